@@ -1,0 +1,1 @@
+//! Pure statistics. An undefined result is `None`, never NaN.

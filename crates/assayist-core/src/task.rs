@@ -1,0 +1,78 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Language;
+
+/// What a model is asked to write. Its tests, which can be large, are kept apart as [`crate::Tests`].
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub id: String,
+    pub language: Language,
+    pub style: Style,
+    /// The whole statement, before a prompt template wraps it.
+    pub prompt: String,
+    /// The parts that `prompt` was rendered from, where the task's author kept them apart.
+    pub layers: Option<Layers>,
+    /// The code that a `completion` continues, and whose imports and helpers a reply inherits. May be empty.
+    pub stub: String,
+    pub entry_point: Option<String>,
+    /// A whole program that passes the tests.
+    pub reference: Option<String>,
+    /// Why this task's verdicts cannot be trusted.
+    pub known_issue: Option<String>,
+    /// Whatever else describes the task, such as `difficulty` or `date`. Copied to its result rows.
+    pub meta: BTreeMap<String, serde_json::Value>,
+}
+
+/// How the answer is delivered.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Style {
+    /// A function, or a method of `Solution`, that the tests call.
+    #[default]
+    Function,
+    /// A program that reads standard input and prints.
+    Stdin,
+    /// A free-form request; the prompt is sent as it is.
+    Open,
+}
+
+/// A statement in parts that can be reworded or dropped one by one. An empty part is absent.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Layers {
+    /// Imports, helpers and the function's header, as code. Empty for a stdin task.
+    pub signature: String,
+    pub description: String,
+    pub constraints: Vec<String>,
+    pub io_format: String,
+    pub examples: Vec<Example>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Example {
+    /// A call such as `add(1, 2)`, or the text on standard input.
+    pub input: String,
+    pub output: String,
+}
+
+/// One change to a prompt. `start..end` are byte offsets into the changed prompt, where `after` stands.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edit {
+    pub start: usize,
+    pub end: usize,
+    pub before: String,
+    pub after: String,
+    /// The rule that made it, such as `synonym`, `typo` or `constraint:ordering`.
+    pub kind: String,
+}
+
+/// Code that is ready to be graded.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Program {
+    /// Everything but the tests, with whatever it inherits from the task's stub.
+    pub code: String,
+    /// The function to test, by its name in `code`. Tests that use the task's own name for it get this one.
+    pub entry_point: Option<String>,
+}

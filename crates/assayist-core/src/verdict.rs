@@ -1,0 +1,103 @@
+use serde::{Deserialize, Serialize};
+
+/// How a sample ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Outcome {
+    Passed,
+    WrongAnswer,
+    RuntimeError,
+    CompileError,
+    Timeout,
+    MemoryLimit,
+    OutputLimit,
+    NoCode,
+    Truncated,
+    ProviderError,
+    HarnessError,
+    /// An outcome that this version does not know, read from a file.
+    #[serde(other)]
+    Other,
+}
+
+impl Outcome {
+    /// The name in files.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::WrongAnswer => "wrong_answer",
+            Self::RuntimeError => "runtime_error",
+            Self::CompileError => "compile_error",
+            Self::Timeout => "timeout",
+            Self::MemoryLimit => "memory_limit",
+            Self::OutputLimit => "output_limit",
+            Self::NoCode => "no_code",
+            Self::Truncated => "truncated",
+            Self::ProviderError => "provider_error",
+            Self::HarnessError => "harness_error",
+            Self::Other => "other",
+        }
+    }
+
+    /// `None` where the failure was not the model's.
+    pub fn passed(self) -> Option<bool> {
+        match self {
+            Self::ProviderError | Self::HarnessError => None,
+            outcome => Some(outcome == Self::Passed),
+        }
+    }
+}
+
+/// What the tests said of one program.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Verdict {
+    pub outcome: Outcome,
+    /// The cause in one line, such as an exception's text. Empty for a pass.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+    /// Whether the base tests alone pass, where a task also has plus tests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_passed: Option<bool>,
+}
+
+/// The first test that failed. Every text is cut to a bounded length.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Failure {
+    pub test: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub actual: Option<String>,
+    /// What the program, or its compiler, printed.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub output: String,
+}
+
+impl Verdict {
+    pub fn new(outcome: Outcome, message: impl Into<String>) -> Self {
+        Self { outcome, message: message.into(), failure: None, base_passed: None }
+    }
+
+    /// The verdict as human-eval words it.
+    pub fn result(&self) -> String {
+        match self.outcome {
+            Outcome::Passed => "passed".to_owned(),
+            Outcome::Timeout => "timed out".to_owned(),
+            _ => format!("failed: {}", self.message),
+        }
+    }
+
+    /// Being cut off at the token limit outranks every other failure of the model's.
+    pub fn for_cut_off_reply(mut self) -> Self {
+        if self.outcome.passed() == Some(false) {
+            self.outcome = Outcome::Truncated;
+            self.message = "the reply was cut off at the token limit".to_owned();
+        }
+        self
+    }
+}

@@ -1,0 +1,1 @@
+//! Test runners for each language, and comparison of their results.

@@ -1,0 +1,1 @@
+//! Whether a package, module, member, header or flag exists.

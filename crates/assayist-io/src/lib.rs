@@ -1,0 +1,1 @@
+//! Reading users' files, writing whole files, and HTTP downloads.

@@ -1,0 +1,1 @@
+//! HTTP providers, batch APIs, recorded replies and coding agents.

@@ -1,0 +1,1 @@
+//! Whether code computes its answer.

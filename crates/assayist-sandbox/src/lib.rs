@@ -1,0 +1,1 @@
+//! Isolation and limits, with the policy as data.

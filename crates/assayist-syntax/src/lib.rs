@@ -1,0 +1,1 @@
+//! Parsing, and finding the code in a reply.

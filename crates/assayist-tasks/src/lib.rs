@@ -1,0 +1,1 @@
+//! Task loaders and the bundled suites.

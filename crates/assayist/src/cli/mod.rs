@@ -1,0 +1,103 @@
+//! The command line: one module a command, each with its `Args` and a `run`.
+
+mod compare;
+mod doctor;
+mod export;
+mod grade;
+mod regrade;
+mod report;
+mod run;
+mod suite;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use assayist_core::Halt;
+use clap::{CommandFactory, Parser, Subcommand};
+
+/// Tells whether a code model can be trusted, which a pass rate does not.
+#[derive(Parser)]
+#[command(name = "assayist", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Ask models for code, test and analyse it, and report
+    #[command(
+        after_help = "Example:\n  assayist run --study robustness --tasks humaneval --model openai:gpt-5-mini --out runs/mini"
+    )]
+    Run(run::Args),
+    /// Test samples that were generated elsewhere
+    #[command(after_help = "Example:\n  assayist grade --tasks humaneval --samples samples.jsonl --out results.jsonl")]
+    Grade(grade::Args),
+    /// Summarise run folders or files of result rows
+    #[command(after_help = "Example:\n  assayist report runs/mini --format markdown")]
+    Report(report::Args),
+    /// Say whether NEW is better or worse than BASE; exit 1 on a regression
+    #[command(after_help = "Example:\n  assayist compare runs/old runs/new --margin 3")]
+    Compare(compare::Args),
+    /// Recompute a run's evidence from its stored replies
+    #[command(after_help = "Example:\n  assayist regrade runs/mini")]
+    Regrade(regrade::Args),
+    /// Write every sample of a run, with its evidence, as result rows
+    #[command(after_help = "Example:\n  assayist export runs/mini --out rows.jsonl")]
+    Export(export::Args),
+    /// List, export or verify task suites
+    #[command(after_help = "Example:\n  assayist suite export starter --out starter.jsonl")]
+    Suite(suite::Args),
+    /// Say what isolation and which toolchains this machine has
+    #[command(after_help = "Example:\n  assayist doctor")]
+    Doctor(doctor::Args),
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  assayist completions bash > ~/.local/share/bash-completion/completions/assayist"
+    )]
+    Completions { shell: clap_complete::Shell },
+}
+
+/// The exit codes that scripts rely on. An error is `BadInput`, unless its cause is a [`Halt`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    Found = 1,
+    BadInput = 2,
+    Incomplete = 3,
+    Interrupted = 130,
+}
+
+fn dispatch(command: Command) -> anyhow::Result<Exit> {
+    match command {
+        Command::Run(args) => run::run(args),
+        Command::Grade(args) => grade::run(args),
+        Command::Report(args) => report::run(args),
+        Command::Compare(args) => compare::run(args),
+        Command::Regrade(args) => regrade::run(args),
+        Command::Export(args) => export::run(args),
+        Command::Suite(args) => suite::run(args),
+        Command::Doctor(args) => doctor::run(args),
+        Command::Completions { shell } => completions(shell),
+    }
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "assayist", &mut script);
+    std::io::Write::write_all(&mut std::io::stdout(), &script)?;
+    Ok(Exit::Done)
+}
+
+pub fn main() -> ExitCode {
+    let exit = dispatch(Cli::parse().command).unwrap_or_else(|error| {
+        let mut io_errors = error.chain().filter_map(|cause| cause.downcast_ref::<std::io::Error>());
+        // A reader such as `head` has seen enough.
+        if io_errors.any(|cause| cause.kind() == ErrorKind::BrokenPipe) {
+            return Exit::Done;
+        }
+        eprintln!("error: {error:#}");
+        if error.chain().any(|cause| cause.is::<Halt>()) { Exit::Incomplete } else { Exit::BadInput }
+    });
+    ExitCode::from(exit as u8)
+}

@@ -1,0 +1,8 @@
+//! Tells whether a code model can be trusted.
+
+mod cli;
+mod grading;
+mod interrupt;
+
+#[doc(hidden)]
+pub use cli::main as cli_main;

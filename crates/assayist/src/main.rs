@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    assayist::cli_main()
+}

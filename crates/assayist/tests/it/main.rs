@@ -1,0 +1,12 @@
+//! The product as users meet it, through its binary.
+
+mod agents;
+mod compare;
+mod grade;
+mod isolation;
+mod languages;
+mod providers;
+mod report;
+mod run;
+mod suite;
+mod support;
