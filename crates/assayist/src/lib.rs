@@ -3,6 +3,7 @@
 mod cli;
 mod grading;
 mod interrupt;
+mod progress;
 
 #[doc(hidden)]
 pub use cli::main as cli_main;
