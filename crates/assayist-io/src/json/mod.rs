@@ -1,0 +1,142 @@
+//! JSON as Python writes it, kept as text so that big integers, `NaN` and `Infinity` pass through unchanged.
+
+mod lenient;
+mod scan;
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+pub(crate) use scan::Error;
+use scan::Scanner;
+
+/// One value, by its exact text.
+#[derive(Debug, Clone, Copy)]
+pub struct Json<'a>(&'a str);
+
+impl<'a> Json<'a> {
+    /// Checks that `text` is one value.
+    pub fn new(text: &'a str) -> Result<Self> {
+        Ok(Scanner::whole(text, Scanner::value)?)
+    }
+
+    /// For an object or a list, which is checked when it is taken apart.
+    pub(crate) fn container(text: &'a str) -> Self {
+        Self(text)
+    }
+
+    pub fn text(self) -> &'a str {
+        self.0
+    }
+
+    /// Reads the value as [`crate::rows::Row::parse`] does.
+    pub fn parse<T: Deserialize<'a>>(self) -> Result<T> {
+        Ok(T::deserialize(self)?)
+    }
+
+    pub fn fields(self) -> Result<Fields<'a>> {
+        Ok(self.members()?)
+    }
+
+    pub fn items(self) -> Result<Vec<Json<'a>>> {
+        Ok(self.elements()?)
+    }
+
+    /// The content, if this is a string.
+    pub fn as_str(self) -> Option<Cow<'a, str>> {
+        self.0.starts_with('"').then(|| scan::unquote(self.0).ok())?
+    }
+
+    /// The text without the line breaks and indentation of a pretty-printed file.
+    pub fn one_line(self) -> Cow<'a, str> {
+        // No string holds a bare line break, so every line's ends lie outside of strings.
+        match memchr::memchr2(b'\n', b'\r', self.0.as_bytes()) {
+            Some(_) => self.0.split(['\n', '\r']).map(str::trim_ascii).collect(),
+            None => self.0.into(),
+        }
+    }
+
+    fn is_null(self) -> bool {
+        self.0 == "null"
+    }
+
+    pub(crate) fn members(self) -> Result<Fields<'a>, Error> {
+        if !self.0.starts_with('{') {
+            return Err(self.unexpected("an object"));
+        }
+        let mut members = Vec::with_capacity(16);
+        let mut keep = |key, value| members.push((key, value));
+        Scanner::whole(self.0, |scanner| scanner.object(&mut keep))?;
+        members.into_iter().map(|(key, value)| Ok((scan::unquote(key)?, value))).collect::<Result<_, _>>().map(Fields)
+    }
+
+    fn elements(self) -> Result<Vec<Json<'a>>, Error> {
+        if !self.0.starts_with('[') {
+            return Err(self.unexpected("a list"));
+        }
+        let mut elements = Vec::new();
+        Scanner::whole(self.0, |scanner| scanner.list(&mut |element| elements.push(element)))?;
+        Ok(elements)
+    }
+
+    fn unexpected(self, wanted: &str) -> Error {
+        Error::new(format!("expected {wanted}, found {}", scan::excerpt(self.0)))
+    }
+}
+
+/// Whether two names differ only in letter case and word separators, as `Task ID` and `task_id` do.
+fn same_name(left: &str, right: &str) -> bool {
+    fn letters(name: &str) -> impl Iterator<Item = u8> {
+        name.bytes().filter(|byte| !matches!(byte, b'_' | b'-' | b' ')).map(|byte| byte.to_ascii_lowercase())
+    }
+    letters(left).eq(letters(right))
+}
+
+/// An object's members, in order. A key is found by its exact spelling, or else in any letter case.
+#[derive(Debug, Clone, Default)]
+pub struct Fields<'a>(Vec<(Cow<'a, str>, Json<'a>)>);
+
+impl<'a> Fields<'a> {
+    fn position(&self, key: &str) -> Option<usize> {
+        let names = || self.0.iter().map(|(name, _)| name.as_ref());
+        names().position(|name| name == key).or_else(|| names().position(|name| same_name(name, key)))
+    }
+
+    /// `None` for a null too.
+    pub fn get(&self, key: &str) -> Option<Json<'a>> {
+        Some(self.0[self.position(key)?].1).filter(|value| !value.is_null())
+    }
+
+    /// True for a null too.
+    pub fn has(&self, key: &str) -> bool {
+        self.position(key).is_some()
+    }
+
+    pub fn remove(&mut self, key: &str) {
+        self.0.retain(|(name, _)| !same_name(name, key));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, Json<'a>)> {
+        self.0.iter().map(|(key, value)| (key.as_ref(), *value))
+    }
+
+    /// Writes one line: these fields exactly as they were read, then those of `added`, which replace their namesakes.
+    pub fn write_with(&self, out: &mut impl Write, added: &impl Serialize) -> Result<()> {
+        let added = serde_json::to_string(added)?;
+        let added: IndexMap<String, &RawValue> = serde_json::from_str(&added)?;
+        let kept = self.iter().filter(|(key, _)| !added.keys().any(|name| same_name(name, key)));
+        let members = kept
+            .map(|(key, value)| (key, value.one_line()))
+            .chain(added.iter().map(|(key, value)| (key.as_str(), value.get().into())));
+        out.write_all(b"{")?;
+        for (index, (key, value)) in members.enumerate() {
+            let comma = if index == 0 { "" } else { "," };
+            write!(out, "{comma}{}:{value}", serde_json::to_string(key)?)?;
+        }
+        Ok(out.write_all(b"}\n")?)
+    }
+}
