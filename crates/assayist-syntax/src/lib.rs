@@ -1,1 +1,16 @@
-//! Parsing, and finding the code in a reply.
+//! Parsing for every supported language, and finding the program in a model's reply. No I/O.
+
+mod assemble;
+mod blocks;
+mod outline;
+mod parse;
+mod spec;
+mod text;
+
+pub use assemble::{Source, assemble, entry_point_of};
+pub use blocks::{CodeBlock, code_blocks, without_reasoning};
+pub use outline::{Function, Item, ItemKind, Outline, functions};
+pub use parse::{descendants, parse};
+pub use spec::{LanguageSpec, spec};
+pub use text::{mask_literals, open_braces};
+pub use tree_sitter;

@@ -1,0 +1,86 @@
+//! Removes what only shows the answer off. A wrong example or a call of `input()` says nothing about the function.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use assayist_core::Language;
+
+use super::entry::is_driver;
+use super::reply::Snippet;
+use crate::{Item, ItemKind};
+
+/// Top-level code that uses one of these is a demonstration.
+const DEMO_NAMES: [&str; 8] = ["print", "input", "exit", "unittest", "doctest", "pytest", "console", "readline"];
+
+/// The snippet without its demonstrations, if it has any. Whatever `entry` needs stays.
+pub(super) fn remove(language: Language, snippet: &Snippet, entry: &str) -> Option<String> {
+    let Snippet { code, outline } = snippet;
+    let items = &outline.items;
+    let root = outline.function(entry).and_then(|function| function.owner.as_deref()).unwrap_or(entry);
+    let needed = reachable(items, root);
+    // Elsewhere the top level has only definitions, and prototypes that look like uses.
+    let runs_statements = matches!(language, Language::Python | Language::JavaScript | Language::TypeScript);
+    let mut marks_demo: BTreeSet<&str> =
+        DEMO_NAMES.into_iter().filter(|name| !outline.defines(name)).chain([root]).collect();
+    let mut is_demo = vec![false; items.len()];
+    for (index, item) in items.iter().enumerate().filter(|(index, _)| !needed[*index]) {
+        let uses_marked = item.uses.iter().any(|name| marks_demo.contains(name.as_str()));
+        let uses_entry = || item.uses.contains(root);
+        is_demo[index] = match item.kind {
+            ItemKind::Import => false,
+            ItemKind::Function | ItemKind::Type => {
+                (uses_marked || item.defines.contains("main")) && item.defines.iter().any(|name| is_driver(name))
+            }
+            ItemKind::Binding | ItemKind::Statement => {
+                runs_statements && (uses_marked || code[item.range.clone()].contains("stdin"))
+            }
+        };
+        // In code that does not parse, the top level cannot be told from the rest.
+        is_demo[index] &= !outline.is_broken;
+        if is_demo[index] || uses_entry() {
+            marks_demo.extend(item.defines.iter().map(String::as_str));
+        }
+    }
+    if language == Language::Python {
+        mark_imports_of_demos(items, &mut is_demo);
+    }
+    is_demo.contains(&true).then(|| {
+        let (mut kept, mut from) = (String::new(), 0);
+        for (item, _) in items.iter().zip(is_demo).filter(|(_, is_demo)| *is_demo) {
+            kept += &code[from..item.range.start];
+            from = code.len() - code[item.range.end..].trim_start_matches([';', ' ']).len();
+        }
+        kept + &code[from..]
+    })
+}
+
+/// For each item, whether `root` depends on it.
+pub(super) fn reachable(items: &[Item], root: &str) -> Vec<bool> {
+    let mut definers: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for (index, item) in items.iter().enumerate() {
+        for name in &item.defines {
+            definers.entry(name).or_default().push(index);
+        }
+    }
+    let mut needed = vec![false; items.len()];
+    let mut pending = vec![root];
+    while let Some(name) = pending.pop() {
+        for index in definers.remove(name).unwrap_or_default() {
+            if !std::mem::replace(&mut needed[index], true) {
+                pending.extend(items[index].uses.iter().map(String::as_str));
+            }
+        }
+    }
+    needed
+}
+
+/// A test framework that only the demonstrations use need not be installed.
+fn mark_imports_of_demos(items: &[Item], is_demo: &mut [bool]) {
+    let used_by = |demos: bool| -> BTreeSet<&String> {
+        items.iter().zip(&*is_demo).filter(|(_, is_demo)| **is_demo == demos).flat_map(|(item, _)| &item.uses).collect()
+    };
+    let (by_demos, by_rest) = (used_by(true), used_by(false));
+    for (item, is_demo) in items.iter().zip(is_demo).filter(|(item, _)| item.kind == ItemKind::Import) {
+        let is_used = |names: &BTreeSet<&String>| item.defines.iter().any(|name| names.contains(name));
+        *is_demo = is_used(&by_demos) && !is_used(&by_rest);
+    }
+}

@@ -1,0 +1,158 @@
+//! Chooses the answer among a reply's blocks.
+
+use assayist_core::{Language, Program, Style};
+
+use super::entry::{Wanted, headers};
+use super::{demos, inherit, stub, unfenced};
+use crate::text::dedent;
+use crate::{CodeBlock, Item, ItemKind, Outline, code_blocks, spec, without_reasoning};
+
+/// Some code, and its outline.
+pub(super) struct Snippet {
+    pub code: String,
+    pub outline: Outline,
+}
+
+impl Snippet {
+    pub fn new(language: Language, code: String) -> Self {
+        Self { outline: Outline::of(language, &code), code }
+    }
+
+    fn from_reply(language: Language, code: &str) -> Self {
+        let aligned = (language == Language::Python).then(|| stub::align_first_line(code)).flatten();
+        Self::new(language, aligned.unwrap_or_else(|| code.to_owned()))
+    }
+}
+
+/// How much a snippet looks like the answer, least first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likeness {
+    Nothing,
+    /// Has some statement, or repeats the stub.
+    Fragment,
+    /// A function's body without its header, or a program that only reads or only prints.
+    Part,
+    /// Has a function that could be the entry point.
+    Unnamed,
+    /// Defines the entry point by name, or both reads and prints.
+    Answer,
+}
+
+pub(super) fn extract(wanted: &Wanted<'_>, reply: &str) -> Option<Program> {
+    let language = wanted.language();
+    let (snippets, chosen) = find_answer(wanted, without_reasoning(reply))?;
+    let answer = &snippets[chosen];
+    let is_function = wanted.task.style == Style::Function;
+    let completed = (is_function && is_body(wanted, answer))
+        .then(|| stub::with_body(wanted, &answer.code))
+        .flatten()
+        .map(|code| Snippet::new(language, code));
+    let answer = completed.as_ref().unwrap_or(answer);
+    let entry = is_function.then(|| wanted.choose(&answer.outline).or(wanted.name())).flatten();
+    let pruned =
+        entry.and_then(|entry| demos::remove(language, answer, entry)).map(|code| Snippet::new(language, code));
+    let answer = pruned.as_ref().unwrap_or(answer);
+    let code = inherit::complete(wanted, answer, entry, &snippets[..chosen], &snippets[chosen + 1..]);
+    Some(Program { code, entry_point: entry.map(str::to_owned) })
+}
+
+/// The reply's snippets, and the index of the answer among them.
+fn find_answer(wanted: &Wanted<'_>, reply: &str) -> Option<(Vec<Snippet>, usize)> {
+    let language = wanted.language();
+    let blocks = code_blocks(reply);
+    let usable: Vec<_> = blocks.iter().filter(|block| may_be_in(language, block)).collect();
+    let fenced: Vec<_> = usable.iter().map(|block| Snippet::from_reply(language, &block.code)).collect();
+    let is_attempt = |(likeness, _): &(Likeness, usize)| *likeness >= Likeness::Part;
+    let best_fenced = best(wanted, &fenced);
+    if let Some((_, index)) = best_fenced.filter(is_attempt) {
+        return Some((fenced, index));
+    }
+    let whole = Snippet::from_reply(language, &dedent(reply));
+    let loose = if blocks.is_empty() && !whole.outline.is_broken {
+        vec![whole]
+    } else {
+        let starts = [0].into_iter().chain(blocks.iter().map(|block| block.range.end));
+        let ends = blocks.iter().map(|block| block.range.start).chain([reply.len()]);
+        let stretches = starts.zip(ends).flat_map(|(start, end)| unfenced::stretches(&reply[start..end]));
+        stretches.map(|code| Snippet::from_reply(language, &dedent(code))).collect()
+    };
+    // A sentence can have the words `input` and `return`, so unmarked text must also parse or define something.
+    let is_code = |snippet: &Snippet| !snippet.outline.is_broken || !snippet.outline.functions.is_empty();
+    let loose: Vec<_> = loose.into_iter().filter(is_code).collect();
+    if let Some((_, index)) = best(wanted, &loose).filter(is_attempt) {
+        return Some((loose, index));
+    }
+    let index = match best_fenced? {
+        (Likeness::Nothing, _) => usable.iter().rposition(|block| block.language.is_some())?,
+        (_, index) => index,
+    };
+    Some((fenced, index))
+}
+
+fn may_be_in(language: Language, block: &CodeBlock<'_>) -> bool {
+    use Language::{C, Cpp, JavaScript, TypeScript};
+    match block.language {
+        Some(tagged) => {
+            tagged == language
+                || matches!((tagged, language), (C | Cpp, C | Cpp) | (JavaScript | TypeScript, JavaScript | TypeScript))
+        }
+        None => !matches!(block.tag, "bash" | "sh" | "shell" | "console" | "json" | "output" | "diff"),
+    }
+}
+
+/// Of the snippets that are most like an answer, the last that parses: models correct themselves.
+fn best(wanted: &Wanted<'_>, snippets: &[Snippet]) -> Option<(Likeness, usize)> {
+    let ranks = snippets
+        .iter()
+        .enumerate()
+        .map(|(index, snippet)| (likeness(wanted, snippet), !snippet.outline.is_broken, index));
+    ranks.max().map(|(likeness, _, index)| (likeness, index))
+}
+
+fn likeness(wanted: &Wanted<'_>, snippet: &Snippet) -> Likeness {
+    let outline = &snippet.outline;
+    let by_style = match wanted.task.style {
+        Style::Function => likeness_to_function(wanted, snippet),
+        Style::Stdin | Style::Open => likeness_to_program(wanted.language(), snippet),
+    };
+    let is_definition = |item: &Item| item.kind != ItemKind::Statement && !item.is_broken;
+    let is_fragment = !outline.functions.is_empty() || outline.items.iter().any(is_definition);
+    by_style.unwrap_or(if is_fragment { Likeness::Fragment } else { Likeness::Nothing })
+}
+
+fn likeness_to_function(wanted: &Wanted<'_>, snippet: &Snippet) -> Option<Likeness> {
+    let outline = &snippet.outline;
+    let is_filled = |name: &str| outline.function(name).is_none_or(|function| !function.is_empty);
+    if wanted.named(outline).map_or_else(|| outline.is_broken && declares_entry(wanted, snippet), is_filled) {
+        Some(Likeness::Answer)
+    } else if is_body(wanted, snippet) {
+        Some(Likeness::Part)
+    } else {
+        wanted.choose(outline).is_some_and(is_filled).then_some(Likeness::Unnamed)
+    }
+}
+
+fn likeness_to_program(language: Language, Snippet { code, outline }: &Snippet) -> Option<Likeness> {
+    let has = |signs: &[&str]| signs.iter().any(|sign| code.contains(sign)) && code.contains('(');
+    match (has(spec(language).reads), has(spec(language).prints)) {
+        (true, true) => Some(Likeness::Answer),
+        (reads, prints) => (reads || prints || !outline.functions.is_empty()).then_some(Likeness::Part),
+    }
+}
+
+/// Goes by the text, since code that is cut off may not parse as far as a function.
+fn declares_entry(wanted: &Wanted<'_>, snippet: &Snippet) -> bool {
+    headers(wanted.language(), &snippet.code).any(|name| Some(name) == wanted.name())
+}
+
+fn is_body(wanted: &Wanted<'_>, snippet: &Snippet) -> bool {
+    let outline = &snippet.outline;
+    // A Rust body can end in its value, with no `return`.
+    let is_rust_body = wanted.language() == Language::Rust
+        && outline.functions.is_empty()
+        && outline.items.iter().any(|item| item.kind == ItemKind::Statement)
+        && snippet.code.contains(['(', '+', '*', ';']);
+    !declares_entry(wanted, snippet)
+        && wanted.named(outline).is_none()
+        && (is_rust_body || outline.items.iter().any(|item| item.returns))
+}
