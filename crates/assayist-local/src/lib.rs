@@ -1,1 +1,102 @@
 //! The embedded model and its attention weights.
+
+mod batch;
+mod cache;
+mod codec;
+mod config;
+mod engine;
+mod folder;
+mod hub;
+mod network;
+mod sampling;
+mod sequence;
+mod template;
+#[cfg(test)]
+mod tests;
+mod weights;
+
+use std::ops::Range;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Error, Result};
+use assayist_core::{Halt, Ledger, Model, Request};
+
+use crate::batch::Batch;
+use crate::engine::{Engine, Source};
+
+/// Small enough to show the product working on any machine; too small to draw conclusions from.
+pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM2-360M-Instruct";
+
+/// A Llama or Qwen2 model that runs in this process. It is downloaded and loaded at its first use.
+pub struct LocalModel {
+    source: Source,
+    engine: Arc<Mutex<Option<Arc<Engine>>>>,
+}
+
+/// The attention that a prompt's last token pays to one of its tokens.
+#[derive(Debug, Clone, PartialEq)]
+pub struct TokenAttention {
+    pub weight: f32,
+    /// The token's bytes in the last user message, or in the prefix for a model without a chat template. `None` for
+    /// the template's own text and for other messages. Tokens that split one character each span all of it.
+    pub span: Option<Range<usize>>,
+}
+
+impl LocalModel {
+    /// Takes a folder, `OWNER/NAME` or `OWNER/NAME@REVISION`.
+    pub fn open(hub_id_or_dir: &str) -> Result<Self> {
+        Ok(Self { source: Source::open(hub_id_or_dir)?, engine: Arc::default() })
+    }
+
+    /// The last layer's attention from the prompt's last token to each of its tokens, as the mean over heads.
+    ///
+    /// The error is a [`Halt`] if the model cannot be loaded; any other concerns this request alone.
+    pub fn attention(&self, request: &Request) -> Result<Vec<TokenAttention>> {
+        let engine = load_once(&self.engine, &self.source)?;
+        let prompt = engine.codec.encode(request)?;
+        let spans = engine.codec.spans(request, &prompt)?;
+        let weights = engine.network.last_attention(prompt.tokens())?;
+        Ok(weights.into_iter().zip(spans).map(|(weight, span)| TokenAttention { weight, span }).collect())
+    }
+
+    /// Loads on a thread of its own, so that an interrupt need not wait for a long download.
+    fn load_unless_stopped(&self, ledger: &dyn Ledger) -> Result<Option<Arc<Engine>>, Halt> {
+        let (slot, source) = (self.engine.clone(), self.source.clone());
+        let (sender, receiver) = mpsc::channel();
+        thread::spawn(move || sender.send(load_once(&slot, &source)).is_ok());
+        while !ledger.stopping() {
+            match receiver.recv_timeout(Duration::from_millis(100)) {
+                Ok(engine) => return engine.map(Some),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Err(Halt("loading the model crashed".into())),
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Model for LocalModel {
+    fn answer(&self, requests: &[Request], ledger: &dyn Ledger) -> Result<(), Halt> {
+        if requests.is_empty() {
+            return Ok(());
+        }
+        ledger.status("loading the model");
+        let Some(engine) = self.load_unless_stopped(ledger)? else { return Ok(()) };
+        Batch::new(&engine, ledger, engine.cache_budget()).run(requests).map_err(halt)
+    }
+}
+
+fn load_once(slot: &Mutex<Option<Arc<Engine>>>, source: &Source) -> Result<Arc<Engine>, Halt> {
+    let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+    match &*slot {
+        Some(engine) => Ok(engine.clone()),
+        None => Ok(slot.insert(Arc::new(Engine::load(source).map_err(halt)?)).clone()),
+    }
+}
+
+fn halt(error: Error) -> Halt {
+    Halt(format!("{error:#}"))
+}

@@ -1,0 +1,198 @@
+//! Continuous batching: a request joins as soon as there is room, and its reply leaves as soon as it ends.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use assayist_core::{Ledger, Request};
+use rayon::prelude::*;
+
+use crate::cache::Cache;
+use crate::engine::Engine;
+use crate::network::{Chunk, STEP_TOKENS};
+use crate::sequence::Sequence;
+
+const MOST_SEQUENCES: usize = 64;
+
+/// A pass of fewer tokens waits for the weights to come from memory, so guesses up to this many cost little.
+const CHEAP_TOKENS: usize = 16;
+
+const STATUS_INTERVAL: Duration = Duration::from_secs(2);
+
+pub struct Batch<'a> {
+    engine: &'a Engine,
+    ledger: &'a dyn Ledger,
+    /// Oldest first.
+    sequences: Vec<Sequence<'a>>,
+    /// The memory for all caches together. The oldest sequence may exceed it alone.
+    cache_budget: usize,
+    tokens_read: usize,
+    tokens_written: usize,
+}
+
+/// What one sequence does in a step.
+struct Share {
+    /// How many of its unread tokens go in.
+    read: usize,
+    /// Whether those are all, so that a token comes out.
+    writes: bool,
+    guess: Vec<u32>,
+}
+
+impl Share {
+    fn predictions(&self) -> usize {
+        usize::from(self.writes) + self.guess.len()
+    }
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(engine: &'a Engine, ledger: &'a dyn Ledger, cache_budget: usize) -> Self {
+        Self { engine, ledger, sequences: Vec::new(), cache_budget, tokens_read: 0, tokens_written: 0 }
+    }
+
+    pub fn run(mut self, requests: &'a [Request]) -> Result<()> {
+        let mut waiting = requests.iter().enumerate();
+        let started = Instant::now();
+        let mut last_status: Option<Instant> = None;
+        while !self.ledger.stopping() {
+            while self.has_room()
+                && let Some((index, request)) = waiting.next()
+            {
+                self.admit(index, request)?;
+            }
+            if self.sequences.is_empty() {
+                break;
+            }
+            self.step()?;
+            if last_status.is_none_or(|last| last.elapsed() >= STATUS_INTERVAL) {
+                last_status = Some(Instant::now());
+                self.report(started.elapsed());
+            }
+        }
+        Ok(())
+    }
+
+    fn report(&self, elapsed: Duration) {
+        let [read, written] = [self.tokens_read, self.tokens_written].map(|count| count as f64 / elapsed.as_secs_f64());
+        let under_way = self.sequences.len();
+        self.ledger.status(&format!("{written:.0} tokens/s written, {read:.0} read, {under_way} replies under way"));
+    }
+
+    fn cache_bytes(&self, sequence: &Sequence) -> usize {
+        Cache::bytes(sequence.tokens.len(), &self.engine.network.config)
+    }
+
+    fn has_room(&self) -> bool {
+        let unread: usize = self.sequences.iter().map(|sequence| sequence.unread().len()).sum();
+        let bytes: usize = self.sequences.iter().map(|sequence| self.cache_bytes(sequence)).sum();
+        // A quarter of the budget is left for the replies to grow into.
+        self.sequences.len() < MOST_SEQUENCES && unread < STEP_TOKENS && bytes <= self.cache_budget / 4 * 3
+    }
+
+    fn admit(&mut self, index: usize, request: &'a Request) -> Result<()> {
+        if self.ledger.admit(index) {
+            match Sequence::new(index, request, self.engine) {
+                Ok(sequence) => self.sequences.push(sequence),
+                Err(error) => self.ledger.deliver(index, Err(format!("{error:#}")))?,
+            }
+        }
+        Ok(())
+    }
+
+    /// How many sequences fit the budget. The others give up their caches, and read their tokens again later.
+    fn evict(&mut self) -> usize {
+        let mut bytes = 0;
+        let fitting = self.sequences.iter().take_while(|sequence| {
+            bytes += self.cache_bytes(sequence);
+            bytes <= self.cache_budget
+        });
+        let fitting = fitting.count().max(1);
+        for sequence in &mut self.sequences[fitting..] {
+            sequence.cache = Cache::default();
+        }
+        fitting
+    }
+
+    /// Starts a sequence's cache from whichever other has the most tokens in common: a system prompt, or a whole
+    /// prompt that is sampled several times.
+    fn share_prefix(&mut self, position: usize) -> Result<()> {
+        let tokens = &self.sequences[position].tokens;
+        // The last token must be read in any case, for its logits.
+        let reusable = &tokens[..tokens.len() - 1];
+        let common = |other: &Sequence| {
+            other.tokens[..other.cache.len()].iter().zip(reusable).take_while(|(theirs, ours)| theirs == ours).count()
+        };
+        if let Some(source) = self.sequences.iter().max_by_key(|other| common(other)) {
+            let network = &self.engine.network;
+            let cache = source.cache.copy(common(source), tokens.len(), &network.config, network.device())?;
+            self.sequences[position].cache = cache;
+        }
+        Ok(())
+    }
+
+    /// A share for each of the first sequences.
+    fn plan(&mut self) -> Result<Vec<Share>> {
+        let mut shares = Vec::new();
+        let mut used = 0;
+        for position in 0..self.evict() {
+            if used == STEP_TOKENS {
+                break;
+            }
+            if self.sequences[position].cache.len() == 0 {
+                self.share_prefix(position)?;
+            }
+            let unread = self.sequences[position].unread().len();
+            let read = unread.min(STEP_TOKENS - used);
+            used += read;
+            shares.push(Share { read, writes: read == unread, guess: Vec::new() });
+        }
+        let guessers = self.sequences[..shares.len()].iter().map(|sequence| !sequence.guess(1).is_empty());
+        let mut guessers_left = guessers.filter(|&guesses| guesses).count();
+        let mut spare = CHEAP_TOKENS.saturating_sub(used);
+        for (share, sequence) in shares.iter_mut().zip(&self.sequences) {
+            if spare == 0 || guessers_left == 0 {
+                break;
+            }
+            share.guess = sequence.guess(spare.div_ceil(guessers_left));
+            spare -= share.guess.len();
+            guessers_left -= usize::from(!share.guess.is_empty());
+        }
+        Ok(shares)
+    }
+
+    fn step(&mut self) -> Result<()> {
+        let shares = self.plan()?;
+        let mut chunks = Vec::new();
+        for (sequence, share) in self.sequences.iter_mut().zip(&shares) {
+            let tokens = [&sequence.unread()[..share.read], &share.guess].concat();
+            chunks.push(Chunk { tokens, cache: &mut sequence.cache, predictions: share.predictions() });
+            self.tokens_read += share.read - usize::from(share.writes);
+        }
+        let mut rows = self.engine.network.logits(&mut chunks)?.into_iter();
+        let logits: Vec<Vec<_>> =
+            shares.iter().map(|share| rows.by_ref().take(share.predictions()).collect()).collect();
+
+        let engine = self.engine;
+        let length_before = self.total_length();
+        let endings: Vec<_> = (&mut self.sequences, &shares, &logits)
+            .into_par_iter()
+            .map(|(sequence, share, logits)| sequence.advance(logits, &share.guess, &engine.codec).transpose())
+            .collect();
+        self.tokens_written += self.total_length() - length_before;
+
+        let mut endings = endings.into_iter();
+        for sequence in std::mem::take(&mut self.sequences) {
+            match endings.next().flatten() {
+                None => self.sequences.push(sequence),
+                Some(ending) => {
+                    let reply = ending.and_then(|reason| sequence.reply(reason, engine));
+                    self.ledger.deliver(sequence.index, reply.map_err(|error| format!("{error:#}")))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn total_length(&self) -> usize {
+        self.sequences.iter().map(|sequence| sequence.tokens.len()).sum()
+    }
+}
