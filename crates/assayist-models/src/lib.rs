@@ -1,1 +1,34 @@
 //! HTTP providers, batch APIs, recorded replies and coding agents.
+
+mod batch;
+mod endpoint;
+mod fault;
+mod pace;
+mod provider;
+mod remote;
+mod replay;
+mod secrets;
+mod settings;
+mod spec;
+mod wire;
+
+use anyhow::{Result, bail, ensure};
+use assayist_core::Model;
+
+pub use settings::{AgentOutput, AgentSettings, ModelSettings, Options};
+use spec::Source;
+pub use spec::Spec;
+
+/// Opens any model but an embedded one. It finds a missing key or program, and uses no network.
+pub fn open(spec: &str, options: &Options) -> Result<Box<dyn Model>> {
+    let spec: Spec = spec.parse()?;
+    ensure!(!options.batch || spec.supports_batch(), "{spec} has no batch API; only openai: and anthropic: do");
+    Ok(match &spec.source {
+        Source::Http { provider, base_url } => {
+            Box::new(remote::Remote::new(*provider, spec.model(), base_url.clone(), options)?)
+        }
+        Source::Replay { path, recorded_model } => Box::new(replay::Replay::open(path, recorded_model.as_deref())?),
+        Source::Agent(_) => bail!("agents are not built yet"),
+        Source::Local => bail!("{spec} is an embedded model, which this build does not have"),
+    })
+}

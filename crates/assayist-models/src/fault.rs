@@ -1,0 +1,188 @@
+//! What went wrong with a request, and whether asking again can help.
+
+use std::time::{Duration, SystemTime};
+
+use reqwest::header::HeaderMap;
+use serde_json::Value;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// May pass by itself. The server may have acted on the request.
+    Transient,
+    /// No connection was made.
+    Unreachable,
+    /// A rate limit or an overloaded server: ask again, with fewer requests at once.
+    Throttled,
+    /// This request will never succeed, but others may.
+    Rejected,
+    BadKey,
+    NoQuota,
+    /// No such model or address.
+    NotFound,
+}
+
+#[derive(Debug, Clone)]
+pub struct Fault {
+    pub kind: Kind,
+    pub message: String,
+    pub retry_after: Option<Duration>,
+}
+
+/// Codes and phrases, in lower case, by which providers say that waiting will not help.
+const NO_QUOTA: [&str; 9] = [
+    "insufficient_quota",
+    "credit_balance_exhausted",
+    "credit balance is too low",
+    "usage_limit_exceeded",
+    "api usage limits",
+    "spend_limit",
+    "billing_",
+    "perday",
+    "per-day",
+];
+const BAD_KEY: [&str; 5] =
+    ["invalid_api_key", "authentication_error", "api_key_invalid", "api key not valid", "valid api key"];
+const TOO_LONG: [&str; 4] = ["request too large", "exceed_context_size", "context_length_exceeded", "context length"];
+
+impl Fault {
+    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), retry_after: None }
+    }
+
+    /// From a response that is no success.
+    pub fn from_response(status: u16, headers: &HeaderMap, body: &Value) -> Self {
+        let retry_after = retry_after(headers);
+        let kind = match (classify(status, body), header(headers, "x-should-retry")) {
+            // OpenRouter holds credit back for requests in flight, and then says when to return.
+            (Kind::NoQuota, _) if status == 402 && retry_after.is_some() => Kind::Throttled,
+            (Kind::Rejected, Some("true")) => Kind::Transient,
+            (Kind::Transient | Kind::Throttled, Some("false")) => Kind::Rejected,
+            (kind, _) => kind,
+        };
+        Self { kind, message: format!("HTTP {status}: {}", describe(body)), retry_after }
+    }
+
+    /// From an error that came inside a successful response, a stream or a batch's results.
+    pub fn from_body(error: &Value) -> Self {
+        let inner = innermost(error);
+        let code = inner["code"].as_u64().or_else(|| inner["code"].as_str()?.parse().ok());
+        let status = code.and_then(|code| u16::try_from(code).ok()).filter(|code| (400..600).contains(code));
+        let status = status.unwrap_or(match inner["type"].as_str() {
+            Some("invalid_request_error" | "request_too_large") => 400,
+            Some("permission_error") => 403,
+            Some("not_found_error") => 404,
+            Some("rate_limit_error" | "overloaded_error") => 429,
+            _ => 500,
+        });
+        Self::new(classify(status, error), describe(error))
+    }
+
+    pub fn is_retryable(&self) -> bool {
+        matches!(self.kind, Kind::Transient | Kind::Unreachable | Kind::Throttled)
+    }
+}
+
+fn classify(status: u16, body: &Value) -> Kind {
+    let text = body.to_string().to_lowercase();
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
+    match status {
+        // Comes first, since a moderation error quotes the prompt.
+        403 if says(&["moderation", "flagged"]) => Kind::Rejected,
+        _ if status == 402 || says(&NO_QUOTA) => Kind::NoQuota,
+        _ if matches!(status, 401 | 403 | 407) || says(&BAD_KEY) => Kind::BadKey,
+        _ if matches!(status, 300..400 | 404 | 405) || says(&["model_not_found", "not a valid model"]) => {
+            Kind::NotFound
+        }
+        _ if says(&TOO_LONG) => Kind::Rejected,
+        429 | 503 | 529 => Kind::Throttled,
+        408 | 409 | 500.. => Kind::Transient,
+        _ => Kind::Rejected,
+    }
+}
+
+/// Providers wrap the error in `error` once or twice, and Gemini puts that in a list.
+fn innermost(body: &Value) -> &Value {
+    body.get(0).or_else(|| body.get("error").filter(|error| !error.is_null())).map_or(body, innermost)
+}
+
+fn describe(body: &Value) -> String {
+    let error = innermost(body);
+    let message = error.as_str().or(error["message"].as_str()).or(error["detail"].as_str());
+    let message = message.map_or_else(|| error.to_string(), str::to_owned);
+    // OpenRouter's own message only says that the host failed.
+    match error["metadata"]["raw"].as_str() {
+        Some(cause) => format!("{message}: {cause}"),
+        None => message,
+    }
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let number = |name, unit: f64| Duration::try_from_secs_f64(header(headers, name)?.parse::<f64>().ok()? * unit).ok();
+    let date = |name| httpdate::parse_http_date(header(headers, name)?).ok();
+    // The server's own date keeps a wrong clock out of it.
+    let until = || date("retry-after")?.duration_since(date("date").unwrap_or_else(SystemTime::now)).ok();
+    number("retry-after-ms", 0.001).or_else(|| number("retry-after", 1.0)).or_else(until)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn headers(pairs: &[(&'static str, &str)]) -> HeaderMap {
+        pairs.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect()
+    }
+
+    #[test]
+    fn the_body_decides_as_much_as_the_status() {
+        let gemini = |quota| {
+            json!([{"error": {"message": "You exceeded your current quota, please check your plan and billing details.",
+                              "details": [{"violations": [{"quotaId": quota}]}]}}])
+        };
+        for (status, body, kind) in [
+            (429, json!({"error": {"code": "rate_limit_exceeded"}}), Kind::Throttled),
+            (429, json!({"error": {"type": "insufficient_quota"}}), Kind::NoQuota),
+            (429, json!({"error": {"code": "project_spend_limit_exceeded"}}), Kind::NoQuota),
+            (429, json!({"error": {"details": {"error_code": "enforced_spend_limit_reached"}}}), Kind::NoQuota),
+            (429, json!({"error": {"message": "Request too large for m on tokens per min"}}), Kind::Rejected),
+            (429, gemini("GenerateRequestsPerDayPerProjectPerModel"), Kind::NoQuota),
+            (429, gemini("GenerateRequestsPerMinutePerProjectPerModel"), Kind::Throttled),
+            (400, json!({"error": {"message": "Your credit balance is too low"}}), Kind::NoQuota),
+            (400, json!([{"error": {"message": "API key not valid."}}]), Kind::BadKey),
+            (400, json!({"error": {"message": "bad"}}), Kind::Rejected),
+            (403, json!({"error": {"message": "Your input was flagged"}}), Kind::Rejected),
+            (403, json!("Forbidden"), Kind::BadKey),
+            (500, json!({"error": "the input length exceeds the context length"}), Kind::Rejected),
+            (502, json!("<html>"), Kind::Transient),
+            (529, json!({}), Kind::Throttled),
+        ] {
+            assert_eq!(Fault::from_response(status, &headers(&[]), &body).kind, kind, "{status} {body}");
+        }
+    }
+
+    #[test]
+    fn headers_override_the_status() {
+        let kind = |status, pairs| Fault::from_response(status, &headers(pairs), &json!({})).kind;
+        assert_eq!(kind(500, &[("x-should-retry", "false")]), Kind::Rejected);
+        assert_eq!(kind(400, &[("x-should-retry", "true")]), Kind::Transient);
+        assert_eq!(kind(402, &[("retry-after", "1")]), Kind::Throttled);
+        assert_eq!(kind(402, &[]), Kind::NoQuota);
+    }
+
+    #[test]
+    fn retry_after_is_read_in_every_form() {
+        let seconds = |pairs| retry_after(&headers(pairs)).map(|wait| wait.as_secs_f64());
+        assert_eq!(seconds(&[("retry-after", "2"), ("retry-after-ms", "250")]), Some(0.25));
+        assert_eq!(seconds(&[("retry-after", "1.5")]), Some(1.5));
+        let dates = [("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT"), ("date", "Sun, 06 Nov 1994 08:49:30 GMT")];
+        assert_eq!(seconds(&dates), Some(7.0));
+        for nonsense in ["-1", "NaN", "1e99", "soon"] {
+            assert_eq!(retry_after(&headers(&[("retry-after", nonsense)])), None);
+        }
+    }
+}

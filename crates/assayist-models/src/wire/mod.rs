@@ -1,0 +1,199 @@
+//! Requests and replies in each provider's own JSON.
+
+pub mod anthropic;
+mod ollama;
+pub mod openai;
+mod reasoning;
+mod shortening;
+
+use std::collections::BTreeSet;
+
+use assayist_core::{Reply, Request};
+use serde_json::{Map, Value, json};
+
+use crate::ModelSettings;
+use crate::fault::{Fault, Kind};
+use crate::provider::Provider;
+
+pub use reasoning::separate_reasoning;
+
+/// The fields that a model has refused, and that are no longer sent.
+pub type Refused = BTreeSet<String>;
+
+/// The fields that a request can do without, those that matter least first. `max_tokens` has another name.
+const DISPENSABLE: [&str; 7] = ["max_tokens", "seed", "stop", "stop_sequences", "top_p", "top_k", "temperature"];
+const REFUSALS: [&str; 10] = [
+    "unsupported",
+    "not support",
+    "deprecated",
+    "removed",
+    "unknown",
+    "unrecognized",
+    "not permitted",
+    "not allowed",
+    "may only be",
+    "cannot both",
+];
+
+pub struct Wire {
+    pub provider: Provider,
+    pub model: String,
+    pub settings: ModelSettings,
+}
+
+impl Wire {
+    pub fn path(&self) -> &'static str {
+        match (self.provider, self.settings.completion) {
+            (Provider::Anthropic, _) => "v1/messages",
+            (Provider::Ollama, false) => "api/chat",
+            (Provider::Ollama, true) => "api/generate",
+            (_, false) => "chat/completions",
+            (_, true) => "completions",
+        }
+    }
+
+    pub fn body(&self, request: &Request, refused: &Refused) -> Map<String, Value> {
+        let mut body = Map::from_iter([("model".to_owned(), json!(self.model))]);
+        let fields = match self.provider {
+            Provider::Anthropic => anthropic::fields(request),
+            Provider::Ollama => ollama::fields(request, &self.settings),
+            provider => openai::fields(provider, request, self.settings.completion),
+        };
+        merge(&mut body, fields.as_object().unwrap_or(&Map::new()));
+        merge(&mut body, &self.settings.extra_body);
+        for field in refused {
+            if let Some(limit) = body.shift_remove(field).filter(|_| field == "max_tokens") {
+                body.insert("max_completion_tokens".to_owned(), limit);
+            }
+        }
+        body
+    }
+
+    /// Reads the response to `body`.
+    pub fn reply(&self, request: &Request, mut body: Map<String, Value>, response: &Value) -> Result<Reply, Fault> {
+        let mut reply = match self.provider {
+            Provider::Anthropic => anthropic::reply(response),
+            Provider::Ollama => ollama::reply(response),
+            _ => openai::reply(response),
+        }?;
+        if matches!(self.provider, Provider::Compat | Provider::Ollama) {
+            shortening::check(request, &self.settings, response, &reply.usage)?;
+        }
+        reply.continues_prefix = self.settings.completion && request.prefix.is_some();
+        if !self.settings.completion {
+            separate_reasoning(&mut reply);
+        }
+        if reply.finish_reason.is_empty() {
+            let exhausted = reply.usage.output_tokens >= request.sampling.max_tokens.into();
+            reply.finish_reason = if exhausted { "length" } else { "stop" }.to_owned();
+        }
+        // The server may have refused or ignored the stop sequences.
+        if let Some(end) = stop_sequences(request).filter_map(|stop| reply.text.find(stop)).min() {
+            reply.text.truncate(end);
+            reply.finish_reason = "stop".to_owned();
+        }
+        body.retain(|field, _| !["messages", "system", "prompt"].contains(&field.as_str()));
+        // A name can stand for a dated version, and OpenRouter picks a host.
+        for (field, name) in [("model", "served_model"), ("provider", "served_by")] {
+            if response[field].is_string() {
+                body.insert(name.to_owned(), response[field].clone());
+            }
+        }
+        reply.sent = Value::Object(body);
+        let options = if self.provider == Provider::Ollama { &reply.sent["options"] } else { &reply.sent };
+        reply.greedy = options["temperature"].as_f64() == Some(0.0);
+        Ok(reply)
+    }
+}
+
+/// The field of `body` that `fault` refuses, if the request can do without it. A value out of range is no refusal.
+pub fn refused_field(fault: &Fault, body: &Map<String, Value>) -> Option<&'static str> {
+    let message = fault.message.to_lowercase();
+    let names = |field| message.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == field);
+    let mut sent = DISPENSABLE.into_iter().filter(|&field| body.contains_key(field));
+    // OpenRouter does not say which field no host supports.
+    if fault.kind == Kind::NotFound && message.contains("requested parameters") {
+        return sent.find(|&field| field != "max_tokens");
+    }
+    let refuses = fault.kind == Kind::Rejected && REFUSALS.iter().any(|phrase| message.contains(phrase));
+    sent.find(|&field| refuses && names(field) && (field != "max_tokens" || names("max_completion_tokens")))
+}
+
+/// Merges objects field by field. A null removes the field, so builders write `None` for what is not to be sent.
+fn merge(target: &mut Map<String, Value>, fields: &Map<String, Value>) {
+    for (name, value) in fields {
+        match value {
+            Value::Null => drop(target.shift_remove(name)),
+            Value::Object(inner) => {
+                let mut merged = target.get(name).and_then(Value::as_object).cloned().unwrap_or_default();
+                merge(&mut merged, inner);
+                target.insert(name.clone(), merged.into());
+            }
+            _ => drop(target.insert(name.clone(), value.clone())),
+        }
+    }
+}
+
+/// What a plain-completion model is to continue.
+fn plain_prompt(request: &Request) -> String {
+    let joined = || request.messages.iter().map(|message| message.content.as_str()).collect::<Vec<_>>().join("\n\n");
+    request.prefix.clone().unwrap_or_else(joined)
+}
+
+fn stop_sequences(request: &Request) -> impl Iterator<Item = &String> {
+    request.sampling.stop.iter().filter(|stop| !stop.is_empty())
+}
+
+fn non_empty<T>(items: impl Iterator<Item = T>) -> Option<Vec<T>> {
+    Some(items.collect::<Vec<_>>()).filter(|items| !items.is_empty())
+}
+
+/// Servers keep seeds in 32 bits, some of them signed.
+fn seed(request: &Request) -> u64 {
+    request.seed & 0x7fff_ffff
+}
+
+pub fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+pub fn count(value: &Value) -> u64 {
+    // The cap keeps sums of nonsense from overflowing.
+    value.as_u64().unwrap_or(0).min(u32::MAX.into())
+}
+
+/// Finds an error that came with a successful status.
+fn check_error(response: &Value) -> Result<(), Fault> {
+    let response = response.get(0).unwrap_or(response);
+    if response["error"].is_null() && response["object"] != "error" { Ok(()) } else { Err(Fault::from_body(response)) }
+}
+
+fn malformed(response: &Value) -> Fault {
+    Fault::new(Kind::Transient, format!("the response holds no finished reply: {response}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_refusal_drops_a_field() {
+        let body = json!({"max_tokens": 1, "temperature": 0, "top_p": 1, "seed": 1});
+        for (message, field) in [
+            ("Unsupported value: 'temperature' does not support 0.0 with this model.", Some("temperature")),
+            ("`temperature` is deprecated for this model.", Some("temperature")),
+            ("`temperature` and `top_p` cannot both be specified for this model.", Some("top_p")),
+            ("Invalid JSON payload received. Unknown name \"seed\"", Some("seed")),
+            ("Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.", Some("max_tokens")),
+            ("max_tokens above 8192 is not supported", None),
+            ("temperature: range: 0..1", None),
+            ("Unsupported parameter: 'stop'", None),
+        ] {
+            assert_eq!(
+                refused_field(&Fault::new(Kind::Rejected, message), body.as_object().unwrap()),
+                field,
+                "{message}"
+            );
+        }
+    }
+}

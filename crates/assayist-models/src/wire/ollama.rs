@@ -1,0 +1,58 @@
+//! Ollama's own API. Its OpenAI-compatible one cannot set the context window, and cuts long prompts without a word.
+
+use assayist_core::{Reply, Request, Usage};
+use serde_json::{Value, json};
+
+use super::{check_error, count, malformed, non_empty, plain_prompt, seed, shortening, stop_sequences, text};
+use crate::ModelSettings;
+use crate::fault::Fault;
+
+pub(super) fn fields(request: &Request, settings: &ModelSettings) -> Value {
+    let sampling = &request.sampling;
+    let completion = settings.completion;
+    json!({
+        "messages": (!completion).then_some(&request.messages),
+        "prompt": completion.then(|| plain_prompt(request)),
+        "raw": completion.then_some(true),
+        "stream": false,
+        "truncate": false,
+        "shift": false,
+        "think": sampling.reasoning_effort.as_deref().map(|effort| if effort == "none" { json!(false) } else { json!(effort) }),
+        "options": {
+            "num_ctx": settings.context_length.map_or_else(|| window_for(request, completion), u64::from),
+            "num_predict": sampling.max_tokens,
+            "temperature": sampling.temperature,
+            "seed": seed(request),
+            "stop": non_empty(stop_sequences(request)),
+            // Neutral values, since its defaults change even greedy replies.
+            "top_p": sampling.top_p.unwrap_or(1.0),
+            "top_k": 0,
+            "repeat_penalty": 1.0,
+        },
+    })
+}
+
+/// Room for the prompt and the longest reply, in few sizes because each new one reloads the model.
+fn window_for(request: &Request, completion: bool) -> u64 {
+    let prompt_tokens = shortening::prompt(request, completion).len() as u64 / 2;
+    (prompt_tokens + u64::from(request.sampling.max_tokens)).next_power_of_two().max(8192)
+}
+
+pub(super) fn reply(response: &Value) -> Result<Reply, Fault> {
+    check_error(response)?;
+    if response["done"] != true || matches!(response["done_reason"].as_str(), Some("load" | "unload")) {
+        return Err(malformed(response));
+    }
+    let message = response.get("message").unwrap_or(response);
+    Ok(Reply {
+        text: text(message.get("content").unwrap_or(&response["response"])),
+        reasoning: text(&message["thinking"]),
+        finish_reason: text(&response["done_reason"]),
+        usage: Usage {
+            input_tokens: count(&response["prompt_eval_count"]),
+            output_tokens: count(&response["eval_count"]),
+            ..Usage::default()
+        },
+        ..Reply::default()
+    })
+}
