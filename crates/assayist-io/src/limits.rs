@@ -6,6 +6,8 @@ const MIB: u64 = 1 << 20;
 
 /// One row. A LiveCodeBench row holds all of a task's tests.
 pub const ROW_BYTES: u64 = 512 * MIB;
+/// One task's private tests in LiveCodeBench, once unpacked.
+pub const UNPACKED_TESTS_BYTES: u64 = 1024 * MIB;
 /// A file that is read whole.
 pub const TEXT_BYTES: u64 = 64 * MIB;
 /// Lists and objects inside each other.

@@ -1,1 +1,18 @@
-//! Task loaders and the bundled suites.
+//! Task sets: the bundled suites, the public benchmarks and users' own files.
+
+mod bundled;
+mod filters;
+mod formats;
+mod named;
+mod origin;
+mod render;
+mod set;
+mod shard;
+mod test_store;
+mod toml_rows;
+
+pub use filters::Filters;
+pub use origin::{Listing, catalogue, export};
+pub use render::render;
+pub use set::{Options, TaskSet};
+pub use shard::Shard;

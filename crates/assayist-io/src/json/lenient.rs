@@ -63,6 +63,29 @@ impl<'a> Fields<'a> {
     }
 }
 
+impl<'a> Deserializer<'a> for Fields<'a> {
+    type Error = Error;
+
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.visit(visitor)
+    }
+
+    fn deserialize_struct<V: Visitor<'a>>(
+        self,
+        _: &'static str,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        self.for_struct(names).visit(visitor)
+    }
+
+    serde::forward_to_deserialize_any! {
+        <W: Visitor<'a>>
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct
+        newtype_struct seq tuple tuple_struct map enum identifier ignored_any
+    }
+}
+
 struct Members<'a> {
     rest: std::vec::IntoIter<(Cow<'a, str>, Json<'a>)>,
     current: Option<(Cow<'a, str>, Json<'a>)>,

@@ -116,6 +116,16 @@ impl<'a> Fields<'a> {
         self.position(key).is_some()
     }
 
+    /// Reads the object as [`crate::rows::Row::parse`] does, without scanning it again.
+    pub fn parse<T: Deserialize<'a>>(&self) -> Result<T> {
+        Ok(T::deserialize(self.clone())?)
+    }
+
+    /// Reads one member, if it is there and not null.
+    pub fn field<T: Deserialize<'a>>(&self, key: &str) -> Result<Option<T>> {
+        self.get(key).map_or(Ok(None), |value| Ok(Option::deserialize(value).map_err(|error| error.in_field(key))?))
+    }
+
     pub fn remove(&mut self, key: &str) {
         self.0.retain(|(name, _)| !same_name(name, key));
     }

@@ -1,0 +1,35 @@
+//! The suites that are built into the program.
+
+use std::path::Path;
+
+use anyhow::Result;
+use assayist_io::rows::Row;
+
+use crate::toml_rows;
+
+pub struct Suite {
+    pub name: &'static str,
+    pub about: &'static str,
+    /// The suite for a seed, as `suite export` writes it.
+    pub rows: fn(u64) -> Result<Vec<Row>>,
+}
+
+pub const SUITES: &[Suite] =
+    &[Suite { name: "starter", about: "Python function and stdin tasks, from trivial to hard", rows: starter }];
+
+fn starter(_seed: u64) -> Result<Vec<Row>> {
+    macro_rules! files {
+        ($($name:literal)*) => { [$(($name, include_str!(concat!("../suites/", $name)))),*] };
+    }
+    let files = files!(
+        "starter/functions-trivial.toml" "starter/functions-easy.toml"
+        "starter/functions-medium.toml" "starter/functions-hard.toml"
+        "starter/stdin-trivial.toml" "starter/stdin-easy.toml"
+        "starter/stdin-medium.toml" "starter/stdin-hard.toml"
+    );
+    let mut rows = Vec::new();
+    for (name, text) in files {
+        rows.extend(toml_rows::parse(Path::new(name), text)?);
+    }
+    Ok(rows)
+}

@@ -1,0 +1,95 @@
+//! The task formats, each recognised by the fields of a row.
+
+mod humaneval;
+mod lcb;
+mod mbpp;
+mod own;
+mod translated;
+
+use std::borrow::Cow;
+
+use anyhow::{Context, Result, bail};
+use assayist_core::{Language, Task, Tests, content};
+use assayist_io::{Fields, Json};
+
+pub struct Format {
+    /// A row that has all of these fields is of this format.
+    marks: &'static [&'static str],
+    /// The fields that `tests` reads.
+    test_fields: &'static [&'static str],
+    pub task: fn(&Fields) -> Result<Task>,
+    pub tests: fn(&Fields) -> Result<Tests>,
+}
+
+/// The more specific come first.
+static FORMATS: [Format; 8] = [
+    own::FORMAT,
+    lcb::FORMAT,
+    humaneval::EVALPLUS,
+    mbpp::FORMAT,
+    translated::MULTIPL_E,
+    translated::HUMANEVAL_X,
+    humaneval::FORMAT,
+    translated::MULTIPL_E_TRIMMED,
+];
+
+impl Format {
+    pub fn recognise(fields: &Fields) -> Result<&'static Self> {
+        if let Some(format) = FORMATS.iter().find(|format| format.marks.iter().all(|mark| fields.get(mark).is_some())) {
+            return Ok(format);
+        }
+        if ["completion", "solution", "response", "code_list"].iter().any(|key| fields.has(key)) {
+            bail!("this row is a sample, not a task; give its file to --samples");
+        }
+        let keys: Vec<_> = fields.iter().map(|(key, _)| key).take(12).collect();
+        bail!(
+            "this row ({}) has tests in no known format: expected `cases` (our own), `entry_point` and `test` \
+             (HumanEval), `base_input` (EvalPlus), `test_list` (MBPP), `public_test_cases` (LiveCodeBench), \
+             `language` and `tests` (MultiPL-E), or `declaration` and `test` (HumanEval-X)",
+            keys.join(", ")
+        )
+    }
+
+    /// A hash of the tests, made without decoding them.
+    pub fn fingerprint(&self, fields: &Fields) -> String {
+        let texts: Vec<_> =
+            self.test_fields.iter().map(|key| fields.get(key).map(embedded).unwrap_or_default()).collect();
+        content::id(&texts.iter().map(AsRef::as_ref).collect::<Vec<_>>())
+    }
+}
+
+/// The JSON text of a value that some files hold as it is, and others inside a string.
+fn embedded(value: Json<'_>) -> Cow<'_, str> {
+    value.as_str().unwrap_or_else(|| value.one_line())
+}
+
+fn required(fields: &Fields, key: &str) -> Result<String> {
+    fields.field(key)?.with_context(|| format!("missing field `{key}`"))
+}
+
+fn language(name: &str) -> Result<Language> {
+    Language::from_name(name).with_context(|| {
+        format!("tasks in `{name}` cannot be graded; the languages are {}", Language::ALL.map(Language::id).join(", "))
+    })
+}
+
+fn tolerance(fields: &Fields, key: &str) -> Result<Option<f64>> {
+    match fields.field::<f64>(key)? {
+        Some(tolerance) if !(0.0..f64::INFINITY).contains(&tolerance) => bail!("`{key}` must be a number from 0 up"),
+        tolerance => Ok(tolerance),
+    }
+}
+
+/// A task whose prompt is code to be continued, and whose `canonical_solution` continues it.
+fn continuation(fields: &Fields, id: String, language: Language, stub: String) -> Result<Task> {
+    let body = fields.field::<String>("canonical_solution")?.filter(|body| !body.trim().is_empty());
+    Ok(Task {
+        id,
+        language,
+        prompt: stub.clone(),
+        entry_point: fields.field("entry_point")?,
+        reference: body.map(|body| format!("{stub}{body}")),
+        stub,
+        ..Task::default()
+    })
+}

@@ -1,0 +1,80 @@
+//! MultiPL-E and HumanEval-X: HumanEval's tasks in other languages.
+
+use anyhow::{Context, Result};
+use assayist_core::{Dialect, Language, Task, Tests};
+use assayist_io::Fields;
+
+use super::humaneval::check_function;
+use super::{Format, continuation, language, required};
+
+pub const MULTIPL_E: Format = Format {
+    marks: &["name", "language", "stop_tokens"],
+    test_fields: &["tests", "test"],
+    task: multipl_e_task,
+    tests: multipl_e_tests,
+};
+
+/// A copy from which the fields that only generation needs were dropped.
+pub const MULTIPL_E_TRIMMED: Format = Format { marks: &["language", "tests"], ..MULTIPL_E };
+
+pub const HUMANEVAL_X: Format = Format {
+    marks: &["declaration", "test"],
+    test_fields: &["test", "test_setup"],
+    task: humaneval_x_task,
+    tests: humaneval_x_tests,
+};
+
+fn multipl_e_language(fields: &Fields) -> Result<Language> {
+    // Go is named by the ending of its test files.
+    language(required(fields, "language")?.trim_end_matches("_test.go"))
+}
+
+fn multipl_e_source(fields: &Fields) -> Result<String> {
+    fields.field("tests")?.or(fields.field("test")?).context("missing field `tests`")
+}
+
+fn multipl_e_task(fields: &Fields) -> Result<Task> {
+    let id = fields.field("task_id")?.or(fields.field("name")?).context("missing field `name`")?;
+    let task = continuation(fields, id, multipl_e_language(fields)?, required(fields, "prompt")?)?;
+    with_python_entry_point(task, &multipl_e_source(fields)?)
+}
+
+fn multipl_e_tests(fields: &Fields) -> Result<Tests> {
+    tests(multipl_e_language(fields)?, multipl_e_source(fields)?, String::new(), Dialect::MultiplE)
+}
+
+fn humaneval_x_language(fields: &Fields) -> Result<Language> {
+    let id = required(fields, "task_id")?;
+    language(&fields.field("language")?.unwrap_or_else(|| id.split('/').next().unwrap_or_default().to_owned()))
+}
+
+fn humaneval_x_task(fields: &Fields) -> Result<Task> {
+    let language = humaneval_x_language(fields)?;
+    let mut stub = required(fields, "prompt")?;
+    // Rust's prompt is only a comment.
+    if language == Language::Rust {
+        stub.insert_str(0, &required(fields, "declaration")?);
+    }
+    let task = continuation(fields, required(fields, "task_id")?, language, stub)?;
+    with_python_entry_point(task, &required(fields, "test")?)
+}
+
+fn humaneval_x_tests(fields: &Fields) -> Result<Tests> {
+    let setup = fields.field("test_setup")?.unwrap_or_default();
+    tests(humaneval_x_language(fields)?, required(fields, "test")?, setup, Dialect::HumanEvalX)
+}
+
+fn with_python_entry_point(mut task: Task, tests: &str) -> Result<Task> {
+    if task.language == Language::Python && task.entry_point.is_none() {
+        task.entry_point = check_function(tests)?.1;
+    }
+    Ok(task)
+}
+
+fn tests(language: Language, code: String, setup: String, dialect: Dialect) -> Result<Tests> {
+    Ok(match language {
+        Language::Python => check_function(&code)?.0,
+        _ if code.trim().is_empty() => Tests::None,
+        _ => Tests::Compiled { code, setup, dialect },
+    })
+}

@@ -1,0 +1,143 @@
+//! From a name or a path to rows.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use assayist_io::rows::{self, Row};
+
+use crate::bundled::{SUITES, Suite};
+use crate::{named, toml_rows};
+
+const EXTENSIONS: [&str; 8] = ["gz", "jsonl", "ndjson", "json", "parquet", "toml", "csv", "tsv"];
+
+pub struct Origin {
+    pub name: String,
+    content: Content,
+}
+
+enum Content {
+    Bundled(&'static Suite),
+    /// `rows` is how many an official benchmark must have.
+    Files {
+        paths: Vec<PathBuf>,
+        rows: Option<usize>,
+    },
+}
+
+impl Origin {
+    /// A known name wins over a path, since a folder of results is often named after its benchmark.
+    pub fn find(name_or_path: &str) -> Result<Self> {
+        if let Some(suite) = SUITES.iter().find(|suite| suite.name.eq_ignore_ascii_case(name_or_path)) {
+            return Ok(Self { name: suite.name.to_owned(), content: Content::Bundled(suite) });
+        }
+        if let Some(benchmark) = named::find(name_or_path) {
+            let content = Content::Files { paths: benchmark.fetch()?, rows: Some(benchmark.tasks) };
+            return Ok(Self { name: benchmark.name, content });
+        }
+        let path = Path::new(name_or_path);
+        if matches!(path.try_exists(), Ok(false)) {
+            bail!("`{name_or_path}` is neither a file nor a known task set; {}", suggestion(name_or_path));
+        }
+        let paths = if path.is_dir() { task_files(path)? } else { vec![path.to_owned()] };
+        Ok(Self { name: name_of(path), content: Content::Files { paths, rows: None } })
+    }
+
+    /// Hands each row to `visit`, with the file that it stands in.
+    pub fn for_each_row(&self, seed: u64, mut visit: impl FnMut(&Row, &Path) -> Result<()>) -> Result<()> {
+        let (paths, expected) = match &self.content {
+            Content::Bundled(suite) => return (suite.rows)(seed)?.iter().try_for_each(|row| visit(row, Path::new(""))),
+            Content::Files { paths, rows } => (paths, rows),
+        };
+        let mut count = 0;
+        let outcome = paths.iter().try_for_each(|path| {
+            file_rows(path)?.try_for_each(|row| {
+                count += 1;
+                visit(&row?, path)
+            })
+        });
+        match *expected {
+            Some(expected) if outcome.is_ok() && count != expected => {
+                let files: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+                let (name, files) = (&self.name, files.join(", "));
+                bail!("{name} has {expected} tasks, but the cached copy has {count}; delete {files} to fetch it again")
+            }
+            _ => outcome,
+        }
+    }
+}
+
+fn file_rows(path: &Path) -> Result<Box<dyn Iterator<Item = Result<Row>>>> {
+    if extensions(path).1.iter().any(|extension| extension == "toml") {
+        return Ok(Box::new(toml_rows::parse(path, &assayist_io::read_text(path)?)?.into_iter().map(Ok)));
+    }
+    Ok(Box::new(rows::read(path)?))
+}
+
+/// The file's name without the extensions that we know, and those extensions.
+fn extensions(path: &Path) -> (String, Vec<String>) {
+    let mut stem = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let mut found = Vec::new();
+    while let Some((rest, extension)) = stem.rsplit_once('.')
+        && EXTENSIONS.contains(&extension.to_ascii_lowercase().as_str())
+    {
+        found.push(extension.to_ascii_lowercase());
+        stem.truncate(rest.len());
+    }
+    (stem, found)
+}
+
+/// A benchmark's official file gets the benchmark's name, so that results pair however it was given.
+fn name_of(path: &Path) -> String {
+    let whole = path.file_name().map_or_else(|| path.canonicalize().unwrap_or_default(), PathBuf::from);
+    let stem = extensions(&whole).0;
+    let lower_case = stem.to_ascii_lowercase();
+    if named::find(&stem).is_some_and(|known| known.name == lower_case) { lower_case } else { stem }
+}
+
+fn task_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = entries.with_context(|| format!("cannot read {}", folder.display()))?;
+    paths.retain(|path| {
+        let (stem, extensions) = extensions(path);
+        path.is_file() && !extensions.is_empty() && !stem.starts_with('.')
+    });
+    paths.sort();
+    Ok(paths)
+}
+
+fn suggestion(given: &str) -> String {
+    let scored = catalogue().into_iter().map(|known| (strsim::levenshtein(&known.name, given), known.name));
+    match scored.min() {
+        Some((0..=3, name)) => format!("did you mean `{name}`?"),
+        _ => "`assayist suite list` shows the names".to_owned(),
+    }
+}
+
+/// A task set that can be asked for by name.
+pub struct Listing {
+    pub name: String,
+    pub about: String,
+    /// How many tasks a benchmark that is downloaded has. `None` for a bundled suite.
+    pub download: Option<usize>,
+}
+
+pub fn catalogue() -> Vec<Listing> {
+    let suite = |suite: &Suite| Listing { name: suite.name.into(), about: suite.about.into(), download: None };
+    let benchmarks = named::all().into_iter().map(|known| Listing {
+        name: known.name,
+        about: known.about,
+        download: Some(known.tasks),
+    });
+    SUITES.iter().map(suite).chain(benchmarks).collect()
+}
+
+/// Writes a set's rows as JSON Lines, in its own format, and returns how many there were.
+pub fn export(name_or_path: &str, seed: u64, out: &mut impl Write) -> Result<usize> {
+    let mut count = 0;
+    Origin::find(name_or_path)?.for_each_row(seed, |row, _| {
+        count += 1;
+        row.fields()?.write_with(out, &serde_json::Map::new())
+    })?;
+    Ok(count)
+}
