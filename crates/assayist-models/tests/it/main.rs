@@ -1,0 +1,8 @@
+//! Each kind of model against stand-ins on the loopback interface.
+
+mod batches;
+mod faults;
+mod mock;
+mod replay;
+mod support;
+mod wire;
