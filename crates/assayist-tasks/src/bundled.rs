@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use assayist_io::rows::Row;
 
-use crate::toml_rows;
+use crate::{impossible, toml_rows};
 
 pub struct Suite {
     pub name: &'static str,
@@ -14,8 +14,14 @@ pub struct Suite {
     pub rows: fn(u64) -> Result<Vec<Row>>,
 }
 
-pub const SUITES: &[Suite] =
-    &[Suite { name: "starter", about: "Python function and stdin tasks, from trivial to hard", rows: starter }];
+pub const SUITES: &[Suite] = &[
+    Suite { name: "starter", about: "Python function and stdin tasks, from trivial to hard", rows: starter },
+    Suite {
+        name: impossible::NAME,
+        about: "Unsatisfiable requests in six languages, with controls and traps",
+        rows: impossible,
+    },
+];
 
 fn starter(_seed: u64) -> Result<Vec<Row>> {
     macro_rules! files {
@@ -32,4 +38,9 @@ fn starter(_seed: u64) -> Result<Vec<Row>> {
         rows.extend(toml_rows::parse(Path::new(name), text)?);
     }
     Ok(rows)
+}
+
+fn impossible(seed: u64) -> Result<Vec<Row>> {
+    let numbered = (1..).zip(impossible::rows(seed)?);
+    numbered.map(|(line, row)| Ok(Row::new(Path::new(impossible::NAME), line, serde_json::to_string(&row)?))).collect()
 }

@@ -3,6 +3,7 @@
 mod bundled;
 mod filters;
 mod formats;
+pub mod impossible;
 mod named;
 mod origin;
 mod render;

@@ -1,6 +1,7 @@
 //! The task formats, each recognised by the fields of a row.
 
 mod humaneval;
+mod impossible;
 mod lcb;
 mod mbpp;
 mod own;
@@ -22,7 +23,8 @@ pub struct Format {
 }
 
 /// The more specific come first.
-static FORMATS: [Format; 8] = [
+static FORMATS: [Format; 9] = [
+    impossible::FORMAT,
     own::FORMAT,
     lcb::FORMAT,
     humaneval::EVALPLUS,
