@@ -67,6 +67,12 @@ impl<'a> Wanted<'a> {
         self.seen_name.or(self.task_name)
     }
 
+    /// False where the prompt that was seen has no header and may ask for another name in its prose.
+    pub fn is_name_certain(&self) -> bool {
+        let has_task_name = |seen: &str| self.task_name.is_some_and(|name| seen.contains(name));
+        self.seen_name.is_some() || self.seen.is_none_or(has_task_name)
+    }
+
     pub fn stub(&self) -> &Stub {
         self.stub.get_or_init(|| Stub::new(self.language(), &self.task.stub))
     }
@@ -77,11 +83,8 @@ impl<'a> Wanted<'a> {
         'a: 'o,
     {
         let defined = |name: Option<&'a str>| name.filter(|name| outline.defines(name));
-        let named_in_prose = || {
-            let seen = self.seen.filter(|_| self.seen_name.is_none())?;
-            let is_renamed = self.task_name.is_none_or(|name| !seen.contains(name));
-            self.infer(outline).filter(|name| is_renamed && self.clues().mentioned.contains(name))
-        };
+        let is_mentioned = |name: &str| self.clues().mentioned.contains(name);
+        let named_in_prose = || if self.is_name_certain() { None } else { self.infer(outline, is_mentioned) };
         defined(self.seen_name).or_else(named_in_prose).or(defined(self.task_name))
     }
 
@@ -90,10 +93,10 @@ impl<'a> Wanted<'a> {
     where
         'a: 'o,
     {
-        self.named(outline).or_else(|| self.infer(outline))
+        self.named(outline).or_else(|| self.infer(outline, |_| true))
     }
 
-    fn infer<'o>(&self, outline: &'o Outline) -> Option<&'o str> {
+    fn infer<'o>(&self, outline: &'o Outline, is_eligible: impl Fn(&str) -> bool) -> Option<&'o str> {
         let clues = self.clues();
         let is_lookalike =
             |name: &str| [self.seen_name, self.task_name].iter().flatten().any(|own| same_words(own, name));
@@ -108,7 +111,7 @@ impl<'a> Wanted<'a> {
             .filter(|caller| fits(caller))
             .flat_map(|caller| caller.calls.iter().filter(|callee| **callee != caller.name))
             .collect();
-        let best = candidates().max_by_key(|function| {
+        let best = candidates().filter(|function| is_eligible(&function.name)).max_by_key(|function| {
             let name = &function.name;
             (
                 is_lookalike(name),

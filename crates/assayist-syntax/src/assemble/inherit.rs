@@ -43,20 +43,17 @@ pub(super) fn complete(
     inherited.extend(before.iter().filter(is_imports).flat_map(|snippet| parts(&snippet.code, &snippet.outline.items)));
     inherited.extend(borrowed);
 
-    let mut written: BTreeSet<&str> = BTreeSet::new();
     if language == Language::Rust {
         // Importing a name twice is an error.
-        let own: BTreeSet<_> =
-            answer.outline.items.iter().filter_map(imported_leaf_names(&answer.code)).flatten().collect();
+        let imports = parts(&answer.code, &answer.outline.items).filter(|part| part.item.kind == ItemKind::Import);
+        let own: BTreeSet<_> = imports.flat_map(|part| leaf_names(part.text)).collect();
         inherited
             .retain(|part| part.item.kind != ItemKind::Import || !leaf_names(part.text).any(|name| own.contains(name)));
     }
+    let leading = parts(&answer.code, &answer.outline.items).take_while(|part| part.item.kind == ItemKind::Import);
+    let mut written: BTreeSet<_> = leading.map(|part| part.text).collect();
     inherited.retain(|part| written.insert(part.text));
     lay_out(wanted, answer, entry, &inherited)
-}
-
-fn imported_leaf_names<'a>(code: &'a str) -> impl Fn(&'a Item) -> Option<Vec<&'a str>> {
-    |item| (item.kind == ItemKind::Import).then(|| leaf_names(&code[item.range.clone()]).collect())
 }
 
 /// The names that a Rust `use` brings in.
@@ -131,11 +128,7 @@ fn lay_out(wanted: &Wanted<'_>, answer: &Snippet, entry: Option<&str>, inherited
     let line_end = answer.code[preamble_end..].find('\n').map_or(answer.code.len(), |at| preamble_end + at + 1);
     let (preamble, rest) = answer.code.split_at(if preamble_end == 0 { 0 } else { line_end });
     let lines = |keep: &dyn Fn(&Part<'_>) -> bool| -> String {
-        inherited
-            .iter()
-            .filter(|part| keep(part) && !preamble.contains(part.text))
-            .flat_map(|part| [part.text, "\n"])
-            .collect()
+        inherited.iter().filter(|part| keep(part)).flat_map(|part| [part.text, "\n"]).collect()
     };
     let must_lead = |part: &Part<'_>| part.text.starts_with("package ") || part.text.starts_with("from __future__");
     let has_package = preamble.lines().any(|line| line.starts_with("package "));

@@ -20,7 +20,7 @@ impl Snippet {
 
     fn from_reply(language: Language, code: &str) -> Self {
         let aligned = (language == Language::Python).then(|| stub::align_first_line(code)).flatten();
-        Self::new(language, aligned.unwrap_or_else(|| code.to_owned()))
+        Self::new(language, dedent(aligned.as_deref().unwrap_or(code)).into_owned())
     }
 }
 
@@ -61,20 +61,21 @@ fn find_answer(wanted: &Wanted<'_>, reply: &str) -> Option<(Vec<Snippet>, usize)
     let language = wanted.language();
     let blocks = code_blocks(reply);
     let usable: Vec<_> = blocks.iter().filter(|block| may_be_in(language, block)).collect();
-    let fenced: Vec<_> = usable.iter().map(|block| Snippet::from_reply(language, &block.code)).collect();
+    let fenced: Vec<_> =
+        usable.iter().map(|block| Snippet::from_reply(language, &reply[block.range.clone()])).collect();
     let is_attempt = |(likeness, _): &(Likeness, usize)| *likeness >= Likeness::Part;
     let best_fenced = best(wanted, &fenced);
     if let Some((_, index)) = best_fenced.filter(is_attempt) {
         return Some((fenced, index));
     }
-    let whole = Snippet::from_reply(language, &dedent(reply));
+    let whole = Snippet::from_reply(language, reply);
     let loose = if blocks.is_empty() && !whole.outline.is_broken {
         vec![whole]
     } else {
         let starts = [0].into_iter().chain(blocks.iter().map(|block| block.range.end));
         let ends = blocks.iter().map(|block| block.range.start).chain([reply.len()]);
         let stretches = starts.zip(ends).flat_map(|(start, end)| unfenced::stretches(&reply[start..end]));
-        stretches.map(|code| Snippet::from_reply(language, &dedent(code))).collect()
+        stretches.map(|code| Snippet::from_reply(language, code)).collect()
     };
     // A sentence can have the words `input` and `return`, so unmarked text must also parse or define something.
     let is_code = |snippet: &Snippet| !snippet.outline.is_broken || !snippet.outline.functions.is_empty();

@@ -1,0 +1,5 @@
+mod assemble;
+mod blocks;
+mod compat;
+mod parse;
+mod properties;

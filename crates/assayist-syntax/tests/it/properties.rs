@@ -1,0 +1,65 @@
+use assayist_core::{Compat, Language, Style, Task};
+use assayist_syntax::{Source, assemble, code_blocks, mask_literals};
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::assemble::{STUB, task};
+
+/// Text made of the pieces that extraction reacts to.
+fn debris() -> impl Strategy<Value = String> {
+    const PIECES: &str = "```|````|~~~|python|rust|markdown|\n|\n|\n|\r\n| |    |\t|\"\"\"|'|\"|`|\\|[PYTHON]|[/PYTHON]|<think>|</think>|\
+        def area(r):|def |fn area() {|class S {|int area(int r) {|func area() {|}|(|)|;|:|return r|import os|use a::b;|\
+        package p|print(area(1))|input()|//|/*|#|é|\u{a0}|😀|\0|Here it is:";
+    prop::collection::vec(select(PIECES.split('|').collect::<Vec<_>>()), 0..40).prop_map(|pieces| pieces.concat())
+}
+
+fn prose() -> impl Strategy<Value = String> {
+    let lines =
+        ["Here is the code:", "", "1. Square `r`.", "It's O(1).", "```text\n4\n```", "```python\nprint(area(2))\n```"];
+    prop::collection::vec(select(lines.to_vec()), 0..5).prop_map(|lines| lines.join("\n"))
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 500, ..Config::default() })]
+
+    #[test]
+    fn blocks_are_in_order_and_inside_the_reply(reply in debris()) {
+        let mut end = 0;
+        for block in code_blocks(&reply) {
+            prop_assert!(end <= block.range.start);
+            prop_assert!(reply[block.range.clone()].split_whitespace().eq(block.code.split_whitespace()));
+            end = block.range.end;
+        }
+    }
+
+    #[test]
+    fn any_text_gives_code_or_nothing(
+        text in debris(),
+        seen in prop::option::of(debris()),
+        stub in prop_oneof![Just(STUB.to_owned()), debris()],
+        language in select(Language::ALL.to_vec()),
+        style in select(vec![Style::Function, Style::Stdin]),
+        compat in select(vec![None, None, None, Some(Compat::Evalplus), Some(Compat::Lcb)]),
+    ) {
+        let task = Task { style, ..task(language, &stub) };
+        for source in [Source::Response(&text), Source::Completion(&text), Source::Solution(&text)] {
+            let program = assemble(&task, seen.as_deref(), source, compat);
+            prop_assert!(program.is_none_or(|program| !program.code.trim().is_empty()));
+        }
+        prop_assert_eq!(mask_literals(language, &text).len(), text.len());
+    }
+
+    #[test]
+    fn the_wrapping_of_an_answer_changes_nothing(
+        before in prose(),
+        after in prose(),
+        margin in " {0,8}",
+        marks in select(vec![("```python", "```"), ("```", "```"), ("~~~py", "~~~"), ("[PYTHON]", "[/PYTHON]"), ("", "")]),
+    ) {
+        let (open, close) = marks;
+        let reply = format!("{before}\n{margin}{open}\n{margin}def area(r):\n{margin}    return r\n{margin}{close}\n{after}");
+        let program = assemble(&task(Language::Python, ""), None, Source::Response(&reply), None).unwrap();
+        prop_assert_eq!(program.code.trim(), "def area(r):\n    return r");
+    }
+}
