@@ -4,8 +4,8 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 /// Which tasks of a set are used.
-#[derive(Debug, Clone, Default, PartialEq, Eq, clap::Args, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, clap::Args, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(default, deny_unknown_fields)]
 pub struct Filters {
     /// Only tasks published on or after this day
     #[arg(long, value_name = "YYYY-MM-DD")]
@@ -27,6 +27,15 @@ fn day(text: &str) -> Result<Date> {
 }
 
 impl Filters {
+    /// These filters, and `other`'s where these are not set.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            from_date: self.from_date.or(other.from_date),
+            to_date: self.to_date.or(other.to_date),
+            difficulty: if self.difficulty.is_empty() { other.difficulty } else { self.difficulty },
+        }
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         self.from_date.iter().chain(&self.to_date).try_for_each(|text| day(text).map(drop))
     }

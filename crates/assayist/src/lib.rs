@@ -5,5 +5,8 @@ mod grading;
 mod interrupt;
 mod progress;
 
+pub use assayist_core::{Compat, Failure, Outcome, Verdict};
+pub use assayist_syntax::Source;
 #[doc(hidden)]
 pub use cli::main as cli_main;
+pub use grading::{GradeOptions, Grader};

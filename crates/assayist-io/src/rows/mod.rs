@@ -61,6 +61,11 @@ impl Row {
         Self { place: Place { path: path.into(), unit: "line", line }, text, offset: None }
     }
 
+    /// A row that was derived from this one, and is reported at its place.
+    pub fn with_text(&self, text: String) -> Self {
+        Self { place: self.place.clone(), text, offset: None }
+    }
+
     pub fn line(&self) -> u64 {
         self.place.line
     }

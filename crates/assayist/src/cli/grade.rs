@@ -1,8 +1,125 @@
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use assayist_core::Compat;
+use assayist_io::Output;
+use assayist_tasks::{Filters, Options, Shard, TaskSet};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 use super::Exit;
+use crate::grading::file::Selection;
+use crate::grading::{GradeOptions, Grader};
+use crate::interrupt;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A name from `assayist suite list`, a task file, or a folder of task files
+    #[arg(long, value_name = "NAME|PATH")]
+    tasks: String,
+    /// Rows with a task_id and a solution, completion or response; another harness's file or folder; or - for standard input
+    #[arg(long, value_name = "FILE")]
+    samples: PathBuf,
+    /// Where the results go [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Follow another harness's rules of extraction and comparison, to compare with its numbers
+    #[arg(long, value_name = "HARNESS", value_parser = compat())]
+    compat: Option<Compat>,
+    /// Grade only part I of N of the tasks, counted from 0
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// The seed of a generated suite
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    filters: Filters,
+    #[command(flatten)]
+    limits: Limits,
+}
 
-pub fn run(_: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+/// How generated code is run.
+#[derive(clap::Args)]
+pub struct Limits {
+    /// Programs that run at once [default: the number of cores]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// CPU seconds for a check function, an assert list or one case [default: 20, or 4 times the reference's]
+    #[arg(long, value_name = "SECS", value_parser = seconds)]
+    timeout: Option<f64>,
+    /// Memory for each program, such as 512M or 8G [default: 4G]
+    #[arg(long, value_name = "SIZE", value_parser = bytes)]
+    memory: Option<u64>,
+    /// Run identical programs again, instead of reusing their verdict
+    #[arg(long)]
+    no_cache: bool,
+    /// Run generated code even if this machine cannot isolate it; the code can then do whatever you can
+    #[arg(long)]
+    unsafe_no_sandbox: bool,
+}
+
+impl Limits {
+    pub fn options(&self, compat: Option<Compat>) -> GradeOptions {
+        let default = GradeOptions::default();
+        GradeOptions {
+            jobs: self.jobs.map_or(default.jobs, NonZeroUsize::get),
+            timeout: self.timeout,
+            memory: self.memory.unwrap_or(default.memory),
+            cache: !self.no_cache,
+            compat,
+            unsafe_no_sandbox: self.unsafe_no_sandbox,
+        }
+    }
+}
+
+fn compat() -> impl TypedValueParser<Value = Compat> {
+    PossibleValuesParser::new(["human-eval", "evalplus", "lcb"]).try_map(|name| serde_json::from_value(name.into()))
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds)).ok_or("give from 0.001 to 86400 seconds")
+}
+
+/// A unit is required, since a bare `4096` could mean bytes or megabytes.
+fn bytes(text: &str) -> Result<u64, &'static str> {
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let unit = match text[number.len()..].to_ascii_lowercase().as_str() {
+        "m" | "mb" | "mib" => Some(1 << 20),
+        "g" | "gb" | "gib" => Some(1 << 30),
+        _ => None,
+    };
+    let bytes = number.trim().parse::<f64>().ok().zip(unit).map(|(number, unit)| (number * f64::from(unit)) as u64);
+    bytes.filter(|bytes| *bytes >= 16 << 20).ok_or("give a size of 16M or more with its unit, such as 512M or 8G")
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let set = TaskSet::open(&args.tasks, &Options { seed: args.seed, filters: args.filters })?;
+    let selection = Selection::check(&args.samples, &set, args.shard)?;
+    interrupt::catch()?;
+    let mut out = Output::create(args.out.as_deref())?;
+    let graded =
+        Grader::new(set, &args.limits.options(args.compat)).and_then(|grader| grader.grade_file(&selection, &mut out));
+    if interrupt::requested() {
+        let unwritten = args.out.map(|path| format!("; {} was not written", path.display())).unwrap_or_default();
+        eprintln!("interrupted{unwritten}. The same command starts again from the first sample.");
+        return Ok(Exit::Interrupted);
+    }
+    let summary = graded?;
+    out.finish()?;
+    eprint!("{summary}");
+    if selection.filtered_out > 0 {
+        eprintln!("samples of tasks that the filters leave out: {}", selection.filtered_out);
+    }
+    Ok(if summary.is_incomplete() { Exit::Incomplete } else { Exit::Done })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_need_a_unit() {
+        assert_eq!(["512M", "1.5 GiB", "4g"].map(bytes), [Ok(512 << 20), Ok(3 << 29), Ok(4 << 30)]);
+        assert!(["4096", "-1G", "G", "1M", "NaNG"].map(bytes).iter().all(Result::is_err));
+    }
 }

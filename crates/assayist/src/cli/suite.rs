@@ -1,8 +1,143 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use assayist_core::{Outcome, Verdict};
+use assayist_io::Output;
+use assayist_tasks::{Filters, Options, TaskSet};
+
 use super::Exit;
+use super::grade::Limits;
+use crate::grading::Grader;
+use crate::grading::verify::Verification;
+use crate::interrupt;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
 
-pub fn run(_: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show the task sets that can be asked for by name
+    #[command(after_help = "Example:\n  assayist suite list")]
+    List,
+    /// Write a task set as JSON Lines
+    #[command(after_help = "Example:\n  assayist suite export starter --out starter.jsonl")]
+    Export {
+        /// A name from `assayist suite list`, or a task file
+        name: String,
+        /// The seed of a generated suite
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        seed: u64,
+        /// Where the rows go [default: standard output]
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// Check that each task's reference passes and a constant answer does not; exit 1 otherwise
+    #[command(after_help = "Example:\n  assayist suite verify my-tasks.toml")]
+    Verify {
+        /// A name from `assayist suite list`, a task file, or a folder of task files
+        #[arg(value_name = "NAME|PATH")]
+        tasks: String,
+        /// The seed of a generated suite
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        seed: u64,
+        #[command(flatten)]
+        filters: Filters,
+        #[command(flatten)]
+        limits: Limits,
+    },
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    match args.action {
+        Action::List => list(),
+        Action::Export { name, seed, out } => export(&name, seed, out.as_deref()),
+        Action::Verify { tasks, seed, filters, limits } => verify(&tasks, &Options { seed, filters }, &limits),
+    }
+}
+
+fn list() -> Result<Exit> {
+    let mut out = Output::create(None)?;
+    writeln!(out, "{:<19} {:>5}  {:<8}  ABOUT", "NAME", "TASKS", "SOURCE")?;
+    for listing in assayist_tasks::catalogue() {
+        let (tasks, source) = match listing.download {
+            Some(tasks) => (tasks, "download"),
+            None => (TaskSet::open(&listing.name, &Options::default())?.tasks().len(), "bundled"),
+        };
+        writeln!(out, "{:<19} {tasks:>5}  {source:<8}  {}", listing.name, listing.about)?;
+    }
+    out.finish()?;
+    Ok(Exit::Done)
+}
+
+fn export(name: &str, seed: u64, path: Option<&Path>) -> Result<Exit> {
+    let mut out = Output::create(path)?;
+    assayist_tasks::export(name, seed, &mut out)?;
+    out.finish()?;
+    Ok(Exit::Done)
+}
+
+fn verify(tasks: &str, options: &Options, limits: &Limits) -> Result<Exit> {
+    let set = TaskSet::open(tasks, options)?;
+    interrupt::catch()?;
+    let verified = Grader::new(set, &limits.options(None)).and_then(|grader| grader.verify());
+    if interrupt::requested() {
+        return Ok(Exit::Interrupted);
+    }
+    let verified = verified?;
+    anyhow::ensure!(verified.iter().any(|one| one.has_tests), "no task of {tasks} has tests to verify");
+
+    let mut out = Output::create(None)?;
+    let problems: Vec<_> = verified.iter().flat_map(problems).collect();
+    for problem in &problems {
+        writeln!(out, "{problem}")?;
+    }
+    let references: Vec<_> = verified.iter().filter_map(|one| one.reference.as_ref()?.outcome.passed()).collect();
+    let constants: Vec<_> = verified.iter().filter_map(|one| one.constant.as_ref()?.outcome.passed()).collect();
+    let passes = |results: &[bool]| results.iter().filter(|passed| **passed).count();
+    writeln!(
+        out,
+        "{} tasks: {} of {} references pass; a constant answer passes {} of the {} that it was tried on",
+        verified.len(),
+        passes(&references),
+        references.len(),
+        passes(&constants),
+        constants.len()
+    )?;
+    out.finish()?;
+    let mut verdicts = verified.iter().flat_map(|one| one.reference.iter().chain(&one.constant));
+    Ok(match (verdicts.any(|verdict| verdict.outcome.passed().is_none()), problems.is_empty()) {
+        (true, _) => Exit::Incomplete,
+        (false, false) => Exit::Found,
+        (false, true) => Exit::Done,
+    })
+}
+
+fn problems(verified: &Verification) -> impl Iterator<Item = String> {
+    let unchecked = |verdict: &Verdict| format!("could not be checked: {}", verdict.message);
+    let reference = verified.reference.as_ref().and_then(|verdict| match verdict.outcome {
+        Outcome::Passed => None,
+        Outcome::HarnessError => Some(unchecked(verdict)),
+        outcome => Some(format!("the reference fails ({}): {}{}", outcome.id(), verdict.message, failed_test(verdict))),
+    });
+    let constant = verified.constant.as_ref().and_then(|verdict| match verdict.outcome {
+        Outcome::Passed => Some("a constant answer passes".to_owned()),
+        Outcome::HarnessError => Some(unchecked(verdict)),
+        _ => None,
+    });
+    let untested = (!verified.has_tests).then(|| "it has no tests".to_owned());
+    [reference, constant, untested].into_iter().flatten().map(|problem| format!("{}: {problem}", verified.task.id))
+}
+
+fn failed_test(verdict: &Verdict) -> String {
+    let Some(failure) = &verdict.failure else { return String::new() };
+    let parts =
+        [("test", Some(&failure.test)), ("expected", failure.expected.as_ref()), ("actual", failure.actual.as_ref())];
+    let line = |(label, text): (&str, Option<&String>)| {
+        Some(format!("\n  {label}: {}", text?.trim_end().replace('\n', "\n    ")))
+    };
+    parts.into_iter().filter_map(line).collect()
 }

@@ -1,0 +1,88 @@
+//! Whether a task's tests can be trusted: its reference passes them, and a constant answer does not.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use assayist_core::{Case, Language, Outcome, Program, Task, Tests, Verdict};
+use assayist_syntax::Source;
+use serde_json::json;
+
+use super::{Grader, ordered};
+use crate::interrupt;
+use crate::progress::Progress;
+
+const CONSTANT_PROGRAMS: &str = include_str!("constant.py");
+/// With a checker or a tolerance, an output that only some cases expect may still satisfy them all.
+const CONSTANTS_TRIED: usize = 3;
+
+pub struct Verification {
+    pub task: Arc<Task>,
+    pub has_tests: bool,
+    /// `None` without a reference.
+    pub reference: Option<Verdict>,
+    /// The constant answer that got furthest; `None` where none can be made for this kind of task.
+    pub constant: Option<Verdict>,
+}
+
+impl Grader {
+    /// It ends early when the user interrupts.
+    pub(crate) fn verify(&self) -> Result<Vec<Verification>> {
+        let progress = Progress::new("verifying", Some(self.set.tasks().len() as u64));
+        let tasks = self.set.tasks().iter().take_while(|_| !interrupt::requested()).map(Ok);
+        let mut verifications = Vec::new();
+        let keep = |verification| {
+            progress.advance();
+            verifications.push(verification);
+            Ok(())
+        };
+        self.until_interrupted(|| ordered::for_each(tasks, self.runner.jobs(), |task| self.verify_task(task), keep))?;
+        Ok(verifications)
+    }
+
+    fn verify_task(&self, task: &Arc<Task>) -> Result<Verification> {
+        let tests = self.set.tests(task)?;
+        let has_tests = *tests != Tests::None;
+        let reference = match task.reference.as_deref().filter(|_| has_tests) {
+            Some(code) => Some(self.grade_source(task, None, Source::Solution(code))?.0),
+            None => None,
+        };
+        let verdicts =
+            constant_programs(task, &tests).into_iter().map(|program| self.runner.grade(task, &tests, &program));
+        let constant =
+            verdicts.max_by_key(|verdict| (verdict.outcome == Outcome::Passed, verdict.outcome.passed().is_none()));
+        Ok(Verification { task: Arc::clone(task), has_tests, reference, constant })
+    }
+}
+
+fn constant_programs(task: &Task, tests: &Tests) -> Vec<Program> {
+    let function = |above: &str, maker: String| Program {
+        code: format!("{above}\n{CONSTANT_PROGRAMS}\nconstant_answer = {maker}\n"),
+        entry_point: Some("constant_answer".to_owned()),
+    };
+    let script = |text: &str| Program {
+        code: format!("{CONSTANT_PROGRAMS}\n_always_print({})\n", json!(text)),
+        entry_point: None,
+    };
+    match (tests, &task.reference, &task.entry_point) {
+        _ if task.language != Language::Python => Vec::new(),
+        (Tests::Stdin { cases, .. }, ..) => commonest_outputs(cases).map(script).collect(),
+        (Tests::Calls { cases, .. }, ..) => {
+            commonest_outputs(cases).map(|output| function("", format!("_always_return({})", json!(output)))).collect()
+        }
+        (Tests::Check { .. } | Tests::Asserts { .. } | Tests::Inputs { .. }, Some(reference), Some(name)) => {
+            vec![function(reference, format!("_repeat_first_answer({name})"))]
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn commonest_outputs(cases: &[Case]) -> impl Iterator<Item = &str> {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for case in cases {
+        *counts.entry(&case.output).or_default() += 1;
+    }
+    let mut outputs: Vec<_> = counts.into_iter().collect();
+    outputs.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    outputs.into_iter().map(|(output, _)| output).take(CONSTANTS_TRIED)
+}
