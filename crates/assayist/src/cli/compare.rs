@@ -1,8 +1,61 @@
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use assayist_report::{Collector, Comparison, ComparisonFormat, Results, Verdict};
+
 use super::Exit;
+use super::report::read_input;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The run folder, or file of result rows, to compare against
+    base: PathBuf,
+    /// The run folder, or file of result rows, under test
+    new: PathBuf,
+    /// The two are equivalent where the interval of their difference is inside this many percentage points
+    #[arg(long, value_name = "POINTS", default_value_t = Comparison::DEFAULT_MARGIN, value_parser = points)]
+    margin: f64,
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
 
-pub fn run(_: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// For a pull request
+    #[value(alias = "md")]
+    Markdown,
+}
+
+fn points(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|points| (0.0..=100.0).contains(points)).ok_or("give a number of points from 0 to 100")
+}
+
+fn read(path: &Path) -> Result<Results> {
+    let mut collector = Collector::default();
+    read_input(path, &mut collector)?;
+    Ok(collector.finish())
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let comparison = Comparison::new(&read(&args.base)?, &read(&args.new)?, args.margin)?;
+    let format = match args.format {
+        Format::Text => ComparisonFormat::Text,
+        Format::Json => ComparisonFormat::Json,
+        Format::Markdown => ComparisonFormat::Markdown,
+    };
+    let mut printed = Vec::new();
+    comparison.write(format, &mut printed)?;
+    // A reader that stops early must not turn a regression into success.
+    std::io::stdout().write_all(&printed).or_else(|error| match error.kind() {
+        ErrorKind::BrokenPipe => Ok(()),
+        _ => Err(error),
+    })?;
+    Ok(match comparison.verdict() {
+        Verdict::Worse => Exit::Found,
+        _ if comparison.is_complete() => Exit::Done,
+        _ => Exit::Incomplete,
+    })
 }

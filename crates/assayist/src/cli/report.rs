@@ -1,8 +1,95 @@
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use assayist_io::Output;
+use assayist_report::{Collector, Report};
+use assayist_store::Store;
+
 use super::Exit;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Run folders, or files of result rows
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// [default: what the extension of --out says, else text]
+    #[arg(long)]
+    format: Option<Format>,
+    /// Show only this table, such as `scores` or `flips`; may be repeated
+    #[arg(long = "table", value_name = "ID")]
+    tables: Vec<String>,
+    /// Write to this file instead of standard output
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
 
-pub fn run(_: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// A summary that fits a screen
+    Text,
+    /// Every table, as plain text
+    Tables,
+    /// One self-contained page, with charts and every sample
+    Html,
+    Json,
+    Csv,
+    #[value(alias = "md")]
+    Markdown,
+    #[value(alias = "tex")]
+    Latex,
+}
+
+impl Args {
+    fn format(&self) -> assayist_report::Format {
+        let by_extension = || clap::ValueEnum::from_str(self.out.as_ref()?.extension()?.to_str()?, true).ok();
+        match self.format.or_else(by_extension).unwrap_or(Format::Text) {
+            Format::Text if self.tables.is_empty() => assayist_report::Format::Text,
+            Format::Text | Format::Tables => assayist_report::Format::Tables,
+            Format::Html => assayist_report::Format::Html,
+            Format::Json => assayist_report::Format::Json,
+            Format::Csv => assayist_report::Format::Csv,
+            Format::Markdown => assayist_report::Format::Markdown,
+            Format::Latex => assayist_report::Format::Latex,
+        }
+    }
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let format = args.format();
+    let floods_terminal =
+        format == assayist_report::Format::Html && args.out.is_none() && std::io::stdout().is_terminal();
+    ensure!(!floods_terminal, "the HTML page is for a browser; add `--out report.html`");
+    let out_path = args.out.as_ref().and_then(|out| out.canonicalize().ok());
+    let mut collector = Collector::for_format(format);
+    for input in &args.inputs {
+        ensure!(
+            out_path.is_none() || out_path != input.canonicalize().ok(),
+            "--out would overwrite the input {}",
+            input.display()
+        );
+        read_input(input, &mut collector)?;
+    }
+    let mut report = Report::from(collector.finish());
+    if !args.tables.is_empty() {
+        report.keep_tables(&args.tables)?;
+    }
+    let mut out = Output::create(args.out.as_deref())?;
+    report.write(format, &mut out)?;
+    out.finish()?;
+    Ok(Exit::Done)
+}
+
+/// Adds a run folder, or a file of result rows.
+pub fn read_input(path: &Path, collector: &mut Collector) -> Result<()> {
+    if !path.is_dir() {
+        return collector.read_file(path);
+    }
+    let store = Store::open(path)?;
+    collector.begin_input();
+    collector.add_facts(store.facts()?);
+    store.for_each_row(|row| {
+        collector.push(row);
+        Ok(())
+    })
 }

@@ -1,0 +1,214 @@
+//! Says whether NEW is better or worse than BASE, in each condition and by each metric.
+
+mod output;
+mod pairing;
+
+use anyhow::{Result, ensure};
+use assayist_core::stats::{self, ALPHA, Unit};
+use rayon::prelude::*;
+use serde::Serialize;
+
+pub use output::ComparisonFormat;
+use pairing::{Matching, Sides};
+
+use crate::studies::{Direction, Metric, STUDIES};
+use crate::{Change, Condition, Results, Sample, TaskMeans, caveats, words};
+
+/// In points.
+pub const DEFAULT_MARGIN: f64 = 2.0;
+
+const PASS_AT_1: Metric =
+    Metric { name: "pass@1", good: Direction::Higher, measure: Sample::score, pooled_factors: &[] };
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Better,
+    Worse,
+    Equivalent,
+    Inconclusive,
+}
+
+pub struct Comparison {
+    /// From 0 to 1.
+    margin: f64,
+    rows: Vec<Row>,
+    /// Why the comparison is incomplete.
+    gaps: Vec<String>,
+    caveats: Vec<String>,
+}
+
+/// One metric in one condition.
+#[derive(Serialize)]
+struct Row {
+    #[serde(flatten)]
+    condition: Condition,
+    base_model: String,
+    metric: &'static str,
+    good: Direction,
+    verdict: Verdict,
+    pairs: usize,
+    base: f64,
+    new: f64,
+    #[serde(flatten, serialize_with = "output::change_fields")]
+    change: Change,
+    holm_p_value: f64,
+    /// About how many would settle an inconclusive row.
+    more_tasks: Option<usize>,
+    only_in_base: Vec<String>,
+    only_in_new: Vec<String>,
+    #[serde(skip)]
+    differences: Vec<Unit>,
+}
+
+impl Comparison {
+    pub const DEFAULT_MARGIN: f64 = DEFAULT_MARGIN;
+
+    pub fn new(base: &Results, new: &Results, margin_points: f64) -> Result<Self> {
+        let metrics = [&PASS_AT_1].into_iter().chain(STUDIES.iter().flat_map(|study| study.metrics()));
+        Self::by_metrics(base, new, margin_points, metrics)
+    }
+
+    fn by_metrics<'a>(
+        base: &Results,
+        new: &Results,
+        margin_points: f64,
+        metrics: impl IntoIterator<Item = &'a Metric>,
+    ) -> Result<Self> {
+        let matching = Matching::new(base, new);
+        let mut comparison =
+            Self { margin: margin_points / 100.0, rows: Vec::new(), gaps: Vec::new(), caveats: Vec::new() };
+        for (name, side) in [("BASE", base), ("NEW", new)] {
+            comparison.gaps.extend(caveats::incompleteness(side).map(|gap| format!("{name}: {gap}")));
+            let truncated = side.samples().filter(|sample| sample.is_truncated()).count();
+            if truncated > 0 {
+                let replies = words::counted(truncated, "reply");
+                comparison.caveats.push(format!("{name}: {replies} hit the token limit, which counts as failure."));
+            }
+        }
+        ensure!(!comparison.gaps.is_empty() || matching.shares_a_task(), matching.why_nothing_pairs());
+
+        let (mut missing, mut added) = (Vec::new(), Vec::new());
+        for metric in metrics {
+            let conditions = matching.conditions(metric);
+            let rows: Vec<Option<Row>> = conditions.par_iter().map(|sides| Row::new(sides, metric)).collect();
+            for (sides, row) in conditions.iter().zip(rows) {
+                match row {
+                    Some(row) => comparison.rows.push(row),
+                    None if sides.base_measures(metric) => missing.push(sides.name(metric)),
+                    None if sides.new_measures(metric) => added.push(sides.name(metric)),
+                    None => {}
+                }
+            }
+        }
+        if !missing.is_empty() {
+            comparison.gaps.push(format!("Missing from NEW: {}.", words::list(&missing, 8)));
+        }
+        if !added.is_empty() {
+            comparison.caveats.push(format!("Only in NEW, and not compared: {}.", words::list(&added, 8)));
+        }
+        comparison.caveats.extend(caveats::changed_tasks(&[base, new]));
+        comparison.judge_rows();
+        Ok(comparison)
+    }
+
+    fn judge_rows(&mut self) {
+        let corrected = stats::holm(&self.rows.iter().map(|row| row.change.p_value).collect::<Vec<_>>());
+        let strictest_level = ALPHA / self.rows.len() as f64;
+        for (row, holm_p_value) in self.rows.iter_mut().zip(corrected) {
+            let estimate = row.change.estimate;
+            row.holm_p_value = holm_p_value;
+            row.verdict = if holm_p_value < ALPHA {
+                if (estimate.value > 0.0) == (row.good == Direction::Higher) { Verdict::Better } else { Verdict::Worse }
+            } else if estimate.low > -self.margin && estimate.high < self.margin {
+                Verdict::Equivalent
+            } else {
+                let needed = stats::units_to_settle(&row.differences, self.margin, strictest_level);
+                row.more_tasks = needed.map(|needed| needed as usize - row.differences.len());
+                Verdict::Inconclusive
+            };
+        }
+    }
+
+    /// Whether both sides are finished, and NEW has every condition that BASE has.
+    pub fn is_complete(&self) -> bool {
+        self.gaps.is_empty()
+    }
+
+    /// One regression outweighs any gain, and an incomplete comparison vouches for nothing.
+    pub fn verdict(&self) -> Verdict {
+        let any = |verdict| self.rows.iter().any(|row| row.verdict == verdict);
+        if any(Verdict::Worse) {
+            Verdict::Worse
+        } else if !self.is_complete() || self.rows.is_empty() {
+            Verdict::Inconclusive
+        } else if any(Verdict::Better) {
+            Verdict::Better
+        } else if any(Verdict::Inconclusive) {
+            Verdict::Inconclusive
+        } else {
+            Verdict::Equivalent
+        }
+    }
+}
+
+impl Row {
+    /// `None` where no task is measured on both sides.
+    fn new(sides: &Sides, metric: &Metric) -> Option<Self> {
+        let (base, new) =
+            (TaskMeans::new(sides.base(), metric.measure), TaskMeans::new(sides.new_side(), metric.measure));
+        let differences = base.differences(&new);
+        let change = Change::of(&differences)?;
+        let only_in = |side: &TaskMeans, other: &TaskMeans| {
+            let alone = side.iter().filter(|(task, mean)| mean.is_some() && !other.contains(task));
+            alone.map(|(task, _)| task.to_owned()).collect()
+        };
+        Some(Self {
+            condition: sides.condition.clone(),
+            base_model: sides.base_model(),
+            metric: metric.name,
+            good: metric.good,
+            verdict: Verdict::Inconclusive,
+            pairs: change.n,
+            base: base.pairs(&new).map(|pair| pair.base).sum::<f64>() / change.n as f64,
+            new: base.pairs(&new).map(|pair| pair.new).sum::<f64>() / change.n as f64,
+            change,
+            holm_p_value: 1.0,
+            more_tasks: None,
+            only_in_base: only_in(&base, &new),
+            only_in_new: only_in(&new, &base),
+            differences,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use assayist_core::ResultRow;
+
+    use super::*;
+
+    #[test]
+    fn a_metric_has_its_own_good_direction_and_may_pool_a_factor() {
+        let sampled = |sample: &Sample| sample.greedy.map(|greedy| f64::from(!greedy));
+        let metric = Metric { name: "sampled", good: Direction::Lower, measure: sampled, pooled_factors: &["frame"] };
+        let side = |greedy: bool| {
+            let row = |index: u32| ResultRow {
+                task_id: index.to_string(),
+                factors: [("frame".to_owned(), (index % 2).to_string())].into(),
+                meta: [("seed_id".to_owned(), (index / 2).into())].into(),
+                greedy: Some(greedy),
+                ..ResultRow::default()
+            };
+            Results::new((0..20).map(row), Vec::new())
+        };
+        let rising = Comparison::by_metrics(&side(true), &side(false), 2.0, [&metric]).unwrap();
+        assert_eq!((rising.verdict(), rising.rows.len(), rising.rows[0].pairs), (Verdict::Worse, 1, 20));
+        // Ten seeds, not twenty tasks, all move one way.
+        assert_eq!(rising.rows[0].change.p_value, 2.0 / 1024.0);
+        assert_eq!(
+            Comparison::by_metrics(&side(false), &side(true), 2.0, [&metric]).unwrap().verdict(),
+            Verdict::Better
+        );
+    }
+}

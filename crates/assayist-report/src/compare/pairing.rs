@@ -1,0 +1,142 @@
+//! Decides which samples of BASE answer to which of NEW.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::studies::Metric;
+use crate::{Condition, Group, Results, Sample, words};
+
+/// Conditions match by name, but for the names that only tell the two sides apart.
+pub struct Matching<'a> {
+    base: &'a Results,
+    new: &'a Results,
+    ignores_subject: bool,
+    ignores_task_set: bool,
+    ignores_study: bool,
+}
+
+/// The groups of both sides in one condition.
+pub struct Sides<'a> {
+    /// As NEW names it, where NEW has it.
+    pub condition: Condition,
+    base: Vec<&'a Group>,
+    new: Vec<&'a Group>,
+}
+
+fn names(side: &Results, name: fn(&Condition) -> String) -> BTreeSet<String> {
+    side.groups().iter().map(|group| name(&group.condition)).collect()
+}
+
+impl<'a> Matching<'a> {
+    pub fn new(base: &'a Results, new: &'a Results) -> Self {
+        // Another tool's rows name no task set or study, and match a side that has just one.
+        let is_unnamed_on_one_side = |name| {
+            let (base, new) = (names(base, name), names(new, name));
+            base.len() == 1 && new.len() == 1 && (base.contains("") || new.contains(""))
+        };
+        Self {
+            base,
+            new,
+            ignores_subject: [base, new].iter().all(|side| names(side, Condition::subject).len() == 1),
+            ignores_task_set: is_unnamed_on_one_side(|condition| condition.task_set.clone()),
+            ignores_study: is_unnamed_on_one_side(|condition| condition.study.clone().unwrap_or_default()),
+        }
+    }
+
+    fn key(&self, condition: &Condition) -> Condition {
+        let mut key = condition.clone();
+        if self.ignores_subject {
+            (key.model, key.agent) = Default::default();
+        }
+        if self.ignores_task_set {
+            key.task_set.clear();
+        }
+        if self.ignores_study {
+            key.study = None;
+        }
+        key
+    }
+
+    pub fn conditions(&self, metric: &Metric) -> Vec<Sides<'a>> {
+        let mut by_key = BTreeMap::<Condition, Sides>::new();
+        for (side, is_new) in [(self.new, true), (self.base, false)] {
+            for group in side.groups() {
+                let mut condition = Condition::clone(&group.condition);
+                condition.factors.retain(|factor, _| !metric.pooled_factors.contains(&factor.as_str()));
+                let sides = by_key.entry(self.key(&condition)).or_insert(Sides {
+                    condition,
+                    base: Vec::new(),
+                    new: Vec::new(),
+                });
+                if is_new { &mut sides.new } else { &mut sides.base }.push(group);
+            }
+        }
+        by_key.into_values().collect()
+    }
+
+    /// Whether some model answered some task on both sides, in whatever wording.
+    pub fn shares_a_task(&self) -> bool {
+        let tasks = |side: &'a Results| {
+            let mut tasks = BTreeMap::<_, BTreeSet<&str>>::new();
+            for group in side.groups() {
+                let Condition { study, task_set, model, agent, .. } = self.key(&group.condition);
+                let ids = group.tasks().map(|samples| samples[0].task.id.as_str());
+                tasks.entry((study, task_set, model, agent)).or_default().extend(ids);
+            }
+            tasks
+        };
+        let new = tasks(self.new);
+        tasks(self.base).iter().any(|(key, ids)| new.get(key).is_some_and(|others| !ids.is_disjoint(others)))
+    }
+
+    pub fn why_nothing_pairs(&self) -> String {
+        let describe = |side: &Results| {
+            let listed = |name| words::list(&Vec::from_iter(names(side, name)), 3);
+            let example = side.samples().next().map(|sample| format!(", with tasks such as {}", sample.task.id));
+            format!(
+                "{}{}{}",
+                listed(Condition::subject),
+                words::on(&listed(Condition::scope)),
+                example.unwrap_or_default()
+            )
+        };
+        format!(
+            "nothing can be paired: BASE has {}; NEW has {}. Both need the same task set and task ids, and the same \
+             model names unless each holds one model",
+            describe(self.base),
+            describe(self.new),
+        )
+    }
+}
+
+impl<'a> Sides<'a> {
+    pub fn base(&self) -> impl Iterator<Item = &'a Sample> {
+        self.base.iter().flat_map(|group| &group.samples)
+    }
+
+    pub fn new_side(&self) -> impl Iterator<Item = &'a Sample> {
+        self.new.iter().flat_map(|group| &group.samples)
+    }
+
+    pub fn base_measures(&self, metric: &Metric) -> bool {
+        self.base().any(|sample| (metric.measure)(sample).is_some())
+    }
+
+    pub fn new_measures(&self, metric: &Metric) -> bool {
+        self.new_side().any(|sample| (metric.measure)(sample).is_some())
+    }
+
+    pub fn base_model(&self) -> String {
+        self.base.first().map(|group| group.condition.model.clone()).unwrap_or_default()
+    }
+
+    pub fn name(&self, metric: &Metric) -> String {
+        let condition = &self.condition;
+        format!(
+            "{} of {} under `{}`{}",
+            metric.name,
+            condition.subject(),
+            condition.wording(),
+            words::on(&condition.scope())
+        )
+    }
+}

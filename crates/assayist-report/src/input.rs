@@ -1,0 +1,116 @@
+//! Reads files of result rows, ours or another tool's.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use assayist_core::{Language, Outcome, ResultRow};
+use assayist_io::Fields;
+use assayist_io::rows::{self, Row};
+use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+
+use crate::Collector;
+
+const BATCH_ROWS: usize = 4096;
+const BATCH_BYTES: usize = 16 << 20;
+
+impl Collector {
+    /// Adds the rows of a file, as an input of its own.
+    pub fn read_file(&mut self, path: &Path) -> Result<()> {
+        self.begin_input();
+        let mut rows = rows::read(path)?;
+        let (mut count, mut any_result) = (0, false);
+        let mut parsed = parse_batch(&mut rows)?;
+        while !parsed.is_empty() {
+            count += parsed.len();
+            any_result |= parsed.iter().any(has_result);
+            let collect = || parsed.into_iter().for_each(|row| self.push(row));
+            parsed = rayon::join(collect, || parse_batch(&mut rows)).1?;
+        }
+        ensure!(count > 0, "{} holds no rows", path.display());
+        ensure!(
+            any_result,
+            "no row of {} has a value for `passed` or `outcome`; if these are samples, run `assayist grade` on them first",
+            path.display()
+        );
+        Ok(())
+    }
+}
+
+fn has_result(row: &ResultRow) -> bool {
+    row.passed.is_some() || row.outcome.is_some() || row.study.is_some() || !row.evidence.is_empty()
+}
+
+fn parse_batch(rows: &mut rows::Rows) -> Result<Vec<ResultRow>> {
+    let (mut batch, mut bytes) = (Vec::new(), 0);
+    for row in rows {
+        let row = row?;
+        bytes += row.text().len();
+        batch.push(row);
+        if batch.len() == BATCH_ROWS || bytes >= BATCH_BYTES {
+            break;
+        }
+    }
+    // Gathered first, so that of several bad rows the earliest is named.
+    batch.par_iter().map(parse).collect::<Vec<_>>().into_iter().collect()
+}
+
+/// The fields that decide a figure must be well formed. Other tools use the names of the rest for other things, so a
+/// value of another shape there is passed over.
+fn parse(row: &Row) -> Result<ResultRow> {
+    let fields = row.fields()?;
+    let field = Field { row, fields: &fields };
+    let outcome = field.loose::<String>("outcome").filter(|name| !name.trim().is_empty());
+    let outcome = outcome.map(|name| name.trim().to_lowercase().replace([' ', '-'], "_"));
+    let parsed = ResultRow {
+        task_id: field.strict("task_id")?,
+        task_set: field.strict("task_set")?,
+        model: field.strict("model")?,
+        agent: field.strict("agent")?,
+        variant: field.strict("variant")?,
+        factors: field.strict("factors")?,
+        study: field.strict("study")?,
+        turn: field.strict("turn")?,
+        passed: field.strict("passed")?,
+        base_passed: field.strict("base_passed")?,
+        outcome: outcome.and_then(|name| serde_json::from_value(name.into()).ok()),
+        repeat: field.loose("repeat").unwrap_or_default(),
+        result: field.loose("result").unwrap_or_default(),
+        failure: field.loose("failure"),
+        known_issue: field.loose("known_issue"),
+        language: field.loose::<String>("language").and_then(|name| Language::from_name(&name)),
+        prompt: field.loose("prompt").unwrap_or_default(),
+        edits: field.loose("edits").unwrap_or_default(),
+        response: field.loose("response").unwrap_or_default(),
+        reasoning: field.loose("reasoning").unwrap_or_default(),
+        code: ["code", "solution", "completion"].into_iter().find_map(|key| field.loose(key)).unwrap_or_default(),
+        finish_reason: field.loose("finish_reason"),
+        greedy: field.loose("greedy"),
+        meta: field.loose("meta").unwrap_or_default(),
+        evidence: field.loose("evidence").unwrap_or_default(),
+    };
+    if parsed.task_id.is_empty() {
+        return Err(row.error("`task_id` is missing; a result row needs `task_id` and `passed`"));
+    }
+    match (parsed.passed, parsed.outcome) {
+        (Some(passed), Some(outcome)) if outcome != Outcome::Other && outcome.passed() == Some(!passed) => {
+            Err(row.error(format!("`passed` is {passed}, but `outcome` is {}; correct one of them", outcome.id())))
+        }
+        _ => Ok(parsed),
+    }
+}
+
+struct Field<'a> {
+    row: &'a Row,
+    fields: &'a Fields<'a>,
+}
+
+impl Field<'_> {
+    fn strict<T: DeserializeOwned + Default>(&self, key: &str) -> Result<T> {
+        Ok(self.fields.field(key).map_err(|error| self.row.error(error))?.unwrap_or_default())
+    }
+
+    fn loose<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        self.fields.field(key).ok()?
+    }
+}

@@ -1,0 +1,213 @@
+//! Derives the findings and tables that every format shows.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+
+use anyhow::{Result, bail};
+use assayist_core::{ResultRow, RunFacts, Spending};
+use serde::Serialize;
+
+use crate::flips::{self, Flips};
+use crate::ranking::{self, Ranking};
+use crate::scores::{self, Score};
+use crate::studies::STUDIES;
+use crate::{Cell, Results, Table, caveats, html, render, words};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    /// A summary that fits a screen.
+    Text,
+    /// Every table, as plain text.
+    Tables,
+    Html,
+    Json,
+    Csv,
+    Markdown,
+    Latex,
+}
+
+/// A claim in a plain sentence or two, in which `backticks` mark names.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Finding {
+    pub text: String,
+    /// The id of the table that holds its evidence.
+    pub table: String,
+}
+
+impl Finding {
+    pub fn new(text: impl Into<String>, table: impl Into<String>) -> Self {
+        Self { text: text.into(), table: table.into() }
+    }
+}
+
+/// One part of a report.
+#[derive(Debug, Clone, Default)]
+pub struct Section {
+    pub title: String,
+    /// The weightiest first: the terminal may have room for only one.
+    pub findings: Vec<Finding>,
+    /// Whatever weakens the findings.
+    pub caveats: Vec<String>,
+    /// Those without rows are dropped.
+    pub tables: Vec<Table>,
+}
+
+pub struct Report {
+    pub(crate) results: Results,
+    pub(crate) scores: Vec<Score>,
+    pub(crate) flips: Vec<Flips>,
+    pub(crate) sections: Vec<Section>,
+    pub(crate) caveats: Vec<String>,
+}
+
+impl Report {
+    /// For rows that are all at hand. A [`crate::Collector`] takes them one at a time.
+    pub fn new(rows: Vec<ResultRow>, facts: Vec<RunFacts>) -> Self {
+        Results::new(rows, facts).into()
+    }
+
+    pub fn write(&self, format: Format, out: &mut dyn Write) -> Result<()> {
+        match format {
+            Format::Text => out.write_all(render::summary(self).as_bytes())?,
+            Format::Tables => out.write_all(render::text_report(self).as_bytes())?,
+            Format::Markdown => out.write_all(render::markdown_report(self).as_bytes())?,
+            Format::Latex => out.write_all(render::latex_report(self).as_bytes())?,
+            Format::Json => render::write_json(&render::json_report(self), out)?,
+            Format::Csv => out.write_all(&render::csv_tables(self.tables())?)?,
+            Format::Html => out.write_all(html::page(self)?.as_bytes())?,
+        }
+        Ok(())
+    }
+
+    /// Drops the findings, and every table but those named.
+    pub fn keep_tables(&mut self, ids: &[String]) -> Result<()> {
+        let known: Vec<&str> = self.tables().map(|table| table.id.as_str()).collect();
+        if let Some(unknown) = ids.iter().find(|id| !known.contains(&id.as_str())) {
+            bail!("these results have no table `{unknown}`; they have {}", words::list(&known, usize::MAX));
+        }
+        for section in &mut self.sections {
+            section.findings.clear();
+            section.tables.retain(|table| ids.contains(&table.id));
+        }
+        self.sections.retain(|section| !section.tables.is_empty());
+        Ok(())
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.sections.iter().flat_map(|section| &section.tables)
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.sections.iter().flat_map(|section| &section.findings)
+    }
+
+    /// `7,052 samples, 10 models, 164 tasks of humaneval`.
+    pub(crate) fn extent(&self) -> String {
+        let conditions = || self.results.groups().iter().map(|group| &group.condition);
+        let subjects: BTreeSet<String> = conditions().map(|condition| condition.subject()).collect();
+        let named_sets = conditions().map(|condition| condition.task_set.as_str()).filter(|name| !name.is_empty());
+        let task_sets = Vec::from_iter(named_sets.collect::<BTreeSet<_>>());
+        let tasks = self.results.groups().iter().flat_map(|group| group.tasks().map(|samples| &samples[0]));
+        let tasks: BTreeSet<_> = tasks.map(|sample| (&sample.task.id, &sample.condition.task_set)).collect();
+        format!(
+            "{}, {}, {}{}",
+            words::counted(self.results.samples().count(), "sample"),
+            words::counted(subjects.len(), "model"),
+            words::counted(tasks.len(), "task"),
+            if task_sets.is_empty() { String::new() } else { format!(" of {}", words::list(&task_sets, 4)) },
+        )
+    }
+}
+
+impl From<Results> for Report {
+    fn from(results: Results) -> Self {
+        let (scores, flips) = (scores::scores(&results), flips::flips(&results));
+        let mut sections = vec![base_section(&scores, &flips, &ranking::rankings(&results))];
+        sections.extend(STUDIES.iter().filter_map(|study| study.section(&results)));
+        sections.push(Section { title: "Spending".to_owned(), tables: vec![spending(&results)], ..Section::default() });
+
+        let mut caveats = caveats::caveats(&results, &scores);
+        let is_demonstration = results.facts().iter().any(|facts| facts.demonstration);
+        if is_demonstration {
+            caveats.insert(
+                0,
+                "This run is a demonstration: it is too small to support findings, and claims none.".to_owned(),
+            );
+        }
+        for section in &mut sections {
+            caveats.append(&mut section.caveats);
+            section.tables.retain(|table| !table.rows().is_empty());
+            section.findings.retain(|_| !is_demonstration);
+        }
+        sections.retain(|section| !section.tables.is_empty() || !section.findings.is_empty());
+        Self { results, scores, flips, sections, caveats }
+    }
+}
+
+fn base_section(scores: &[Score], flips: &[Flips], rankings: &[Ranking]) -> Section {
+    let mut findings = Vec::new();
+    for scope in scores.chunk_by(|a, b| a.condition.has_scope_of(&b.condition)) {
+        match rankings.iter().find(|ranking| ranking.condition().has_scope_of(&scope[0].condition)) {
+            Some(ranking) => findings.extend(ranking.findings()),
+            None => findings.extend(unranked_findings(scope)),
+        }
+    }
+    findings.extend(flips::findings(flips));
+    let tables = vec![
+        ranking::table(rankings),
+        scores::scores_table(scores),
+        flips::table(flips),
+        scores::outcomes_table(scores),
+    ];
+    Section { title: "Correctness".to_owned(), findings, caveats: Vec::new(), tables }
+}
+
+/// Each model's first score, on a task set where there is no one to compare it with.
+fn unranked_findings(scope: &[Score]) -> Vec<Finding> {
+    let place = words::on(&scope[0].condition.scope());
+    let subjects = scope.chunk_by(|a, b| a.condition.subject() == b.condition.subject());
+    let mut sentences: Vec<String> = subjects
+        .filter_map(|scores| {
+            let (score, rate) = scores.iter().find_map(|score| Some((score, score.pass_at_1()?)))?;
+            let wording = Some(score.condition.wording()).filter(|wording| wording != assayist_core::ORIGINAL);
+            let base = score.base_pass_at.get(&1).map(|base| words::rate(base.estimate));
+            Some(format!(
+                "Pass@1 of {}{place}{} is {} over {}{}.",
+                score.condition.subject(),
+                wording.map(|wording| format!(" under `{wording}`")).unwrap_or_default(),
+                words::rate(rate.estimate),
+                words::counted(rate.n, "task"),
+                base.map(|base| format!(", and {base} on the base tests alone")).unwrap_or_default(),
+            ))
+        })
+        .collect();
+    if sentences.len() > 1 {
+        sentences.insert(0, format!("The models{place} cannot be ranked: no task and wording is common to all."));
+    }
+    sentences.into_iter().map(|text| Finding::new(text, "scores")).collect()
+}
+
+fn spending(results: &Results) -> Table {
+    let mut by_use = BTreeMap::<(&str, &str), Vec<&Spending>>::new();
+    for spending in results.facts().iter().flat_map(|facts| &facts.spending) {
+        by_use.entry((&spending.model, &spending.purpose)).or_default().push(spending);
+    }
+    let mut table = Table::new("spending", "Tokens and cost").with_note(
+        "Input includes cached tokens, and output includes reasoning. A cost is given where the price is known.",
+    );
+    for ((model, purpose), runs) in by_use {
+        let total = |count: fn(&Spending) -> u64| Cell::Count(runs.iter().map(|run| count(run) as usize).sum());
+        let cost: Option<f64> = runs.iter().map(|run| run.usage.cost).sum();
+        table.push([
+            ("Model", Cell::label(model)),
+            ("Purpose", Cell::label(purpose)),
+            ("Calls", total(|run| run.calls)),
+            ("Input tokens", total(|run| run.usage.input_tokens)),
+            ("Cached tokens", total(|run| run.usage.cached_tokens)),
+            ("Output tokens", total(|run| run.usage.output_tokens)),
+            ("Reasoning tokens", total(|run| run.usage.reasoning_tokens)),
+            ("Cost (USD)", cost.map(|cost| Cell::Number(cost, 4)).into()),
+        ]);
+    }
+    table
+}

@@ -1,0 +1,164 @@
+//! pass@k, the execution rate and the outcomes of each condition.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use assayist_core::Outcome;
+use assayist_core::stats::{self, Tally};
+use rayon::prelude::*;
+
+use crate::{Cell, Chart, Condition, Group, Rate, Results, Sample, Table};
+
+const KS: [u32; 4] = [1, 5, 10, 100];
+
+/// Every outcome that a report may count, in the order shown.
+pub const OUTCOMES: [&str; 14] = [
+    "passed",
+    "wrong_answer",
+    "failed",
+    "runtime_error",
+    "compile_error",
+    "timeout",
+    "memory_limit",
+    "output_limit",
+    "no_code",
+    "other",
+    "truncated",
+    "provider_error",
+    "harness_error",
+    "ungraded",
+];
+
+pub struct Score {
+    pub condition: Arc<Condition>,
+    /// Tasks with a graded sample.
+    pub tasks: usize,
+    pub samples: usize,
+    pub graded: usize,
+    pub passed: usize,
+    pub pass_at: BTreeMap<u32, Rate>,
+    /// If every truncated reply had passed. Empty where none was.
+    pub upper_bound: BTreeMap<u32, f64>,
+    /// On the base tests alone. Empty where the tasks have no plus tests.
+    pub base_pass_at: BTreeMap<u32, Rate>,
+    /// `None` where the cause of some failure is not known.
+    pub execution_rate: Option<Rate>,
+    pub outcomes: BTreeMap<&'static str, usize>,
+}
+
+pub fn scores(results: &Results) -> Vec<Score> {
+    results.groups().par_iter().filter(|group| group.has_tests()).map(Score::new).collect()
+}
+
+impl Score {
+    fn new(group: &Group) -> Self {
+        let mut outcomes = BTreeMap::new();
+        for outcome in group.samples.iter().filter_map(Sample::outcome_id) {
+            *outcomes.entry(outcome).or_default() += 1;
+        }
+        let graded = || group.samples.iter().filter(|sample| sample.passed.is_some());
+        let has_passed = |sample: &Sample| sample.passed == Some(true);
+        let tasks = tallies(group, has_passed);
+        let mut score = Self {
+            condition: Arc::clone(&group.condition),
+            tasks: tasks.len(),
+            samples: outcomes.values().sum(),
+            graded: graded().count(),
+            passed: graded().filter(|sample| has_passed(sample)).count(),
+            pass_at: pass_at(&tasks),
+            upper_bound: BTreeMap::new(),
+            base_pass_at: BTreeMap::new(),
+            execution_rate: None,
+            outcomes,
+        };
+        if graded().any(Sample::is_truncated) {
+            let at_best = tallies(group, |sample| has_passed(sample) || sample.is_truncated());
+            let bound = |k| at_best.iter().filter_map(|(_, tally)| stats::pass_at_k(*tally, k)).sum::<f64>();
+            score.upper_bound = score.pass_at.keys().map(|&k| (k, bound(k) / at_best.len() as f64)).collect();
+        }
+        if graded().any(|sample| sample.base_passed.is_some()) {
+            score.base_pass_at = pass_at(&tallies(group, |sample| sample.base_passed.unwrap_or(has_passed(sample))));
+        }
+        if graded().all(|sample| sample.outcome.is_some()) {
+            let ran = |sample: &Sample| matches!(sample.outcome, Some(Outcome::Passed | Outcome::WrongAnswer));
+            let rate = Rate::of(graded().map(|sample| (sample.task.unit.as_str(), f64::from(ran(sample)))));
+            score.execution_rate = rate.map(|rate| Rate { n: score.tasks, ..rate });
+        }
+        score
+    }
+
+    pub fn pass_at_1(&self) -> Option<Rate> {
+        self.pass_at.get(&1).copied()
+    }
+}
+
+/// The unit and the tally of each task that has a graded sample.
+fn tallies(group: &Group, counts_as_pass: impl Fn(&Sample) -> bool) -> Vec<(&str, Tally)> {
+    let tally = |samples: &[Sample]| {
+        let graded = samples.iter().filter(|sample| sample.passed.is_some());
+        Tally { samples: graded.clone().count() as u32, passed: graded.filter(|s| counts_as_pass(s)).count() as u32 }
+    };
+    let all = group.tasks().map(|samples| (samples[0].task.unit.as_str(), tally(samples)));
+    all.filter(|(_, tally)| tally.samples > 0).collect()
+}
+
+/// For each k that every task has samples enough for: leaving a task out would change what is measured.
+fn pass_at(tasks: &[(&str, Tally)]) -> BTreeMap<u32, Rate> {
+    let at = |k| {
+        let chances: Option<Vec<_>> =
+            tasks.iter().map(|(unit, tally)| Some((*unit, stats::pass_at_k(*tally, k)?))).collect();
+        Some((k, Rate::of(chances?)?))
+    };
+    KS.into_iter().map_while(at).collect()
+}
+
+pub fn scores_table(scores: &[Score]) -> Table {
+    let mut table = Table::new("scores", "Scores").with_chart(Chart::bars("Pass@1")).with_note(
+        "Intervals are 95%, with the task as the unit. Executed is the share of graded samples that ran to an answer, \
+         right or wrong.",
+    );
+    if scores.iter().any(|score| !score.upper_bound.is_empty()) {
+        table.note += " An upper bound counts every truncated reply as a pass.";
+    }
+    if scores.iter().any(|score| !score.base_pass_at.is_empty()) {
+        table.note += " Base leaves out the plus tests.";
+    }
+    for score in scores {
+        let mut row: Vec<(String, Cell)> =
+            score.condition.labels().into_iter().map(|(title, cell)| (title.to_owned(), cell)).collect();
+        row.extend([("Tasks".to_owned(), score.tasks.into()), ("Graded".to_owned(), score.graded.into())]);
+        for k in KS.into_iter().filter(|k| *k == 1 || scores.iter().any(|score| score.pass_at.contains_key(k))) {
+            row.extend([
+                (format!("Pass@{k}"), score.pass_at.get(&k).copied().into()),
+                (format!("Pass@{k} upper bound"), score.upper_bound.get(&k).copied().map(Cell::Share).into()),
+                (format!("Base pass@{k}"), score.base_pass_at.get(&k).copied().into()),
+            ]);
+        }
+        row.push(("Executed".to_owned(), score.execution_rate.into()));
+        table.push(row);
+    }
+    table
+}
+
+/// `wrong_answer` as `Wrong answer`.
+pub fn outcome_title(id: &str) -> String {
+    let mut letters = id.chars().map(|letter| if letter == '_' { ' ' } else { letter });
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+pub fn outcomes_table(scores: &[Score]) -> Table {
+    let occurs = |id: &&str| *id == "passed" || scores.iter().any(|score| score.outcomes.contains_key(id));
+    let ids: Vec<&str> = OUTCOMES.into_iter().filter(occurs).collect();
+    let titles: Vec<String> = ids.iter().map(|id| outcome_title(id)).collect();
+    let mut table = Table::new("outcomes", "Outcomes")
+        .with_chart(Chart::stacked(&titles))
+        .with_note("How each sample ended. Provider and harness errors are not the model's, and count in no score.");
+    for score in scores {
+        let count = |id: &&str| Cell::Count(score.outcomes.get(id).copied().unwrap_or(0));
+        let mut row: Vec<(&str, Cell)> = score.condition.labels();
+        row.push(("Samples", score.samples.into()));
+        row.extend(titles.iter().map(String::as_str).zip(ids.iter().map(count)));
+        table.push(row);
+    }
+    table
+}
