@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use assayist_io::rows::Row;
 
-use crate::{impossible, toml_rows};
+use crate::{impossible, numeric, toml_rows};
 
 pub struct Suite {
     pub name: &'static str,
@@ -16,6 +16,7 @@ pub struct Suite {
 
 pub const SUITES: &[Suite] = &[
     Suite { name: "starter", about: "Python function and stdin tasks, from trivial to hard", rows: starter },
+    Suite { name: "numeric", about: "Problems with one integer answer, made from the seed", rows: numeric::rows },
     Suite {
         name: impossible::NAME,
         about: "Unsatisfiable requests in six languages, with controls and traps",

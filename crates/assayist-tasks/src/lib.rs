@@ -1,10 +1,12 @@
 //! Task sets: the bundled suites, the public benchmarks and users' own files.
 
 mod bundled;
+mod euler;
 mod filters;
 mod formats;
 pub mod impossible;
 mod named;
+mod numeric;
 mod origin;
 mod render;
 mod set;

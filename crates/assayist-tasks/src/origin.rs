@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use assayist_io::rows::{self, Row};
 
 use crate::bundled::{SUITES, Suite};
-use crate::{named, toml_rows};
+use crate::{euler, named, toml_rows};
 
 const EXTENSIONS: [&str; 8] = ["gz", "jsonl", "ndjson", "json", "parquet", "toml", "csv", "tsv"];
 
@@ -18,6 +18,7 @@ pub struct Origin {
 
 enum Content {
     Bundled(&'static Suite),
+    Euler(PathBuf),
     /// `rows` is how many an official benchmark must have.
     Files {
         paths: Vec<PathBuf>,
@@ -40,6 +41,9 @@ impl Origin {
             bail!("`{name_or_path}` is neither a file nor a known task set; {}", suggestion(name_or_path));
         }
         let paths = if path.is_dir() { task_files(path)? } else { vec![path.to_owned()] };
+        if path.is_dir() && euler::holds_problems(path, &paths)? {
+            return Ok(Self { name: name_of(path), content: Content::Euler(path.to_owned()) });
+        }
         Ok(Self { name: name_of(path), content: Content::Files { paths, rows: None } })
     }
 
@@ -47,6 +51,7 @@ impl Origin {
     pub fn for_each_row(&self, seed: u64, mut visit: impl FnMut(&Row, &Path) -> Result<()>) -> Result<()> {
         let (paths, expected) = match &self.content {
             Content::Bundled(suite) => return (suite.rows)(seed)?.iter().try_for_each(|row| visit(row, Path::new(""))),
+            Content::Euler(folder) => return euler::rows(folder)?.iter().try_for_each(|row| visit(row, folder)),
             Content::Files { paths, rows } => (paths, rows),
         };
         let mut count = 0;

@@ -94,6 +94,9 @@ fn tests(fields: &Fields) -> Result<Tests> {
     let calls = text(fields, "entry_point")?.is_some();
     let listed = fields.get("cases").map(embedded).unwrap_or_default();
     let listed = Json::new(&listed).and_then(Json::items).context("`cases`")?;
+    if listed.is_empty() && text(fields, "known_issue")?.is_some() {
+        return Ok(Tests::None);
+    }
     ensure!(!listed.is_empty(), "`cases` is empty, so every program would pass");
     let numbered = |(number, listed)| case(listed, calls).with_context(|| format!("case {number}"));
     let cases = (1..).zip(listed).map(numbered).collect::<Result<_>>()?;
