@@ -31,6 +31,16 @@ const UNREAD_FORMATS: [(&[u8], &str); 5] = [
     (b"version https://git-lfs", "this is a Git LFS pointer and not the data; run `git lfs pull`"),
 ];
 
+/// Says what the decoder's own errors leave out.
+struct Gzip(MultiGzDecoder<Stream>);
+
+impl Read for Gzip {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let explain = |error: io::Error| io::Error::new(error.kind(), format!("the gzip data is damaged: {error}"));
+        self.0.read(buffer).map_err(explain)
+    }
+}
+
 /// Up to `count` bytes from the start, and the stream with those bytes put back.
 pub fn peek(mut stream: Stream, count: u64) -> io::Result<(Vec<u8>, Stream)> {
     let mut head = Vec::new();
@@ -56,8 +66,8 @@ pub fn open(path: &Path) -> Result<Source> {
     let compressed = head.starts_with(b"\x1f\x8b");
     if compressed {
         let limit = limits::decompressed_bytes(size.unwrap_or_default());
-        let unpacked = Capped::new(MultiGzDecoder::new(stream), "the decompressed size", limit);
-        (head, stream) = peek(Box::new(unpacked), 32).context("the gzip data is damaged")?;
+        let unpacked = Capped::new(Gzip(MultiGzDecoder::new(stream)), "the decompressed size", limit);
+        (head, stream) = peek(Box::new(unpacked), 32)?;
     }
     if let Some((_, remedy)) = UNREAD_FORMATS.iter().find(|(magic, _)| head.starts_with(magic)) {
         bail!("{remedy}");

@@ -15,7 +15,7 @@ def _always_print(text: str) -> None:
 
 
 def _repeat_first_answer(reference: Callable[..., Any]) -> Callable[..., Any]:
-    answers = []
+    answers: list[Any] = []
 
     def constant(*arguments: Any, **keywords: Any) -> Any:
         if not answers:

@@ -1,0 +1,3 @@
+mod download;
+mod output;
+mod rows;
