@@ -3,6 +3,7 @@
 pub mod content;
 mod language;
 mod model;
+pub mod provenance;
 mod row;
 pub mod stats;
 mod task;
