@@ -1,0 +1,84 @@
+"""Forks once for each sample. The server never holds a sample or a test: each fork fetches its own."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import _socket
+import ctypes
+import gc
+import os
+import struct
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 4, 36
+LANDLOCK_CREATE_RULESET, LANDLOCK_RESTRICT_SELF = 444, 446
+LANDLOCK_SCOPE_SIGNAL = 2
+MOST_FILES = 8
+FD_SIZE = 4
+REPORT = struct.Struct("<3Q")
+
+libc = ctypes.CDLL(None, use_errno=True)
+
+
+def checked(result: int) -> int:
+    if result < 0:
+        raise OSError(ctypes.get_errno(), "cannot protect the fork server")
+    return result
+
+
+def prctl(option: int, value: int) -> None:
+    checked(libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))))
+
+
+def signal_fence() -> int:
+    """A Landlock ruleset under which a process can signal only its own descendants."""
+    rules = struct.pack("3Q", 0, 0, LANDLOCK_SCOPE_SIGNAL)
+    return checked(libc.syscall(LANDLOCK_CREATE_RULESET, rules, ctypes.c_size_t(len(rules)), 0))
+
+
+def has_children() -> bool:
+    try:
+        os.waitpid(-1, os.WNOHANG)
+    except ChildProcessError:
+        return False
+    return True
+
+
+def take_files(channel: _socket.socket, space: int) -> list[int]:
+    """Installs the standard streams of the next sample, and returns its other files."""
+    _, control, _, _ = channel.recvmsg(1, space)
+    channel.close()
+    if not control:
+        os._exit(0)
+    files = memoryview(control[0][2]).cast("i").tolist()
+    for standard in (0, 1, 2):
+        os.dup2(files[standard], standard)
+        os.close(files[standard])
+    return files[3:]
+
+
+def serve(channel_fd: int, run: Callable[[list[int]], NoReturn]) -> NoReturn:
+    channel = _socket.socket(fileno=channel_fd)
+    space = _socket.CMSG_SPACE(MOST_FILES * FD_SIZE)
+    fence = signal_fence() if os.environ.pop("FENCE_FORKS") else None
+    if sys.platform == "linux":
+        prctl(PR_SET_DUMPABLE, 0)
+        prctl(PR_SET_CHILD_SUBREAPER, 1)
+    # The first process of a namespace receives only the signals that it handles.
+    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+    # A collection in a fork would copy every page that holds an object of ours.
+    gc.freeze()
+    while True:
+        fork = os.fork()
+        if fork == 0:
+            if fence is not None:
+                checked(libc.syscall(LANDLOCK_RESTRICT_SELF, fence, 0))
+                os.close(fence)
+            run(take_files(channel, space))
+        _, status, usage = os.wait4(fork, 0)
+        stragglers = has_children()
+        os.write(channel_fd, REPORT.pack(status, int((usage.ru_utime + usage.ru_stime) * 1e6), stragglers))
+        while stragglers:
+            _signal.pause()
