@@ -11,8 +11,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-pub(crate) use scan::Error;
 use scan::Scanner;
+pub(crate) use scan::{Error, excerpt};
 
 /// One value, by its exact text.
 #[derive(Debug, Clone, Copy)]
@@ -84,7 +84,7 @@ impl<'a> Json<'a> {
     }
 
     fn unexpected(self, wanted: &str) -> Error {
-        Error::new(format!("expected {wanted}, found {}", scan::excerpt(self.0)))
+        Error::new(format!("expected {wanted}, found {}", excerpt(self.0)))
     }
 }
 

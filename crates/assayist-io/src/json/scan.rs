@@ -132,6 +132,9 @@ impl<'a> Scanner<'a> {
                 if !self.take(b',') {
                     return Err(self.expected(&format!("`,` or `{}`", char::from(close))));
                 }
+                if self.next_byte() == Some(close) {
+                    return Err(self.fault(format!("not valid JSON: remove the comma before `{}`", char::from(close))));
+                }
                 part(self)?;
             }
         }

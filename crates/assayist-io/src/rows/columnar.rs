@@ -1,9 +1,11 @@
 //! Parquet, as the Hugging Face hub stores data sets.
 
+use std::cell::Cell;
 use std::fs::File;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, anyhow, bail};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::reader::RowIter;
 
@@ -18,11 +20,36 @@ pub struct Columnar {
     place: Place,
 }
 
+/// Turns the library's errors into ours, and its panics too: it has some for damaged pages and rare column types.
+fn decode<T>(step: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T> {
+    thread_local!(static DECODING: Cell<bool> = const { Cell::new(false) });
+    static QUIET_HOOK: Once = Once::new();
+    QUIET_HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !DECODING.get() {
+                report(panic);
+            }
+        }));
+    });
+    DECODING.set(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(step));
+    DECODING.set(false);
+    let cause = match outcome {
+        Ok(Ok(value)) => return Ok(value),
+        Ok(Err(error)) => format!(" ({error})"),
+        Err(_) => String::new(),
+    };
+    Err(anyhow!(
+        "the Parquet file is damaged, or of a kind that is not read{cause}; fetch it again, or save it as JSON Lines"
+    ))
+}
+
 impl Columnar {
     pub fn open(start: Place) -> Result<Self> {
         let file = File::open(&start.path)?;
         let limit = limits::decompressed_bytes(file.metadata()?.len());
-        let reader = SerializedFileReader::new(file).context("the Parquet file is damaged or cut short")?;
+        let reader = decode(|| SerializedFileReader::new(file))?;
         let sizes = reader.metadata().row_groups().iter().map(|group| group.total_byte_size().unsigned_abs());
         if sizes.fold(0, u64::saturating_add) > limit {
             bail!(limits::exceeded("the decompressed size", limit));
@@ -35,10 +62,8 @@ impl Columnar {
 impl Reader for Columnar {
     fn next_row(&mut self) -> Result<Option<Row>> {
         self.place.line += 1;
-        // The library panics on column types that it does not know.
-        let next = catch_unwind(AssertUnwindSafe(|| self.rows.next()));
-        let next = next.map_err(|_| self.place.error("this Parquet file cannot be decoded; save it as JSON Lines"))?;
-        let Some(row) = next.transpose().map_err(|error| self.place.error(error))? else { return Ok(None) };
+        let next = decode(|| self.rows.next().transpose()).map_err(|error| self.place.error(error))?;
+        let Some(row) = next else { return Ok(None) };
         let text = row.to_json_value().to_string();
         if text.len() as u64 > ROW_BYTES {
             return Err(self.place.error(limits::exceeded("this row", ROW_BYTES)));

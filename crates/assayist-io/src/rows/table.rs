@@ -5,6 +5,7 @@ use csv::{ByteRecord, ReaderBuilder};
 use serde_json::{Map, Value};
 
 use super::{Place, Reader, Row};
+use crate::json::excerpt;
 use crate::limits::{Capped, ROW_BYTES};
 use crate::source::{NOT_UTF8, Stream, line_breaks};
 
@@ -59,9 +60,10 @@ impl Layout {
 impl Table {
     pub fn open(stream: Stream, head: &[u8], place: Place) -> Result<Self> {
         let layouts = SEPARATORS.into_iter().filter_map(|separator| Layout::with_separator(head, separator));
-        let layout = layouts.max_by_key(|layout| layout.fit).context(
-            "it is neither JSON (line 1 would start with `{` or `[`), nor Parquet, nor CSV with a row of column names",
-        )?;
+        let layout = layouts.max_by_key(|layout| layout.fit).with_context(|| {
+            let start = excerpt(String::from_utf8_lossy(head).trim_start());
+            format!("it starts with {start}, which is neither JSON nor CSV's column names; remove what is not a row")
+        })?;
         let records = records(Capped::new(stream, "this row", ROW_BYTES), layout.separator);
         let crlf = memchr::memchr(b'\n', head).is_some_and(|end| head[..end].ends_with(b"\r"));
         let mut table = Self { records, columns: Vec::new(), crlf, place };

@@ -108,13 +108,23 @@ fn parquet_rows_are_read_with_their_lists() {
 
     let read: Vec<Value> = rows::read_all(target.path()).unwrap();
     assert_eq!(read, [json!({"task_id": 1, "tests": ["a", "b"]}), json!({"task_id": 2, "tests": []})]);
+
+    let whole = std::fs::read(target.path()).unwrap();
+    for at in 0..whole.len() {
+        let mut damaged = whole.clone();
+        damaged[at] ^= 0x15;
+        let damaged = file(damaged);
+        if let Err(error) = rows::read_all::<Value>(damaged.path()) {
+            assert!(error.to_string().contains(damaged.path().to_str().unwrap()), "{error}");
+        }
+    }
 }
 
 #[test]
 fn a_fault_is_named_with_its_line() {
     let deep = format!("\n{{\"task_id\": 1, \"x\": {}}}", "[".repeat(100_000));
     let compressed = gzip(LINES.repeat(50));
-    let faults: [(&[u8], &str); 17] = [
+    let faults: [(&[u8], &str); 19] = [
         (b"{\"task_id\": 1}\n\n{\"task_id\": 2\n{\"task_id\": 3}", "line 3: not valid JSON: this row lacks a `}`"),
         (b"{\"task_id\": 1}\n{\"task_id\": \"2\n", "line 2: not valid JSON: a line of this row ends inside a string"),
         (b"{\"task_id\": 1}\n{\"task_id\": 2, ", "line 2: the file ends before this row does"),
@@ -129,6 +139,8 @@ fn a_fault_is_named_with_its_line() {
         (b"task_id,passed\r\n1,true\r\n\r\n2,maybe\r\n", "line 4: `passed`: expected true or false"),
         (b"task_id,note\n1,\"a\nb\"\n\n2,c\n3,d,e\n", "line 6: 3 cells under 2 columns"),
         (b"task_id,note,note\n1,a,b\n", "line 1: two columns are named `note`"),
+        (b"# run 3\n{\"task_id\": 1}", "it starts with `# run 3...`, which is neither JSON nor CSV"),
+        (b"{\"task_id\": 1,}", "line 1: not valid JSON: remove the comma before `}`"),
         (b"PK\x03\x04", "save the sheet as CSV"),
         (deep.as_bytes(), "line 2: lists and objects are nested over the limit of 128"),
         (&compressed[..compressed.len() - 12], "gzip data is damaged"),

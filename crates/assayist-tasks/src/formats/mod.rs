@@ -69,6 +69,11 @@ fn required(fields: &Fields, key: &str) -> Result<String> {
     fields.field(key)?.with_context(|| format!("missing field `{key}`"))
 }
 
+/// Stray spaces around the name would fail every sample.
+fn entry_point(fields: &Fields) -> Result<Option<String>> {
+    Ok(fields.field::<String>("entry_point")?.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()))
+}
+
 fn language(name: &str) -> Result<Language> {
     Language::from_name(name).with_context(|| {
         format!("tasks in `{name}` cannot be graded; the languages are {}", Language::ALL.map(Language::id).join(", "))
@@ -89,7 +94,7 @@ fn continuation(fields: &Fields, id: String, language: Language, stub: String) -
         id,
         language,
         prompt: stub.clone(),
-        entry_point: fields.field("entry_point")?,
+        entry_point: entry_point(fields)?,
         reference: body.map(|body| format!("{stub}{body}")),
         stub,
         ..Task::default()

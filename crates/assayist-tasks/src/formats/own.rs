@@ -7,7 +7,7 @@ use assayist_core::{Case, CaseRules, Language, Layers, Style, Task, Tests};
 use assayist_io::{Fields, Json};
 use serde_json::Value;
 
-use super::{Format, embedded, language, required, tolerance};
+use super::{Format, embedded, entry_point, language, required, tolerance};
 use crate::render;
 
 pub const FORMAT: Format = Format { marks: &["cases"], test_fields: &["cases", "tolerance", "checker"], task, tests };
@@ -38,7 +38,7 @@ fn text(fields: &Fields, key: &str) -> Result<Option<String>> {
 fn task(fields: &Fields) -> Result<Task> {
     let meta = meta(fields)?;
     let language = text(fields, "language")?.map_or(Ok(Language::Python), |name| language(&name))?;
-    let entry_point = text(fields, "entry_point")?;
+    let entry_point = entry_point(fields)?;
     let layers: Layers = fields.parse()?;
     let style = if entry_point.is_some() { Style::Function } else { Style::Stdin };
     match &entry_point {
@@ -91,7 +91,7 @@ fn meta(fields: &Fields) -> Result<BTreeMap<String, Value>> {
 }
 
 fn tests(fields: &Fields) -> Result<Tests> {
-    let calls = text(fields, "entry_point")?.is_some();
+    let calls = entry_point(fields)?.is_some();
     let listed = fields.get("cases").map(embedded).unwrap_or_default();
     let listed = Json::new(&listed).and_then(Json::items).context("`cases`")?;
     if listed.is_empty() && text(fields, "known_issue")?.is_some() {

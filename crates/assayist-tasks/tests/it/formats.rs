@@ -97,6 +97,7 @@ fn humaneval_has_a_whole_reference() {
     let (task, tests) = load(humaneval());
     assert_eq!(task.reference.as_deref(), Some("def twice(n):\n    return 2 * n\n"));
     assert_eq!(tests, Tests::Check { code: CHECK.into() });
+    assert_eq!(load(with(humaneval(), json!({"entry_point": " twice\u{a0}"}))).0, task);
     assert!(error(with(humaneval(), json!({"test": "assert twice(1) == 2"}))).contains("do not define `check"));
 }
 
