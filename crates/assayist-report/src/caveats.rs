@@ -97,7 +97,7 @@ fn known_issues(results: &Results) -> Option<String> {
 }
 
 fn overlapping_inputs(results: &Results) -> Option<String> {
-    let input = |sample: &Sample| results.input_starts.partition_point(|start| *start <= sample.position);
+    let input = |sample: &Sample| results.inputs.partition_point(|input| input.first_position <= sample.position);
     let tasks = results.groups().iter().flat_map(|group| group.tasks());
     let shared = tasks.filter(|samples| samples.iter().any(|sample| input(sample) != input(&samples[0])));
     let count = Some(shared.map(<[Sample]>::len).sum()).filter(|count| *count > 0)?;

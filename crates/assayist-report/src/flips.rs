@@ -90,6 +90,8 @@ pub fn table(flips: &[Flips]) -> Table {
 /// For each task set, a sentence for each variant that moves a score, and one for all that do not.
 pub fn findings(flips: &[Flips]) -> Vec<Finding> {
     let mut sentences = Vec::new();
+    let tests = flips.iter().filter(|flips| flips.change.is_some()).count();
+    let correction = if tests > 1 { format!(", allowing for {tests} comparisons") } else { String::new() };
     for scope in flips.chunk_by(|a, b| a.condition.has_scope_of(&b.condition)) {
         let place = words::on(&scope[0].condition.scope());
         let mut by_wording = BTreeMap::<String, Vec<&Flips>>::new();
@@ -106,7 +108,7 @@ pub fn findings(flips: &[Flips]) -> Vec<Finding> {
             let names: Vec<String> = quiet.iter().map(|(wording, _)| format!("`{wording}`")).collect();
             sentences.extend(largest.change.map(|change| {
                 format!(
-                    "Under {}{place}, no change in pass@1 can be told from chance; the largest is {} for {}.",
+                    "Under {}{place}, no change in pass@1 is beyond chance{correction}; the largest is {} for {}.",
                     words::list(&names, 4),
                     words::change(change.estimate),
                     largest.condition.subject(),

@@ -17,7 +17,7 @@ const BATCH_BYTES: usize = 16 << 20;
 impl Collector {
     /// Adds the rows of a file, as an input of its own.
     pub fn read_file(&mut self, path: &Path) -> Result<()> {
-        self.begin_input();
+        self.begin_file(path);
         let mut rows = rows::read(path)?;
         let (mut count, mut any_result) = (0, false);
         let mut parsed = parse_batch(&mut rows)?;

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
+use std::path::Path;
 use std::sync::Arc;
 
 use assayist_core::{ORIGINAL, Outcome, ResultRow, RunFacts, is_cut_off};
@@ -38,12 +39,18 @@ impl Group {
     }
 }
 
+/// A run folder, or a file of rows.
+pub(crate) struct Input {
+    pub first_position: usize,
+    /// Of a file. A run has its facts instead.
+    pub path: Option<String>,
+}
+
 /// Everything that a report or a comparison is made from.
 pub struct Results {
     groups: Vec<Group>,
     facts: Vec<RunFacts>,
-    /// The position of the first row of each input.
-    pub(crate) input_starts: Vec<usize>,
+    pub(crate) inputs: Vec<Input>,
     pub(crate) details: Option<Details>,
 }
 
@@ -112,7 +119,7 @@ pub struct Collector {
     prompts: Pool<Statement>,
     evidence: Pool<StoredEvidence>,
     rows: usize,
-    input_starts: Vec<usize>,
+    inputs: Vec<Input>,
     facts: Vec<RunFacts>,
     details: Option<Details>,
 }
@@ -123,9 +130,13 @@ impl Collector {
         Self { details: (format == Format::Html).then(Details::default), ..Self::default() }
     }
 
-    /// Says that the rows from here on come from another file or run.
+    /// Says that the rows from here on come from another run.
     pub fn begin_input(&mut self) {
-        self.input_starts.push(self.rows);
+        self.inputs.push(Input { first_position: self.rows, path: None });
+    }
+
+    pub(crate) fn begin_file(&mut self, path: &Path) {
+        self.inputs.push(Input { first_position: self.rows, path: Some(path.display().to_string()) });
     }
 
     pub fn add_facts(&mut self, facts: RunFacts) {
@@ -178,7 +189,7 @@ impl Collector {
         if let Some(details) = &mut self.details {
             details.pack();
         }
-        Results { groups, facts: self.facts, input_starts: self.input_starts, details: self.details }
+        Results { groups, facts: self.facts, inputs: self.inputs, details: self.details }
     }
 }
 

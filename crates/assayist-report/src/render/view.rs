@@ -8,6 +8,8 @@ use crate::{Cell, Table};
 pub struct View {
     /// The title, with the labels that are the same in every row.
     pub caption: String,
+    /// Those labels alone.
+    pub context: String,
     pub columns: Vec<Column>,
     pub rows: Vec<Vec<Shown>>,
 }
@@ -56,6 +58,7 @@ impl View {
             } else {
                 format!("{} ({})", table.title, context.join("; "))
             },
+            context: context.join("; "),
             columns: shown.iter().map(column).collect(),
             rows: table.rows().iter().map(|row| shown.iter().map(|&at| Shown::new(&row[at], row)).collect()).collect(),
         }
