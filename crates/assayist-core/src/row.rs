@@ -104,6 +104,9 @@ pub struct RunFacts {
     pub task_hashes: BTreeMap<String, String>,
     /// Samples that were planned and have no reply, or no evidence, yet.
     pub pending: u64,
+    /// The shards that a merged run still lacks. Their samples are not counted in `pending`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing_shards: Vec<usize>,
     /// Too small to support findings, and says so.
     pub demonstration: bool,
     pub spending: Vec<Spending>,

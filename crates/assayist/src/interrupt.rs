@@ -1,10 +1,12 @@
 //! Ctrl-C and SIGTERM ask for a clean stop; a second signal ends the process at once.
 
+use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
+use signal_hook::iterator::Signals;
 
 static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
@@ -14,6 +16,11 @@ pub fn catch() -> std::io::Result<()> {
         flag::register_conditional_shutdown(signal, 130, Arc::clone(&REQUESTED))?;
         flag::register(signal, Arc::clone(&REQUESTED))?;
     }
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    std::thread::spawn(move || {
+        signals.forever().next();
+        let _ = writeln!(std::io::stderr(), "\nStopping once the work in flight is done; a second Ctrl-C quits at once.");
+    });
     Ok(())
 }
 

@@ -1,9 +1,14 @@
 //! Tells whether a code model can be trusted.
 
+mod calling;
 mod cli;
 mod grading;
 mod interrupt;
+mod pipeline;
 mod progress;
+mod settings;
+mod studies;
+mod threads;
 
 pub use assayist_core::{Compat, Failure, Outcome, Verdict};
 pub use assayist_syntax::Source;

@@ -1,8 +1,27 @@
+use std::path::PathBuf;
+
+use assayist_io::Output;
+use assayist_store::Store;
+
 use super::Exit;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A run folder
+    dir: PathBuf,
+    /// Where to write the rows [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
 
-pub fn run(_: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+pub fn run(args: Args) -> anyhow::Result<Exit> {
+    let store = Store::open(&args.dir)?;
+    let mut output = Output::create(args.out.as_deref())?;
+    store.for_each_row(|row| output.write_row(&row))?;
+    output.finish()?;
+    let pending = store.facts()?.pending;
+    if pending > 0 {
+        eprintln!("warning: {pending} of the run's samples are still to be done, and have no row");
+    }
+    Ok(Exit::Done)
 }

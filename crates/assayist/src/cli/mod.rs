@@ -2,14 +2,16 @@
 
 mod compare;
 mod doctor;
+mod ending;
 mod export;
+mod invocation;
 mod grade;
 mod regrade;
 mod report;
 mod run;
 mod suite;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use assayist_core::Halt;
@@ -51,6 +53,9 @@ enum Command {
     /// Say what isolation and which toolchains this machine has
     #[command(after_help = "Example:\n  assayist doctor")]
     Doctor(doctor::Args),
+    /// Print the JSON Schema of a study file
+    #[command(after_help = "Example:\n  assayist schema > study.schema.json")]
+    Schema,
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  assayist completions bash > ~/.local/share/bash-completion/completions/assayist"
@@ -78,14 +83,20 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Export(args) => export::run(args),
         Command::Suite(args) => suite::run(args),
         Command::Doctor(args) => doctor::run(args),
+        Command::Schema => schema(),
         Command::Completions { shell } => completions(shell),
     }
+}
+
+fn schema() -> anyhow::Result<Exit> {
+    writeln!(std::io::stdout(), "{:#}", schemars::schema_for!(crate::settings::Settings).as_value())?;
+    Ok(Exit::Done)
 }
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<Exit> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "assayist", &mut script);
-    std::io::Write::write_all(&mut std::io::stdout(), &script)?;
+    std::io::stdout().write_all(&script)?;
     Ok(Exit::Done)
 }
 

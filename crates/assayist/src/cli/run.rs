@@ -1,8 +1,137 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use assayist_tasks::{Filters, Shard};
+
 use super::Exit;
+use super::ending::conclude;
+use super::invocation::command_line;
+use crate::interrupt;
+use crate::pipeline::{Launch, Run};
+use crate::settings::Settings;
+use crate::studies::StudyName;
 
+/// Flags override the study file.
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A study file
+    #[arg(value_name = "STUDY.toml")]
+    file: Option<PathBuf>,
+    /// A study to run; may be repeated. With neither this nor --tasks: a small sample of every study
+    #[arg(long, value_delimiter = ',')]
+    study: Vec<StudyName>,
+    /// A task set; may be repeated
+    #[arg(long, value_name = "NAME|PATH")]
+    tasks: Vec<String>,
+    /// A subject, such as openai:NAME, local:HUB_ID or compat:NAME@URL; may be repeated [default: the embedded model]
+    #[arg(long, value_name = "SPEC")]
+    model: Vec<String>,
+    /// The model that rewords prompts [default: rules]
+    #[arg(long, value_name = "SPEC")]
+    mutator: Option<String>,
+    /// The model that decides what rules cannot
+    #[arg(long, value_name = "SPEC")]
+    judge: Option<String>,
+    /// The run folder; the same command with the same folder resumes [default: under assayist-runs]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
 
-pub fn run(_: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+    /// Draw a seeded sample of N tasks from each task set
+    #[arg(long, value_name = "N", help_heading = "Size")]
+    limit: Option<usize>,
+    /// Replies to each prompt [default: 1]
+    #[arg(long, value_name = "N", help_heading = "Size")]
+    samples: Option<u32>,
+    /// Fixes every random choice [default: 0]
+    #[arg(long, value_name = "N", help_heading = "Size")]
+    seed: Option<u64>,
+    /// Do only part I of N, counted from 0
+    #[arg(long, value_name = "I/N", help_heading = "Size")]
+    shard: Option<Shard>,
+    #[command(flatten, next_help_heading = "Size")]
+    filters: Filters,
+
+    /// 0 is greedy [default: 0]
+    #[arg(long, help_heading = "Requests")]
+    temperature: Option<f64>,
+    /// The longest reply [default: 4096; 768 for a local: model]
+    #[arg(long, value_name = "N", help_heading = "Requests")]
+    max_tokens: Option<u32>,
+    /// Requests in flight to each model
+    #[arg(long, value_name = "N", help_heading = "Requests")]
+    concurrency: Option<usize>,
+    /// Use the batch APIs of OpenAI and Anthropic
+    #[arg(long, help_heading = "Requests")]
+    batch: bool,
+    /// Reuse replies to identical requests from other runs that used this flag
+    #[arg(long, help_heading = "Requests")]
+    cache: bool,
+    /// Count the requests and estimate their cost; send and store nothing
+    #[arg(long, help_heading = "Requests")]
+    dry_run: bool,
+    /// Stop before the run's cost passes this; a higher figure resumes it
+    #[arg(long, value_name = "USD", help_heading = "Requests")]
+    max_cost: Option<f64>,
+
+    /// CPU seconds for each test
+    #[arg(long, value_name = "SECS", help_heading = "Grading")]
+    timeout: Option<f64>,
+    #[command(flatten, next_help_heading = "Grading")]
+    machine: Machine,
 }
+
+/// How much of this machine is used, and how.
+#[derive(clap::Args)]
+pub struct Machine {
+    /// Samples graded at once [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
+    pub jobs: Option<usize>,
+    /// Run generated code even where this machine cannot isolate it
+    #[arg(long)]
+    pub unsafe_no_sandbox: bool,
+}
+
+impl Args {
+    fn settings(&self) -> Result<Settings> {
+        fn prefer<T: Clone>(flags: &[T], setting: &mut Vec<T>) {
+            if !flags.is_empty() {
+                *setting = flags.to_vec();
+            }
+        }
+        let mut settings = self.file.as_deref().map(Settings::from_file).transpose()?.unwrap_or_default();
+        prefer(&self.study, &mut settings.studies);
+        prefer(&self.tasks, &mut settings.tasks);
+        prefer(&self.model, &mut settings.models);
+        settings.mutator = self.mutator.clone().or(settings.mutator);
+        settings.judge = self.judge.clone().or(settings.judge);
+        settings.limit = self.limit.or(settings.limit);
+        settings.samples = self.samples.unwrap_or(settings.samples);
+        settings.seed = self.seed.unwrap_or(settings.seed);
+        settings.concurrency = self.concurrency.or(settings.concurrency);
+        settings.batch |= self.batch;
+        settings.cache |= self.cache;
+        settings.max_cost = self.max_cost.or(settings.max_cost);
+        settings.grading.timeout = self.timeout.or(settings.grading.timeout);
+        settings.grading.jobs = self.machine.jobs.or(settings.grading.jobs);
+        settings.filters = self.filters.clone().or(settings.filters);
+        settings.override_sampling(self.temperature, self.max_tokens);
+        settings.complete()
+    }
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let settings = args.settings()?;
+    let launch = Launch { out: args.out, shard: args.shard, dry_run: args.dry_run, allow_unsafe: args.machine.unsafe_no_sandbox };
+    let run = Run::start(settings, &launch)?;
+    if launch.dry_run {
+        run.execute()?;
+        write!(std::io::stdout(), "{}", run.caller.estimates())?;
+        return Ok(Exit::Done);
+    }
+    interrupt::catch()?;
+    run.note_facts(Some(command_line()))?;
+    run.execute()?;
+    conclude(&run)
+}
+

@@ -8,5 +8,6 @@ mod languages;
 mod providers;
 mod report;
 mod run;
+mod scripted;
 mod suite;
 mod support;

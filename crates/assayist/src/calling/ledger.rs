@@ -1,0 +1,102 @@
+//! What one model, at work on one order, reports to.
+
+use std::sync::Mutex;
+use std::sync::atomic::Ordering;
+
+use assayist_core::{Halt, Ledger, Reply};
+use assayist_store::Purpose;
+
+use super::{Caller, Order, budget, lock};
+use crate::progress::Progress;
+
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    /// The part of the budget that is held back for this request.
+    held: f64,
+    answered: bool,
+}
+
+pub struct StoreLedger<'a> {
+    caller: &'a Caller,
+    purpose: Purpose,
+    pub order: &'a Order<'a>,
+    progress: &'a Progress,
+    slots: Mutex<Vec<Slot>>,
+}
+
+fn cannot_store(error: anyhow::Error) -> Halt {
+    Halt(format!("cannot write to the run folder: {error:#}"))
+}
+
+impl<'a> StoreLedger<'a> {
+    pub fn new(caller: &'a Caller, purpose: Purpose, order: &'a Order<'a>, progress: &'a Progress) -> Self {
+        Self { caller, purpose, order, progress, slots: Mutex::new(vec![Slot::default(); order.requests.len()]) }
+    }
+
+    /// Releases what is still held back, and tells which requests got a reply or an error.
+    pub fn close(self) -> Vec<bool> {
+        let slots = lock(&self.slots);
+        lock(&self.caller.budget).release(slots.iter().map(|slot| slot.held).sum());
+        slots.iter().map(|slot| slot.answered).collect()
+    }
+
+    fn note_key(&self, key: &str) -> String {
+        format!("note/{}/{}/{key}", self.purpose.id(), self.order.subject.key)
+    }
+}
+
+impl Ledger for StoreLedger<'_> {
+    fn admit(&self, index: usize) -> bool {
+        if self.stopping() {
+            return false;
+        }
+        let (subject, request) = (self.order.subject, &self.order.requests[index]);
+        let held = lock(&self.caller.budget).hold(subject, request, self.caller.settings.batch);
+        held.map(|held| lock(&self.slots)[index].held += held).is_some()
+    }
+
+    fn stopping(&self) -> bool {
+        self.caller.stopping()
+    }
+
+    fn deliver(&self, index: usize, mut reply: Result<Reply, String>) -> Result<(), Halt> {
+        let (caller, subject, request) = (self.caller, self.order.subject, &self.order.requests[index]);
+        if let (Ok(reply), Some(price)) = (&mut reply, subject.entry.price) {
+            reply.usage.cost.get_or_insert(price.of(&budget::billed(request, reply), reply.batched));
+        }
+        caller.record(self.purpose, self.order, request, reply.as_ref().map_err(String::as_str)).map_err(cannot_store)?;
+        let held = std::mem::replace(&mut lock(&self.slots)[index], Slot { held: 0.0, answered: true }).held;
+        self.progress.advance();
+        match reply {
+            Ok(reply) => {
+                if let Some(cache) = &caller.cache {
+                    cache.put(&request.id, &reply).map_err(|error| Halt(format!("cannot write the reply cache: {error:#}")))?;
+                }
+                lock(&caller.budget).settle(subject, held, reply.usage.cost)
+            }
+            Err(error) => {
+                lock(&caller.budget).release(held);
+                caller.failures.fetch_add(1, Ordering::Relaxed);
+                let _ = caller.first_failure.set(error);
+                Ok(())
+            }
+        }
+    }
+
+    fn recall(&self, key: &str) -> Option<String> {
+        // Going on without a note that exists could buy a batch twice.
+        self.caller.store.property(&self.note_key(key)).unwrap_or_else(|error| {
+            let _ = self.caller.halt.set(Halt(format!("cannot read the run folder: {error:#}")));
+            None
+        })
+    }
+
+    fn remember(&self, key: &str, value: Option<&str>) -> Result<(), Halt> {
+        let (store, key) = (&self.caller.store, self.note_key(key));
+        value.map_or_else(|| store.remove_property(&key), |value| store.set_property(&key, &value)).map_err(cannot_store)
+    }
+
+    fn status(&self, text: &str) {
+        self.progress.status(text);
+    }
+}

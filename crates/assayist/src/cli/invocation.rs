@@ -1,0 +1,18 @@
+//! This process's own command line, as a shell would take it.
+
+use crate::settings::redact;
+
+/// For people to read and repeat: without credentials, or the step that a Slurm job adds.
+pub fn command_line() -> String {
+    let arguments = arguments().take_while(|argument| argument != "--slurm-step").map(|argument| quote(&redact(&argument)));
+    ["assayist".to_owned()].into_iter().chain(arguments).collect::<Vec<_>>().join(" ")
+}
+
+fn arguments() -> impl Iterator<Item = String> {
+    std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned())
+}
+
+fn quote(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:@=,+%".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}

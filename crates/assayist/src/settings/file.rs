@@ -1,0 +1,80 @@
+//! Reading a study file.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::Settings;
+
+impl Settings {
+    pub fn from_file(path: &Path) -> Result<Self> {
+        let mut settings = parse(assayist_io::read_text(path)?, path)?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        for tasks in &mut settings.tasks {
+            let beside = folder.join(&*tasks);
+            if beside.is_file() {
+                *tasks = beside.to_string_lossy().into_owned();
+            }
+        }
+        Ok(settings)
+    }
+}
+
+fn parse(mut text: String, path: &Path) -> Result<Settings> {
+    loop {
+        let error = match toml::from_str(&text) {
+            Ok(settings) => return Ok(settings),
+            Err(error) => error,
+        };
+        let (span, message) = (error.span().unwrap_or_default(), error.message().trim_end());
+        let line = text.get(..span.start).map_or(0, |before| before.matches('\n').count()) + 1;
+        let place = format!("{}:{line}", path.display());
+        // serde words it: unknown field `modles`, expected one of `studies`, `tasks`, ...
+        let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+        let Some((unknown, known)) = quoted.split_first().filter(|_| message.starts_with("unknown ")) else {
+            bail!("{place}: {message}");
+        };
+        let lower = unknown.to_lowercase();
+        let written = text.get(span.clone()).filter(|written| written.contains(unknown));
+        match (written, nearest(&lower, known.iter().copied())) {
+            (Some(written), Some(near)) if near == lower => {
+                let mended = written.replace(unknown, near);
+                text.replace_range(span, &mended);
+            }
+            (_, Some(near)) => bail!("{place}: `{unknown}` is not known here; did you mean `{near}`?"),
+            (_, None) => bail!("{place}: {message}"),
+        }
+    }
+}
+
+/// The candidate that `word` is most likely a slip for.
+pub(super) fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = candidates.map(|candidate| (strsim::normalized_damerau_levenshtein(word, candidate), candidate));
+    scored.filter(|(score, _)| *score >= 0.6).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn error(text: &str) -> String {
+        parse(text.to_owned(), Path::new("s.toml")).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_misspelt_key_or_value_gets_a_suggestion_and_its_line() {
+        assert_eq!(error("seed = 1\nmodles = []"), "s.toml:2: `modles` is not known here; did you mean `models`?");
+        assert!(error("[sampling]\n\ntemprature = 1").contains("s.toml:3: `temprature` is not known here; did you mean `temperature`?"));
+        assert!(error("studies = ['robustnes']").contains("did you mean `robustness`?"));
+        assert!(error("colour = 1").contains("expected one of"));
+        assert!(error("\nsamples = 'many'").starts_with("s.toml:2: "));
+    }
+
+    #[test]
+    fn keys_may_be_in_any_case_but_names_keep_theirs() {
+        let text = "Samples = 3\n[MODEL.Big]\nSpec = 'openai:Big'\n[Sampling]\nMax_Tokens = 9";
+        let settings = parse(text.to_owned(), Path::new("s.toml")).unwrap();
+        assert_eq!((settings.samples, settings.sampling.max_tokens), (3, Some(9)));
+        assert_eq!(settings.model["Big"].spec.as_deref(), Some("openai:Big"));
+    }
+}

@@ -1,0 +1,118 @@
+//! What makes two runs the same study, so that one may resume the other or be merged with it.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::Settings;
+
+/// Settings that change how a run gets its results and not what they are, or that are compared in another form.
+const SET_APART: [&str; 11] =
+    ["concurrency", "batch", "cache", "max_cost", "tasks", "models", "samples", "model", "agent", "mutator", "judge"];
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    fixed: Map<String, Value>,
+    task_hashes: BTreeMap<String, String>,
+    subjects: BTreeMap<String, Value>,
+    samples: u32,
+}
+
+impl Identity {
+    pub fn of(settings: &Settings, task_hashes: BTreeMap<String, String>) -> Result<Self> {
+        let mut shown = settings.redacted();
+        shown.grading.jobs = None;
+        let mut fixed: Map<String, Value> = serde_json::from_value(serde_json::to_value(shown)?)?;
+        fixed.retain(|name, _| !SET_APART.contains(&name.as_str()));
+        for (role, key) in [("mutator", &settings.mutator), ("judge", &settings.judge)] {
+            let helper = key.as_deref().map(|key| settings.helper(key)).transpose()?;
+            fixed.insert(role.to_owned(), helper.map_or(Value::Null, |helper| helper.identity));
+        }
+        let subjects = settings.subjects()?.into_iter().map(|mut subject| {
+            subject.identity["group"] = json!(subject.entry.group);
+            (subject.key, subject.identity)
+        });
+        Ok(Self { fixed, task_hashes, subjects: subjects.collect(), samples: settings.samples })
+    }
+
+    /// A short name that stays the same when only the number of samples grows.
+    pub fn fingerprint(&self) -> String {
+        let content = json!([self.fixed, self.task_hashes, self.subjects]).to_string();
+        assayist_core::content::id(&[&content])[..8].to_owned()
+    }
+
+    /// How the task sets with these hashes differ from this study's.
+    pub fn task_conflict(&self, now: &BTreeMap<String, String>) -> Option<String> {
+        if !self.task_hashes.keys().eq(now.keys()) {
+            let names = |hashes: &BTreeMap<String, String>| hashes.keys().cloned().collect::<Vec<_>>().join(", ");
+            return Some(format!("`tasks` was {} and is now {}", names(&self.task_hashes), names(now)));
+        }
+        let (name, _) = now.iter().find(|(name, hash)| self.task_hashes[*name] != **hash)?;
+        Some(format!("the content of the tasks `{name}` has changed"))
+    }
+
+    /// The first change from `stored` that is more than added models or samples.
+    pub fn conflict_with(&self, stored: &Self) -> Option<String> {
+        // A setting that the stored run's version did not have cannot have been changed.
+        let changed = |(name, was): (&String, &Value)| difference(name, was, self.fixed.get(name)?);
+        if let Some(change) = stored.fixed.iter().find_map(changed).or_else(|| stored.task_conflict(&self.task_hashes)) {
+            return Some(change);
+        }
+        for (key, was) in &stored.subjects {
+            let Some(now) = self.subjects.get(key) else { return Some(format!("the model {key} is left out")) };
+            if let Some(change) = difference("", was, now) {
+                return Some(format!("for the model {key}, {change}"));
+            }
+        }
+        (self.samples < stored.samples).then(|| format!("`samples` was {} and is now {}", stored.samples, self.samples))
+    }
+}
+
+fn difference(path: &str, was: &Value, now: &Value) -> Option<String> {
+    if let (Value::Object(old), Value::Object(new)) = (was, now) {
+        return old.keys().chain(new.keys()).find_map(|name| {
+            difference(format!("{path}.{name}").trim_start_matches('.'), &was[name.as_str()], &now[name.as_str()])
+        });
+    }
+    let show = |value: &Value| if value.is_null() { "unset".to_owned() } else { value.to_string() };
+    (was != now).then(|| format!("`{path}` was {} and is now {}", show(was), show(now)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn conflict(models: &str, study: &str, hash: &str) -> Option<String> {
+        let identity = |study: String, hash: &str| {
+            Identity::of(&toml::from_str(&study).unwrap(), [("set".to_owned(), hash.to_owned())].into()).unwrap()
+        };
+        let samples = if study.contains("samples") { "" } else { "samples = 2" };
+        identity(format!("models = [{models}]\n{samples}\n{study}"), hash)
+            .conflict_with(&identity("models = ['openai:a']\nsamples = 2".to_owned(), "h"))
+    }
+
+    #[test]
+    fn budget_concurrency_models_and_samples_may_grow() {
+        let study = "samples = 5\nmax_cost = 3\nconcurrency = 2\ngrading.jobs = 1\nmodel.'openai:a'.price = {input = 1, output = 2}";
+        assert_eq!(conflict("'openai:b', 'openai:a'", study, "h"), None);
+    }
+
+    #[test]
+    fn any_other_change_is_named() {
+        for (models, study, hash, named) in [
+            ("'openai:a'", "seed = 4", "h", "`seed` was 0 and is now 4"),
+            ("'openai:a'", "limit = 4", "h", "`limit` was unset and is now 4"),
+            ("'openai:a'", "sampling.temperature = 0.5", "h", "`sampling.temperature`"),
+            ("'openai:a'", "model.'openai:a'.sampling.max_tokens = 5", "h", "openai:a, `sampling.max_tokens` was 4096"),
+            ("'openai:a'", "judge = 'openai:j'", "h", "`judge` was unset"),
+            ("'openai:a'", "samples = 1", "h", "`samples` was 2"),
+            ("'openai:b'", "", "h", "openai:a is left out"),
+            ("'openai:a'", "", "edited", "the tasks `set`"),
+        ] {
+            let conflict = conflict(models, study, hash).unwrap();
+            assert!(conflict.contains(named), "{conflict}");
+        }
+    }
+}
