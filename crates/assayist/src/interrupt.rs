@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
@@ -22,6 +23,14 @@ pub fn catch() -> std::io::Result<()> {
         let _ = writeln!(std::io::stderr(), "\nStopping once the work in flight is done; a second Ctrl-C quits at once.");
     });
     Ok(())
+}
+
+/// Sleeps, but not past an interrupt.
+pub fn sleep(duration: Duration) {
+    let start = Instant::now();
+    while start.elapsed() < duration && !requested() {
+        std::thread::sleep(Duration::from_millis(50));
+    }
 }
 
 pub fn requested() -> bool {

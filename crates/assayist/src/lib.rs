@@ -2,6 +2,7 @@
 
 mod calling;
 mod cli;
+mod cluster;
 mod grading;
 mod interrupt;
 mod pipeline;

@@ -8,6 +8,12 @@ pub fn command_line() -> String {
     ["assayist".to_owned()].into_iter().chain(arguments).collect::<Vec<_>>().join(" ")
 }
 
+/// For a Slurm job to run: this very program, with the arguments as they are.
+pub fn job_command() -> std::io::Result<String> {
+    let program = std::env::current_exe()?.display().to_string();
+    Ok([program].into_iter().chain(arguments()).map(|word| quote(&word)).collect::<Vec<_>>().join(" "))
+}
+
 fn arguments() -> impl Iterator<Item = String> {
     std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned())
 }

@@ -6,9 +6,11 @@ mod ending;
 mod export;
 mod invocation;
 mod grade;
+mod merge;
 mod regrade;
 mod report;
 mod run;
+mod slurm;
 mod suite;
 
 use std::io::{ErrorKind, Write};
@@ -31,7 +33,7 @@ enum Command {
     #[command(
         after_help = "Example:\n  assayist run --study robustness --tasks humaneval --model openai:gpt-5-mini --out runs/mini"
     )]
-    Run(run::Args),
+    Run(Box<run::Args>),
     /// Test samples that were generated elsewhere
     #[command(after_help = "Example:\n  assayist grade --tasks humaneval --samples samples.jsonl --out results.jsonl")]
     Grade(grade::Args),
@@ -56,6 +58,9 @@ enum Command {
     /// Print the JSON Schema of a study file
     #[command(after_help = "Example:\n  assayist schema > study.schema.json")]
     Schema,
+    /// Join the shards of a run
+    #[command(after_help = "Example:\n  assayist merge runs/shard-* --out runs/all")]
+    Merge(merge::Args),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  assayist completions bash > ~/.local/share/bash-completion/completions/assayist"
@@ -75,7 +80,7 @@ pub enum Exit {
 
 fn dispatch(command: Command) -> anyhow::Result<Exit> {
     match command {
-        Command::Run(args) => run::run(args),
+        Command::Run(args) => run::run(*args),
         Command::Grade(args) => grade::run(args),
         Command::Report(args) => report::run(args),
         Command::Compare(args) => compare::run(args),
@@ -84,6 +89,7 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Suite(args) => suite::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Schema => schema(),
+        Command::Merge(args) => merge::run(args),
         Command::Completions { shell } => completions(shell),
     }
 }

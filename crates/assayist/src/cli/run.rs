@@ -79,6 +79,8 @@ pub struct Args {
     timeout: Option<f64>,
     #[command(flatten, next_help_heading = "Grading")]
     machine: Machine,
+    #[command(flatten, next_help_heading = "Cluster")]
+    cluster: super::slurm::Args,
 }
 
 /// How much of this machine is used, and how.
@@ -123,7 +125,14 @@ impl Args {
 pub fn run(args: Args) -> Result<Exit> {
     let settings = args.settings()?;
     let launch = Launch { out: args.out, shard: args.shard, dry_run: args.dry_run, allow_unsafe: args.machine.unsafe_no_sandbox };
-    let run = Run::start(settings, &launch)?;
+    if args.cluster.slurm && !launch.dry_run {
+        return super::slurm::run(&args.cluster, settings, launch);
+    }
+    carry_out(settings, &launch)
+}
+
+pub fn carry_out(settings: Settings, launch: &Launch) -> Result<Exit> {
+    let run = Run::start(settings, launch)?;
     if launch.dry_run {
         run.execute()?;
         write!(std::io::stdout(), "{}", run.caller.estimates())?;

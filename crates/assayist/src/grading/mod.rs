@@ -140,7 +140,7 @@ impl Grader {
     }
 }
 
-fn no_code(tests: &Tests) -> Verdict {
+pub(crate) fn no_code(tests: &Tests) -> Verdict {
     let mut verdict = Verdict::new(Outcome::NoCode, "the sample holds no code");
     verdict.base_passed = matches!(tests, Tests::Inputs { .. }).then_some(false);
     verdict

@@ -83,7 +83,7 @@ impl Run {
         let verdict = match &program {
             _ if *tests == Tests::None => return Ok((program, None)),
             Some(program) => self.grader()?.grade(task, &tests, program),
-            None => Verdict::new(Outcome::NoCode, "the reply holds no code"),
+            None => crate::grading::no_code(&tests),
         };
         Ok((program, Some(if is_cut_off(&reply.finish_reason) { verdict.for_cut_off_reply() } else { verdict })))
     }

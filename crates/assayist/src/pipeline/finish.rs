@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use assayist_core::{Outcome, RunFacts};
 use assayist_io::Output;
-use assayist_report::{Format, Report};
+use assayist_report::{Collector, Format, Report};
 use assayist_store::Store;
 use assayist_tasks::Shard;
 
@@ -53,17 +53,23 @@ impl Run {
 
 /// Writes `report.html` in the store's folder.
 pub fn write_html(store: &Store) -> Result<Ending> {
-    let (rows, facts) = (store.result_rows()?, store.facts()?);
-    let mut ungraded = rows.iter().filter(|row| matches!(row.outcome, Some(Outcome::ProviderError | Outcome::HarnessError)));
-    let shortfall = match ungraded.next() {
-        _ if !facts.missing_shards.is_empty() => Some(format!("these shards are missing: {:?}", facts.missing_shards)),
-        Some(first) => {
-            let cause = first.result.trim_start_matches("failed: ");
-            Some(format!("{} of the samples could not be graded; {}: {cause}", ungraded.count() + 1, first.task_id))
+    let (mut collector, facts) = (Collector::for_format(Format::Html), store.facts()?);
+    let (mut ungraded, mut first_cause) = (0, None);
+    store.for_each_row(|row| {
+        if matches!(row.outcome, Some(Outcome::ProviderError | Outcome::HarnessError)) {
+            ungraded += 1;
+            first_cause.get_or_insert_with(|| format!("{}: {}", row.task_id, row.result.trim_start_matches("failed: ")));
         }
+        collector.push(row);
+        Ok(())
+    })?;
+    let shortfall = match first_cause {
+        _ if !facts.missing_shards.is_empty() => Some(format!("these shards are missing: {:?}", facts.missing_shards)),
+        Some(cause) => Some(format!("{ungraded} of the samples could not be graded; {cause}")),
         None => (facts.pending > 0).then(|| format!("{} of the samples are still to be done", facts.pending)),
     };
-    let (report, html) = (Report::new(rows, vec![facts]), store.dir().join("report.html"));
+    collector.add_facts(facts);
+    let (report, html) = (Report::from(collector.finish()), store.dir().join("report.html"));
     let mut output = Output::create(Some(&html))?;
     report.write(Format::Html, &mut output)?;
     output.finish()?;

@@ -16,10 +16,11 @@ use assayist_store::{Purpose, Store};
 use assayist_tasks::{Shard, TaskSet};
 
 pub use self::assignment::Assignment;
-pub use self::finish::{Ending, write_html};
+pub use self::finish::{Ending, shard_caveat, write_html};
 pub use self::record::Record;
 use self::selection::Selection;
 use crate::calling::{Caller, Confinement, Mode, Order};
+use crate::grading::GradeOptions;
 use crate::settings::{Identity, Settings, Subject};
 use crate::studies::{Plain, Study, StudyName};
 
@@ -71,6 +72,13 @@ impl Run {
         Self::new(Caller::new(store, settings, mode, confinement)?, selection, launch.shard, launch.allow_unsafe)
     }
 
+    /// The folder and the identity that the run would have.
+    pub fn locate(settings: &Settings, launch: &Launch) -> Result<(PathBuf, Identity)> {
+        let selection = Selection::open(settings)?;
+        let identity = Identity::of(settings, selection.hashes())?;
+        Ok((launch.out.clone().unwrap_or_else(|| selection.default_folder(&identity, launch.shard)), identity))
+    }
+
     /// Opens a stored run with the settings that made it, after `adjust` has had its say.
     pub fn reopen(dir: &Path, mode: Mode, allow_unsafe: bool, adjust: impl FnOnce(&mut Settings)) -> Result<Self> {
         let store = Store::reopen(dir)?;
@@ -105,21 +113,21 @@ impl Run {
     pub fn grader(&self) -> Result<&Grader> {
         let grader = self.grader.get_or_init(|| {
             let grading = &self.settings().grading;
-            let defaults = assayist_grade::Options::default();
-            Grader::new(assayist_grade::Options {
+            let defaults = GradeOptions::default();
+            let options = GradeOptions {
                 jobs: self.jobs(),
                 timeout: grading.timeout,
                 memory: grading.memory_mib.map_or(defaults.memory, |mib| mib.saturating_mul(1 << 20)),
-                cache_dir: assayist_io::cache_dir().ok(),
-                allow_unsafe: self.allow_unsafe,
+                unsafe_no_sandbox: self.allow_unsafe,
                 ..defaults
-            })
+            };
+            Grader::new(options.for_runner())
         });
         Ok(grader.as_ref().map_err(Halt::clone)?)
     }
 
     pub fn jobs(&self) -> usize {
-        self.settings().grading.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+        self.settings().grading.jobs.unwrap_or_else(|| GradeOptions::default().jobs)
     }
 
     /// Does whatever the run's folder does not hold yet.

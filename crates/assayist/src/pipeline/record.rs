@@ -16,12 +16,15 @@ pub struct Record {
     pub identity: Identity,
     /// As `I/N`.
     pub shard: Option<String>,
+    /// The number of shards that a merged run was split into.
+    #[serde(default)]
+    pub merged_from: Option<usize>,
 }
 
 impl Record {
     pub(super) fn new(settings: &Settings, identity: Identity, selection: &Selection, shard: Option<Shard>) -> Self {
         let settings = Settings { tasks: selection.sources.clone(), ..settings.redacted() };
-        Self { settings, identity, shard: shard.map(|shard| shard.to_string()) }
+        Self { settings, identity, shard: shard.map(|shard| shard.to_string()), merged_from: None }
     }
 
     pub fn read(store: &Store) -> Result<Option<Self>> {

@@ -1,6 +1,7 @@
 //! The product as users meet it, through its binary.
 
 mod agents;
+mod cluster;
 mod compare;
 mod grade;
 mod isolation;

@@ -1,0 +1,19 @@
+use std::path::PathBuf;
+
+use super::Exit;
+use super::ending::summarise;
+use super::invocation::command_line;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Run folders of one study
+    #[arg(required = true, value_name = "DIR")]
+    dirs: Vec<PathBuf>,
+    /// The merged run's folder; one that exists is added to
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+pub fn run(args: Args) -> anyhow::Result<Exit> {
+    summarise(crate::cluster::merge(&args.dirs, &args.out, Some(&command_line()))?)
+}

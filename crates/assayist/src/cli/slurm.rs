@@ -1,0 +1,78 @@
+//! The `--slurm` flags of `run`.
+
+use anyhow::Result;
+
+use super::Exit;
+use super::ending::summarise;
+use super::invocation::{command_line, job_command};
+use crate::calling::{Caller, Confinement};
+use crate::cluster::slurm::Layout;
+use crate::cluster::merge;
+use crate::interrupt;
+use crate::pipeline::{Launch, Run};
+use crate::settings::Settings;
+
+#[derive(clap::Args)]
+#[group(id = "cluster")]
+pub struct Args {
+    /// Submit the run to Slurm as a job array, and wait for it
+    #[arg(long, conflicts_with = "shard")]
+    pub slurm: bool,
+    /// The number of shards
+    #[arg(long, value_name = "N", default_value_t = 8, requires = "slurm", value_parser = clap::value_parser!(u16).range(1..))]
+    shards: u16,
+    /// An option for sbatch, such as --sbatch=--time=4:00:00; may be repeated
+    #[arg(long, value_name = "OPTION", requires = "slurm", allow_hyphen_values = true)]
+    sbatch: Vec<String>,
+    #[arg(long, hide = true, requires = "slurm")]
+    slurm_step: Option<Step>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Step {
+    Shard,
+    Merge,
+}
+
+pub fn run(args: &Args, mut settings: Settings, launch: Launch) -> Result<Exit> {
+    let (dir, identity) = Run::locate(&settings, &launch)?;
+    let layout = Layout { dir, shards: args.shards.into() };
+    match args.slurm_step {
+        Some(Step::Shard) => {
+            let shard = layout.own_shard()?;
+            settings.max_cost = settings.max_cost.map(|whole| whole / f64::from(args.shards));
+            let launch = Launch { out: Some(layout.shard_dir(shard.index())), shard: Some(shard), ..launch };
+            let exit = super::run::carry_out(settings, &launch)?;
+            if exit == Exit::Done {
+                layout.mark_finished(shard, &identity)?;
+            }
+            Ok(exit)
+        }
+        Some(Step::Merge) => summarise(merge(&layout.started(), &layout.dir, None)?),
+        None => {
+            Caller::check_models(&settings, &Confinement { allow_unsafe: launch.allow_unsafe, ..Confinement::default() })?;
+            let jobs = layout.submit(&identity, &job_command()?, &args.sbatch)?;
+            interrupt::catch()?;
+            layout.wait(&jobs, &identity)?;
+            if interrupt::requested() {
+                eprintln!("The jobs go on; `scancel {}` stops them. To wait for them again:\n  {}", jobs.join(" "), command_line());
+                return Ok(Exit::Interrupted);
+            }
+            let unfinished = layout.unfinished(&identity);
+            // The merge job may have been cancelled too; doing it again here changes nothing if it was not.
+            let exit = match layout.started() {
+                started if started.is_empty() => Exit::Incomplete,
+                started => summarise(merge(&started, &layout.dir, None)?)?,
+            };
+            if unfinished.is_empty() {
+                return Ok(exit);
+            }
+            eprintln!(
+                "Shards {unfinished:?} are unfinished; their logs are in {}. To submit only those:\n  {}",
+                layout.logs().display(),
+                command_line()
+            );
+            Ok(Exit::Incomplete)
+        }
+    }
+}
