@@ -65,7 +65,7 @@ fn main() -> Result<()> {
     println!("load and first reply: {:.1} s", measure(&model, 1, 1)?.0);
     for batch in [1, 3, 8, 32] {
         let (reading, read) = measure(&model, batch, 1)?;
-        let (both, written) = measure(&model, batch, 24)?;
+        let (both, written) = measure(&model, batch, 64)?;
         let prefill = read.input_tokens as f64 / reading;
         let decode = (written.output_tokens - read.output_tokens) as f64 / (both - reading);
         println!("batch of {batch:2}: prefill {prefill:.0} tokens/s, decode {decode:.1} tokens/s");

@@ -13,6 +13,7 @@ use tempfile::TempDir;
 use super::*;
 use crate::cache::Cache;
 use crate::network::Chunk;
+use crate::sampling::Sampler;
 
 const REPLY_TOKENS: u32 = 24;
 
@@ -31,6 +32,8 @@ struct Case {
 struct Recorder {
     replies: Mutex<Vec<(usize, Result<Reply, String>)>>,
     admitted: AtomicUsize,
+    /// How often `stopping` was asked, which is once a pass.
+    passes: AtomicUsize,
     budget: Option<usize>,
     stop_after_replies: Option<usize>,
     statuses: Mutex<Vec<String>>,
@@ -48,6 +51,7 @@ impl Ledger for Recorder {
     }
 
     fn stopping(&self) -> bool {
+        self.passes.fetch_add(1, Ordering::Relaxed);
         self.stop_after_replies.is_some_and(|most| self.replies.lock().unwrap().len() >= most)
     }
 
@@ -230,6 +234,26 @@ fn replies_survive_losing_their_caches_to_a_small_budget() {
     let recorder = Recorder::default();
     Batch::new(&engine, &recorder, 3 * Cache::bytes(1, &engine.network.config)).run(&requests).unwrap();
     assert_eq!(texts(recorder.in_order()), texts(answer(&model, &requests)));
+}
+
+#[test]
+fn guesses_save_passes_and_change_no_token() {
+    const LENGTH: usize = 80;
+    let (model, cases) = tiny("llama3");
+    let engine = load_once(&model.engine, &model.source).unwrap();
+    let request =
+        Request { sampling: Sampling { temperature: 0.1, ..greedy(LENGTH as u32) }, ..cases[0].request.clone() };
+
+    let mut sampler = Sampler::new(&request.sampling, request.seed);
+    let (mut tokens, mut cache) = (cases[0].tokens.clone(), Cache::default());
+    for _ in 0..LENGTH {
+        let chunk = Chunk { tokens: tokens[cache.len()..].to_vec(), cache: &mut cache, predictions: 1 };
+        tokens.extend(sampler.pick(&engine.network.logits(&mut [chunk]).unwrap()[0]));
+    }
+    let recorder = Recorder::default();
+    Batch::new(&engine, &recorder, usize::MAX).run(&[request]).unwrap();
+    assert!(recorder.passes.load(Ordering::Relaxed) < LENGTH);
+    assert_eq!(texts(recorder.in_order()), [engine.codec.decode(&tokens, tokens.len() - LENGTH).unwrap()]);
 }
 
 #[test]

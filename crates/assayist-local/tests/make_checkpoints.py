@@ -11,9 +11,9 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-import tokenizers
-import torch
-import transformers
+import tokenizers  # type: ignore[import-not-found, unused-ignore]
+import torch  # type: ignore[import-not-found, unused-ignore]
+import transformers  # type: ignore[import-not-found, unused-ignore]
 
 FOLDER = Path(__file__).parent / "checkpoints"
 REAL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
