@@ -26,7 +26,13 @@ pub fn can_be_costed(subject: &Subject) -> bool {
 }
 
 fn input_bytes(request: &Request) -> u64 {
-    request.messages.iter().map(|message| &message.content).chain(request.files.values()).map(|text| text.len() as u64).sum()
+    request
+        .messages
+        .iter()
+        .map(|message| &message.content)
+        .chain(request.files.values())
+        .map(|text| text.len() as u64)
+        .sum()
 }
 
 pub fn likely_input_tokens(request: &Request) -> u64 {
@@ -86,7 +92,10 @@ impl Budget {
                 *dearest = dearest.max(cost);
             }
             None if self.limit.is_some() && !subject.spec.is_free() => {
-                return Err(Halt(format!("{} reports no cost, so --max-cost needs its price in the study file", subject.key)));
+                return Err(Halt(format!(
+                    "{} reports no cost, so --max-cost needs its price in the study file",
+                    subject.key
+                )));
             }
             None => {}
         }

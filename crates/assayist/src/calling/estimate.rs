@@ -30,7 +30,8 @@ impl Estimates {
         for request in &order.requests {
             let largest = budget::largest_usage(request);
             let input_tokens = budget::likely_input_tokens(request);
-            let usual = Usage { input_tokens, output_tokens: largest.output_tokens.min(USUAL_OUTPUT_TOKENS), ..largest };
+            let usual =
+                Usage { input_tokens, output_tokens: largest.output_tokens.min(USUAL_OUTPUT_TOKENS), ..largest };
             line.requests += 1;
             line.input_tokens += input_tokens;
             if let Some(price) = subject.entry.price {
@@ -56,7 +57,8 @@ impl fmt::Display for Estimates {
         }
         let requests: usize = self.0.values().map(|line| line.requests).sum();
         write!(out, "{requests} requests in all")?;
-        let total = self.0.values().try_fold((0.0, 0.0), |sum, line| line.cost.map(|cost| (sum.0 + cost.0, sum.1 + cost.1)));
+        let total =
+            self.0.values().try_fold((0.0, 0.0), |sum, line| line.cost.map(|cost| (sum.0 + cost.0, sum.1 + cost.1)));
         match total {
             Some((usual, most)) if most > 0.0 => writeln!(
                 out,

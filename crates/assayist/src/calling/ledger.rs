@@ -64,13 +64,17 @@ impl Ledger for StoreLedger<'_> {
         if let (Ok(reply), Some(price)) = (&mut reply, subject.entry.price) {
             reply.usage.cost.get_or_insert(price.of(&budget::billed(request, reply), reply.batched));
         }
-        caller.record(self.purpose, self.order, request, reply.as_ref().map_err(String::as_str)).map_err(cannot_store)?;
+        caller
+            .record(self.purpose, self.order, request, reply.as_ref().map_err(String::as_str))
+            .map_err(cannot_store)?;
         let held = std::mem::replace(&mut lock(&self.slots)[index], Slot { held: 0.0, answered: true }).held;
         self.progress.advance();
         match reply {
             Ok(reply) => {
                 if let Some(cache) = &caller.cache {
-                    cache.put(&request.id, &reply).map_err(|error| Halt(format!("cannot write the reply cache: {error:#}")))?;
+                    cache
+                        .put(&request.id, &reply)
+                        .map_err(|error| Halt(format!("cannot write the reply cache: {error:#}")))?;
                 }
                 lock(&caller.budget).settle(subject, held, reply.usage.cost)
             }
@@ -93,7 +97,9 @@ impl Ledger for StoreLedger<'_> {
 
     fn remember(&self, key: &str, value: Option<&str>) -> Result<(), Halt> {
         let (store, key) = (&self.caller.store, self.note_key(key));
-        value.map_or_else(|| store.remove_property(&key), |value| store.set_property(&key, &value)).map_err(cannot_store)
+        value
+            .map_or_else(|| store.remove_property(&key), |value| store.set_property(&key, &value))
+            .map_err(cannot_store)
     }
 
     fn status(&self, text: &str) {

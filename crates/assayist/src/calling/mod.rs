@@ -16,9 +16,9 @@ use assayist_store::{Call, Purpose, ReplyCache, Store};
 use self::budget::Budget;
 use self::estimate::Estimates;
 use self::ledger::StoreLedger;
-use crate::{interrupt, threads};
 use crate::progress::Progress;
 use crate::settings::{Settings, Subject};
+use crate::{interrupt, threads};
 
 /// What happens to a request that has no stored reply.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -96,6 +96,21 @@ impl Caller {
         })
     }
 
+    /// For a command without a run folder. Its calls are kept in the cache folder, under a name made from `job`,
+    /// so that a command that was cut short does not buy them again. [`Caller::discard`] removes them.
+    pub fn for_job(job: &[&str], settings: Settings) -> Result<Self> {
+        Self::check_models(&settings, &Confinement::default())?;
+        let dir = assayist_io::cache_dir()?.join("unfinished").join(assayist_core::content::id(job));
+        Self::new(Store::create(&dir)?, settings, Mode::Live, Confinement::default())
+    }
+
+    /// Removes the calls of a job whose output is safely written.
+    pub fn discard(self) -> Result<()> {
+        let dir = self.store.dir().to_owned();
+        drop(self);
+        Ok(std::fs::remove_dir_all(dir)?)
+    }
+
     /// Finds a missing key, program or price before any work is done.
     pub fn check_models(settings: &Settings, confinement: &Confinement) -> Result<()> {
         let everyone = settings.everyone()?;
@@ -148,7 +163,8 @@ impl Caller {
         // The budget holds back the most that each open request can cost. Real costs are lower, so what
         // it refused is offered again, until a round gets nothing through.
         while !orders.is_empty() && !self.stopping() {
-            let ledgers: Vec<_> = orders.iter().map(|order| StoreLedger::new(self, purpose, order, &progress)).collect();
+            let ledgers: Vec<_> =
+                orders.iter().map(|order| StoreLedger::new(self, purpose, order, &progress)).collect();
             threads::join_all(ledgers.iter().map(|ledger| || self.work_through(ledger)))?;
             let answered: Vec<Vec<bool>> = ledgers.into_iter().map(StoreLedger::close).collect();
             let refused = lock(&self.budget).take_refusal();
@@ -178,7 +194,13 @@ impl Caller {
         Ok(true)
     }
 
-    fn record(&self, purpose: Purpose, order: &Order<'_>, request: &Request, reply: Result<&Reply, &str>) -> Result<()> {
+    fn record(
+        &self,
+        purpose: Purpose,
+        order: &Order<'_>,
+        request: &Request,
+        reply: Result<&Reply, &str>,
+    ) -> Result<()> {
         let parent = order.parents.get(&request.id).map(String::as_str);
         self.store.record_call(&Call { purpose, parent, model: &order.subject.key, request, reply })
     }
@@ -214,7 +236,8 @@ impl Caller {
     /// Why some requests are without a reply.
     pub fn shortfall(&self) -> Option<String> {
         let failures = self.failures.load(Ordering::Relaxed);
-        let failed = self.first_failure.get().map(|first| format!("{failures} of the requests failed; the first: {first}"));
+        let failed =
+            self.first_failure.get().map(|first| format!("{failures} of the requests failed; the first: {first}"));
         self.halt.get().map(Halt::to_string).or(failed)
     }
 
@@ -246,5 +269,7 @@ fn open_embedded(source: &str) -> Result<Box<dyn Model>> {
 
 #[cfg(not(feature = "local"))]
 fn open_embedded(source: &str) -> Result<Box<dyn Model>> {
-    anyhow::bail!("this slim build cannot run local:{source}: name another --model, or install with the default features")
+    anyhow::bail!(
+        "this slim build cannot run local:{source}: name another --model, or install with the default features"
+    )
 }

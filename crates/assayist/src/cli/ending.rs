@@ -13,7 +13,11 @@ use crate::pipeline::{Ending, Run};
 /// Prints the summary of a run that has done what it could.
 pub fn conclude(run: &Run) -> Result<Exit> {
     if interrupt::requested() {
-        eprintln!("Interrupted; every reply so far is kept in {}. To resume:\n  {}", run.store().dir().display(), command_line());
+        eprintln!(
+            "Interrupted; every reply so far is kept in {}. To resume:\n  {}",
+            run.store().dir().display(),
+            command_line()
+        );
         return Ok(Exit::Interrupted);
     }
     let exit = summarise(run.finish()?)?;
@@ -25,9 +29,9 @@ pub fn conclude(run: &Run) -> Result<Exit> {
 
 pub fn summarise(Ending { report, html, shortfall }: Ending) -> Result<Exit> {
     let mut stdout = std::io::stdout();
-    let printed = report.write(Format::Text, &mut stdout).and_then(|()| Ok(writeln!(stdout, "\nReport: {}", html.display())?));
+    let printed =
+        report.write(Format::Text, &mut stdout).and_then(|()| Ok(writeln!(stdout, "\nReport: {}", html.display())?));
     let Some(shortfall) = shortfall else { return printed.map(|()| Exit::Done) };
     eprintln!("incomplete: {shortfall}");
     Ok(Exit::Incomplete)
 }
-

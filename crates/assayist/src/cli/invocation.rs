@@ -4,7 +4,8 @@ use crate::settings::redact;
 
 /// For people to read and repeat: without credentials, or the step that a Slurm job adds.
 pub fn command_line() -> String {
-    let arguments = arguments().take_while(|argument| argument != "--slurm-step").map(|argument| quote(&redact(&argument)));
+    let arguments =
+        arguments().take_while(|argument| argument != "--slurm-step").map(|argument| quote(&redact(&argument)));
     ["assayist".to_owned()].into_iter().chain(arguments).collect::<Vec<_>>().join(" ")
 }
 

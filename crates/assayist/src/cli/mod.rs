@@ -1,12 +1,16 @@
 //! The command line: one module a command, each with its `Args` and a `run`.
 
+mod check;
 mod compare;
 mod doctor;
 mod ending;
+mod explain;
 mod export;
-mod invocation;
 mod grade;
+mod invocation;
+mod judge;
 mod merge;
+mod mutate;
 mod regrade;
 mod report;
 mod run;
@@ -61,6 +65,18 @@ enum Command {
     /// Join the shards of a run
     #[command(after_help = "Example:\n  assayist merge runs/shard-* --out runs/all")]
     Merge(merge::Args),
+    /// Reword the prompts of a task set
+    #[command(after_help = "Example:\n  assayist mutate --tasks starter --kind lv,us --out mutants.jsonl")]
+    Mutate(mutate::Args),
+    /// Find the fewest edits that flip each flipped task of a robustness run
+    #[command(after_help = "Example:\n  assayist explain runs/mini")]
+    Explain(explain::Args),
+    /// Label replies as correct, refusal, error or hallucination
+    #[command(after_help = "Example:\n  assayist judge --responses replies.jsonl --out labelled.jsonl")]
+    Judge(judge::Args),
+    /// Find fabricated results and invented names in source code
+    #[command(after_help = "Example:\n  assayist check src --diff origin/main")]
+    Check(check::Args),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  assayist completions bash > ~/.local/share/bash-completion/completions/assayist"
@@ -90,6 +106,10 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Doctor(args) => doctor::run(args),
         Command::Schema => schema(),
         Command::Merge(args) => merge::run(args),
+        Command::Mutate(args) => mutate::run(args),
+        Command::Explain(args) => explain::run(args),
+        Command::Judge(args) => judge::run(args),
+        Command::Check(args) => check::run(args),
         Command::Completions { shell } => completions(shell),
     }
 }

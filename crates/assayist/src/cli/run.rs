@@ -10,7 +10,7 @@ use super::invocation::command_line;
 use crate::interrupt;
 use crate::pipeline::{Launch, Run};
 use crate::settings::Settings;
-use crate::studies::StudyName;
+use crate::studies::{StudyName, fabrication, hallucination, robustness};
 
 /// Flags override the study file.
 #[derive(clap::Args)]
@@ -79,6 +79,12 @@ pub struct Args {
     timeout: Option<f64>,
     #[command(flatten, next_help_heading = "Grading")]
     machine: Machine,
+    #[command(flatten, next_help_heading = "Robustness")]
+    robustness: robustness::Flags,
+    #[command(flatten, next_help_heading = "Fabrication")]
+    fabrication: fabrication::Flags,
+    #[command(flatten, next_help_heading = "Hallucination")]
+    hallucination: hallucination::Flags,
     #[command(flatten, next_help_heading = "Cluster")]
     cluster: super::slurm::Args,
 }
@@ -117,6 +123,9 @@ impl Args {
         settings.grading.timeout = self.timeout.or(settings.grading.timeout);
         settings.grading.jobs = self.machine.jobs.or(settings.grading.jobs);
         settings.filters = self.filters.clone().or(settings.filters);
+        self.robustness.apply(&mut settings.robustness);
+        self.fabrication.apply(&mut settings.fabrication);
+        self.hallucination.apply(&mut settings.hallucination);
         settings.override_sampling(self.temperature, self.max_tokens);
         settings.complete()
     }
@@ -124,7 +133,12 @@ impl Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let settings = args.settings()?;
-    let launch = Launch { out: args.out, shard: args.shard, dry_run: args.dry_run, allow_unsafe: args.machine.unsafe_no_sandbox };
+    let launch = Launch {
+        out: args.out,
+        shard: args.shard,
+        dry_run: args.dry_run,
+        allow_unsafe: args.machine.unsafe_no_sandbox,
+    };
     if args.cluster.slurm && !launch.dry_run {
         return super::slurm::run(&args.cluster, settings, launch);
     }
@@ -143,4 +157,3 @@ pub fn carry_out(settings: Settings, launch: &Launch) -> Result<Exit> {
     run.execute()?;
     conclude(&run)
 }
-

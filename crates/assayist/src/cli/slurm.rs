@@ -6,8 +6,8 @@ use super::Exit;
 use super::ending::summarise;
 use super::invocation::{command_line, job_command};
 use crate::calling::{Caller, Confinement};
-use crate::cluster::slurm::Layout;
 use crate::cluster::merge;
+use crate::cluster::slurm::Layout;
 use crate::interrupt;
 use crate::pipeline::{Launch, Run};
 use crate::settings::Settings;
@@ -50,12 +50,19 @@ pub fn run(args: &Args, mut settings: Settings, launch: Launch) -> Result<Exit> 
         }
         Some(Step::Merge) => summarise(merge(&layout.started(), &layout.dir, None)?),
         None => {
-            Caller::check_models(&settings, &Confinement { allow_unsafe: launch.allow_unsafe, ..Confinement::default() })?;
+            Caller::check_models(
+                &settings,
+                &Confinement { allow_unsafe: launch.allow_unsafe, ..Confinement::default() },
+            )?;
             let jobs = layout.submit(&identity, &job_command()?, &args.sbatch)?;
             interrupt::catch()?;
             layout.wait(&jobs, &identity)?;
             if interrupt::requested() {
-                eprintln!("The jobs go on; `scancel {}` stops them. To wait for them again:\n  {}", jobs.join(" "), command_line());
+                eprintln!(
+                    "The jobs go on; `scancel {}` stops them. To wait for them again:\n  {}",
+                    jobs.join(" "),
+                    command_line()
+                );
                 return Ok(Exit::Interrupted);
             }
             let unfinished = layout.unfinished(&identity);

@@ -48,7 +48,8 @@ impl Assignment {
         let shown_stub = statement.contains(task.stub.trim()).then(|| task.stub.clone());
         let skeleton = assignment.prefix.clone().or(shown_stub).unwrap_or_default();
         let file = solution_file(task.language);
-        assignment.errand = format!("Solve the task in {STATEMENT_FILE}. Write {what}, in {}, in {file}.", task.language);
+        assignment.errand =
+            format!("Solve the task in {STATEMENT_FILE}. Write {what}, in {}, in {file}.", task.language);
         assignment.files = [(STATEMENT_FILE.to_owned(), statement.to_owned()), (file, skeleton)].into();
         assignment
     }
@@ -80,7 +81,13 @@ impl Assignment {
         }
     }
 
-    pub(super) fn put_to(&self, subject: &Subject, repeat: u32, study: Option<StudyName>, set: &TaskSet) -> (Request, Vec<Sample>) {
+    pub(super) fn put_to(
+        &self,
+        subject: &Subject,
+        repeat: u32,
+        study: Option<StudyName>,
+        set: &TaskSet,
+    ) -> (Request, Vec<Sample>) {
         let request = subject.request(self.question(subject), repeat);
         let mut samples = self.samples.clone();
         for sample in &mut samples {

@@ -19,13 +19,15 @@ const CALLS_AT_ONCE: usize = 2000;
 
 /// Changes with any analyser's version, so that a resumed run examines its old samples again.
 fn examiners() -> String {
-    let versions = [(Extracted::KIND, Extracted::VERSION), (Verdict::KIND, Verdict::VERSION)];
-    versions.map(|(kind, version)| format!("{kind}:{version}")).join(",")
+    let shared = [(Extracted::KIND, Extracted::VERSION), (Verdict::KIND, Verdict::VERSION)];
+    let all = shared.iter().chain(StudyName::ALL.iter().flat_map(|name| name.study().analysers()));
+    all.map(|(kind, version)| format!("{kind}:{version}")).collect::<Vec<_>>().join(",")
 }
 
 /// The program in a reply to `statement`; for an agent, in the files that it wrote.
 fn extract(task: &Task, statement: &str, reply: &Reply) -> Option<Program> {
-    let in_language = |path: &str| path.rsplit_once('.').is_some_and(|(_, ending)| task.language.extensions().contains(&ending));
+    let in_language =
+        |path: &str| path.rsplit_once('.').is_some_and(|(_, ending)| task.language.extensions().contains(&ending));
     let mut sources = reply.files.iter().filter(|(path, _)| in_language(path)).map(|(_, code)| code);
     let only_source = sources.next().filter(|_| sources.next().is_none());
     let source = match reply.files.get(&solution_file(task.language)).or(only_source) {
@@ -49,7 +51,11 @@ impl Run {
                 let own = calls.iter().filter_map(|call| {
                     let is_own = |sample: &&Sample| sample.study.as_deref() == study.map(StudyName::id);
                     let samples: Vec<_> = call.samples.iter().filter(is_own).cloned().collect();
-                    (!samples.is_empty()).then(|| Answered { request: call.request.clone(), reply: call.reply.clone(), samples })
+                    (!samples.is_empty()).then(|| Answered {
+                        request: call.request.clone(),
+                        reply: call.reply.clone(),
+                        samples,
+                    })
                 });
                 let own: Vec<_> = own.collect();
                 if !own.is_empty() {
@@ -62,7 +68,8 @@ impl Run {
 
     /// The usual examination: extract each sample's code and run its task's tests.
     pub fn test_each(&self, calls: &[Answered]) -> Result<()> {
-        let samples: Vec<_> = calls.iter().flat_map(|call| call.samples.iter().map(|sample| (sample, &call.reply))).collect();
+        let samples: Vec<_> =
+            calls.iter().flat_map(|call| call.samples.iter().map(|sample| (sample, &call.reply))).collect();
         self.in_parallel("grading", &samples, |&(sample, reply)| {
             let (program, verdict) = self.test(sample, reply)?;
             self.conclude(sample, reply, program, verdict, Vec::new())
@@ -72,7 +79,8 @@ impl Run {
     /// The sample's task and that task's tests.
     pub fn task_of(&self, sample: &Sample) -> Result<(&Arc<Task>, Arc<Tests>)> {
         let set = self.task_set(&sample.task_set)?;
-        let task = set.get(&sample.task_id).with_context(|| format!("`{}` has no task {}", set.name(), sample.task_id))?;
+        let task =
+            set.get(&sample.task_id).with_context(|| format!("`{}` has no task {}", set.name(), sample.task_id))?;
         Ok((task, set.tests(task)?))
     }
 
@@ -92,7 +100,7 @@ impl Run {
     pub fn conclude(
         &self,
         sample: &Sample,
-        _reply: &Reply,
+        reply: &Reply,
         program: Option<Program>,
         verdict: Option<Verdict>,
         mut exhibits: Vec<Exhibit>,
@@ -100,6 +108,9 @@ impl Run {
         // A signal may have reached the program under test too.
         if interrupt::requested() {
             return Ok(());
+        }
+        for name in StudyName::ALL {
+            exhibits.extend(name.study().observe(self, sample, reply, program.as_ref())?);
         }
         exhibits.push(Exhibit::of(&Extracted(program.unwrap_or_default()))?);
         exhibits.extend(verdict.as_ref().map(Exhibit::of).transpose()?);

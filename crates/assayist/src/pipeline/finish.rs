@@ -37,7 +37,10 @@ impl Run {
         }
         let mut caveats = Vec::new();
         if settings.samples > 1 && self.subjects.iter().any(|subject| subject.sampling.temperature == 0.0) {
-            caveats.push("Repeats at temperature 0 vary little, so pass@k says little more than pass@1: set --temperature.".to_owned());
+            caveats.push(
+                "Repeats at temperature 0 vary little, so pass@k says little more than pass@1: set --temperature."
+                    .to_owned(),
+            );
         }
         caveats.extend(self.shard.map(shard_caveat));
         let (seed, task_hashes, demonstration) = (settings.seed, self.selection.hashes(), settings.demonstration);
@@ -58,7 +61,8 @@ pub fn write_html(store: &Store) -> Result<Ending> {
     store.for_each_row(|row| {
         if matches!(row.outcome, Some(Outcome::ProviderError | Outcome::HarnessError)) {
             ungraded += 1;
-            first_cause.get_or_insert_with(|| format!("{}: {}", row.task_id, row.result.trim_start_matches("failed: ")));
+            first_cause
+                .get_or_insert_with(|| format!("{}: {}", row.task_id, row.result.trim_start_matches("failed: ")));
         }
         collector.push(row);
         Ok(())

@@ -43,7 +43,7 @@ pub struct Run {
 }
 
 fn study_of(name: Option<StudyName>) -> &'static dyn Study {
-    name.and_then(StudyName::study).unwrap_or(&Plain)
+    name.map_or(&Plain, StudyName::study)
 }
 
 impl Run {
@@ -94,7 +94,14 @@ impl Run {
     }
 
     fn new(caller: Caller, selection: Selection, shard: Option<Shard>, allow_unsafe: bool) -> Result<Self> {
-        Ok(Self { subjects: caller.settings.subjects()?, caller, selection, shard, allow_unsafe, grader: OnceLock::new() })
+        Ok(Self {
+            subjects: caller.settings.subjects()?,
+            caller,
+            selection,
+            shard,
+            allow_unsafe,
+            grader: OnceLock::new(),
+        })
     }
 
     pub fn settings(&self) -> &Settings {
@@ -170,9 +177,9 @@ impl Run {
     }
 
     fn follow_up(&self) -> Result<()> {
-        for &name in &self.settings().studies {
+        for name in StudyName::ALL {
             if !crate::interrupt::requested() {
-                study_of(Some(name)).follow_up(self)?;
+                name.study().follow_up(self)?;
             }
         }
         Ok(())

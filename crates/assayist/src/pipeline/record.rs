@@ -42,7 +42,11 @@ impl Record {
     pub(super) fn conflict_with(&self, identity: &Identity, shard: Option<Shard>) -> Option<String> {
         let (was, now) = (self.shard.as_deref(), shard.map(|shard| shard.to_string()));
         if was != now.as_deref() {
-            return Some(format!("`shard` was {} and is now {}", was.unwrap_or("unset"), now.as_deref().unwrap_or("unset")));
+            return Some(format!(
+                "`shard` was {} and is now {}",
+                was.unwrap_or("unset"),
+                now.as_deref().unwrap_or("unset")
+            ));
         }
         identity.conflict_with(&self.identity)
     }
@@ -50,6 +54,8 @@ impl Record {
     /// Of two models with one name the first keeps it, so an added model must come after those that have results.
     pub(super) fn put_known_models_first(&self, settings: &mut Settings) {
         let known = &self.settings.models;
-        settings.models.sort_by_key(|key| known.iter().position(|stored| *stored == redact(key)).unwrap_or(known.len()));
+        settings
+            .models
+            .sort_by_key(|key| known.iter().position(|stored| *stored == redact(key)).unwrap_or(known.len()));
     }
 }

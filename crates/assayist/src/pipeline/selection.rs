@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use assayist_core::{Style, Task, content};
 use assayist_tasks::{Shard, TaskSet};
 
-use super::{Run, study_of};
+use super::Run;
 use crate::settings::{Identity, Settings};
 use crate::studies::StudyName;
 
@@ -26,11 +26,15 @@ impl Selection {
         for source in &settings.tasks {
             selection.add(source, settings)?;
             let path = Path::new(source);
-            selection.sources.push(if path.exists() { std::path::absolute(path)?.display().to_string() } else { source.clone() });
+            selection.sources.push(if path.exists() {
+                std::path::absolute(path)?.display().to_string()
+            } else {
+                source.clone()
+            });
         }
         let given = 0..selection.sets.len();
         for &name in &settings.studies {
-            let study = study_of(Some(name));
+            let study = name.study();
             let mut accepted: Vec<usize> = given.clone().filter(|&set| study.accepts(&selection.sets[set])).collect();
             // Whoever names one study and some tasks wants those tasks, not the study's own as well.
             if accepted.is_empty() && (given.is_empty() || settings.studies.len() > 1) {
@@ -47,12 +51,17 @@ impl Selection {
     }
 
     fn add(&mut self, source: &str, settings: &Settings) -> Result<usize> {
-        let set = TaskSet::open(source, &assayist_tasks::Options { seed: settings.seed, filters: settings.filters.clone() })?;
+        let set =
+            TaskSet::open(source, &assayist_tasks::Options { seed: settings.seed, filters: settings.filters.clone() })?;
         let Some(known) = self.sets.iter().position(|other| other.name() == set.name()) else {
             self.sets.push(set);
             return Ok(self.sets.len() - 1);
         };
-        ensure!(self.sets[known].hash() == set.hash(), "two different task sets are named `{}`: rename {source}", set.name());
+        ensure!(
+            self.sets[known].hash() == set.hash(),
+            "two different task sets are named `{}`: rename {source}",
+            set.name()
+        );
         Ok(known)
     }
 

@@ -64,7 +64,10 @@ mod tests {
     #[test]
     fn a_misspelt_key_or_value_gets_a_suggestion_and_its_line() {
         assert_eq!(error("seed = 1\nmodles = []"), "s.toml:2: `modles` is not known here; did you mean `models`?");
-        assert!(error("[sampling]\n\ntemprature = 1").contains("s.toml:3: `temprature` is not known here; did you mean `temperature`?"));
+        assert!(
+            error("[sampling]\n\ntemprature = 1")
+                .contains("s.toml:3: `temprature` is not known here; did you mean `temperature`?")
+        );
         assert!(error("studies = ['robustnes']").contains("did you mean `robustness`?"));
         assert!(error("colour = 1").contains("expected one of"));
         assert!(error("\nsamples = 'many'").starts_with("s.toml:2: "));

@@ -57,7 +57,8 @@ impl Identity {
     pub fn conflict_with(&self, stored: &Self) -> Option<String> {
         // A setting that the stored run's version did not have cannot have been changed.
         let changed = |(name, was): (&String, &Value)| difference(name, was, self.fixed.get(name)?);
-        if let Some(change) = stored.fixed.iter().find_map(changed).or_else(|| stored.task_conflict(&self.task_hashes)) {
+        if let Some(change) = stored.fixed.iter().find_map(changed).or_else(|| stored.task_conflict(&self.task_hashes))
+        {
             return Some(change);
         }
         for (key, was) in &stored.subjects {

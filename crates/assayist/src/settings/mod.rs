@@ -16,7 +16,7 @@ pub use identity::Identity;
 pub use prompts::Prompts;
 pub use subject::{Question, Subject, redact};
 
-use crate::studies::StudyName;
+use crate::studies::{StudyName, fabrication, hallucination, robustness};
 
 const DEFAULT_MODEL: &str = "local:HuggingFaceTB/SmolLM2-360M-Instruct";
 
@@ -55,6 +55,9 @@ pub struct Settings {
     pub sampling: SamplingSettings,
     pub prompts: Prompts,
     pub grading: Grading,
+    pub robustness: robustness::RobustnessSettings,
+    pub fabrication: fabrication::FabricationSettings,
+    pub hallucination: hallucination::HallucinationSettings,
     /// Settings of single models, by spec or by a name of your choice.
     pub model: BTreeMap<String, ModelEntry>,
     /// Coding agents: changes to a preset, or new ones.
@@ -81,6 +84,9 @@ impl Default for Settings {
             sampling: Default::default(),
             prompts: Default::default(),
             grading: Default::default(),
+            robustness: Default::default(),
+            fabrication: Default::default(),
+            hallucination: Default::default(),
             model: BTreeMap::new(),
             agent: BTreeMap::new(),
         }
@@ -161,7 +167,8 @@ impl Settings {
 
     /// Flags outrank `[sampling]` and each subject's own table.
     pub fn override_sampling(&mut self, temperature: Option<f64>, max_tokens: Option<u32>) {
-        let own = self.model.iter_mut().filter(|(key, _)| self.models.contains(key)).map(|(_, entry)| &mut entry.sampling);
+        let own =
+            self.model.iter_mut().filter(|(key, _)| self.models.contains(key)).map(|(_, entry)| &mut entry.sampling);
         for sampling in own.chain([&mut self.sampling]) {
             sampling.temperature = temperature.or(sampling.temperature);
             sampling.max_tokens = max_tokens.or(sampling.max_tokens);
@@ -181,7 +188,10 @@ impl Settings {
         }
         ensure!(i64::try_from(self.seed).is_ok(), "`seed` must be at most {}", i64::MAX);
         let timeout = self.grading.timeout;
-        ensure!(timeout.is_none_or(|seconds| seconds > 0.0 && seconds <= 1e6), "`timeout` must be a positive number of seconds");
+        ensure!(
+            timeout.is_none_or(|seconds| seconds > 0.0 && seconds <= 1e6),
+            "`timeout` must be a positive number of seconds"
+        );
         let mut amounts = vec![("max_cost", self.max_cost)];
         for sampling in self.model.values().map(|entry| &entry.sampling).chain([&self.sampling]) {
             ensure!(sampling.max_tokens != Some(0), "`max_tokens` must be at least 1");
@@ -238,7 +248,8 @@ mod tests {
     #[test]
     fn cached_input_and_batches_are_cheaper() {
         let price = Price { input: 2.0, output: 10.0, cached_input: Some(0.5) };
-        let usage = Usage { input_tokens: 3_000_000, cached_tokens: 2_000_000, output_tokens: 100_000, ..Usage::default() };
+        let usage =
+            Usage { input_tokens: 3_000_000, cached_tokens: 2_000_000, output_tokens: 100_000, ..Usage::default() };
         assert_eq!(price.of(&usage, false), 4.0);
         assert_eq!(price.of(&usage, true), 2.0);
     }

@@ -21,7 +21,8 @@ impl Default for Prompts {
     fn default() -> Self {
         Self {
             system: None,
-            function: "Write this in {language}. Reply with the complete code in one code block.\n\n{prompt}".to_owned(),
+            function: "Write this in {language}. Reply with the complete code in one code block.\n\n{prompt}"
+                .to_owned(),
             stdin: "Write a {language} program that reads standard input and prints the answer. \
                     Reply with the complete code in one code block.\n\n{prompt}"
                 .to_owned(),

@@ -99,8 +99,7 @@ impl Settings {
             reasoning_effort: own.reasoning_effort.clone().or_else(|| shared.reasoning_effort.clone()),
         };
         let agent = spec.agent().and_then(|name| self.agent.get(name)).map(|agent| agent.identity());
-        let identity =
-            json!({"spec": redact(&secret_spec), "sampling": sampling, "provider": entry.provider.identity(), "agent": agent});
+        let identity = json!({"spec": redact(&secret_spec), "sampling": sampling, "provider": entry.provider.identity(), "agent": agent});
         let name = if entry.spec.is_some() { redact(key) } else { spec.model().to_owned() };
         Ok(Subject { key: redact(key), name, spec, secret_spec, entry, sampling, identity, seed: self.seed })
     }
@@ -131,10 +130,11 @@ mod tests {
 
     #[test]
     fn one_name_at_two_servers_is_two_subjects() {
-        let names: Vec<_> = subjects("models = ['compat:m@http://a/v1', 'compat:m@http://b/v1', 'compat:m@http://a/v1']")
-            .into_iter()
-            .map(|subject| subject.name)
-            .collect();
+        let names: Vec<_> =
+            subjects("models = ['compat:m@http://a/v1', 'compat:m@http://b/v1', 'compat:m@http://a/v1']")
+                .into_iter()
+                .map(|subject| subject.name)
+                .collect();
         assert_eq!(names, ["m", "compat:m@http://b/v1"]);
     }
 
@@ -146,7 +146,8 @@ mod tests {
         };
         let plain = id("", "hi", 0);
         assert_eq!(plain, id("concurrency = 9\nmodel.'openai:m'.price = {input = 1, output = 1}", "hi", 0));
-        for other in [id("", "ho", 0), id("", "hi", 1), id("seed = 1", "hi", 0), id("sampling.max_tokens = 9", "hi", 0)] {
+        for other in [id("", "ho", 0), id("", "hi", 1), id("seed = 1", "hi", 0), id("sampling.max_tokens = 9", "hi", 0)]
+        {
             assert_ne!(plain, other);
         }
     }

@@ -1,9 +1,13 @@
 //! A study is a choice of tasks, variants and evidence on the one pipeline; its tables are in `assayist-report`.
 
+pub mod fabrication;
+pub mod hallucination;
 mod plain;
+pub mod robustness;
 
 use anyhow::Result;
-use assayist_store::Answered;
+use assayist_core::{Program, Reply};
+use assayist_store::{Answered, Exhibit, Sample};
 use assayist_tasks::TaskSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -34,14 +38,11 @@ impl StudyName {
         }
     }
 
-    /// `None` for a study that is not built yet.
-    pub fn study(self) -> Option<&'static dyn Study> {
+    pub fn study(self) -> &'static dyn Study {
         match self {
-            Self::Robustness => None,
-
-            Self::Fabrication => None,
-
-            Self::Hallucination => None,
+            Self::Robustness => &robustness::Robustness,
+            Self::Fabrication => &fabrication::Fabrication,
+            Self::Hallucination => &hallucination::Hallucination,
         }
     }
 }
@@ -60,7 +61,23 @@ pub trait Study: Sync {
         run.test_each(calls)
     }
 
-    /// Further calls and evidence, from the evidence so far. Runs after every examination, `regrade`'s too.
+    /// The evidence that this study adds to every sample of every run, whichever study asked for it.
+    fn observe(
+        &self,
+        _run: &Run,
+        _sample: &Sample,
+        _reply: &Reply,
+        _program: Option<&Program>,
+    ) -> Result<Vec<Exhibit>> {
+        Ok(Vec::new())
+    }
+
+    /// The kind and version of the evidence that `examine` and `observe` make.
+    fn analysers(&self) -> &'static [(&'static str, u32)] {
+        &[]
+    }
+
+    /// Further calls and evidence, from the evidence so far. Ends every run and `regrade`, whichever studies it holds.
     fn follow_up(&self, _run: &Run) -> Result<()> {
         Ok(())
     }

@@ -66,7 +66,9 @@ impl Slurm {
         let mut slurm = Self { home: Workspace::new(), daemons: Vec::new() };
         let dir = slurm.home.path("").display().to_string();
         let host = slurm.output("hostname -s");
-        let [controller, node] = [(); 2].map(|()| std::net::TcpListener::bind("127.0.0.1:0").unwrap()).map(|free| free.local_addr().unwrap().port());
+        let [controller, node] = [(); 2]
+            .map(|()| std::net::TcpListener::bind("127.0.0.1:0").unwrap())
+            .map(|free| free.local_addr().unwrap().port());
         slurm.home.write(
             "slurm.conf",
             format!(
@@ -118,8 +120,16 @@ impl Drop for Slurm {
 fn on_slurm_a_cancelled_shard_is_resubmitted_alone_and_a_requeued_one_resumes() {
     let (slurm, workspace, (model, released)) = (Slurm::start(), with_tasks(8), stalling(2));
     let submit = || {
-        let mut command = workspace.process(&format!("{} --concurrency 1 --slurm --shards 4 --sbatch=--comment=ours --out out", study(&model)));
-        command.env("SLURM_CONF", slurm.home.path("slurm.conf")).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+        let mut command = workspace.process(&format!(
+            "{} --concurrency 1 --slurm --shards 4 --sbatch=--comment=ours --out out",
+            study(&model)
+        ));
+        command
+            .env("SLURM_CONF", slurm.home.path("slurm.conf"))
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
     };
     let first = submit();
     wait_until(|| model.requests().len() == 4);
@@ -139,7 +149,10 @@ fn on_slurm_a_cancelled_shard_is_resubmitted_alone_and_a_requeued_one_resumes() 
     assert!(String::from_utf8_lossy(&first.stderr).contains("Shards [0] are unfinished"));
 
     let second = submit().wait_with_output().unwrap();
-    assert!(second.status.success() && String::from_utf8_lossy(&second.stderr).contains("Submitted 1 of 4"), "{second:?}");
+    assert!(
+        second.status.success() && String::from_utf8_lossy(&second.stderr).contains("Submitted 1 of 4"),
+        "{second:?}"
+    );
     assert!(workspace.read("out/slurm/merge.log").contains("report.html"));
     assert_eq!(model.requests().len(), 16);
     workspace.expect(0, &format!("{} --out whole", study(&model)));

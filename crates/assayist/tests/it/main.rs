@@ -1,13 +1,17 @@
 //! The product as users meet it, through its binary.
 
 mod agents;
+mod check;
 mod cluster;
 mod compare;
+mod fabrication;
 mod grade;
+mod hallucination;
 mod isolation;
 mod languages;
 mod providers;
 mod report;
+mod robustness;
 mod run;
 mod scripted;
 mod suite;

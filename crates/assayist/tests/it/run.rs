@@ -73,12 +73,19 @@ fn exported(workspace: &Workspace) -> Vec<Value> {
 fn a_run_grades_reports_exports_and_regrades() {
     let (workspace, model) = (with_tasks(6), Scripted::new(half_right));
     let printed = workspace.expect(0, &command(&model, ""));
-    assert!(printed.stdout.contains("50.0") && printed.stdout.trim_end().ends_with("report.html"), "{}", printed.stdout);
+    assert!(
+        printed.stdout.contains("50.0") && printed.stdout.trim_end().ends_with("report.html"),
+        "{}",
+        printed.stdout
+    );
     assert!(workspace.read("out/report.html").contains("<html"));
     assert_eq!(score(&workspace)["outcomes"], json!({"passed": 3, "wrong_answer": 3}));
 
     let rows = exported(&workspace);
-    assert_eq!((&rows[1]["task_id"], &rows[1]["model"], &rows[1]["passed"]), (&json!("T/1"), &json!("m"), &json!(false)));
+    assert_eq!(
+        (&rows[1]["task_id"], &rows[1]["model"], &rows[1]["passed"]),
+        (&json!("T/1"), &json!("m"), &json!(false))
+    );
     assert!(rows[1]["response"].as_str().unwrap().starts_with("Here:"));
 
     workspace.expect(0, "regrade out");
@@ -107,7 +114,14 @@ fn a_signal_keeps_the_replies_in_flight_and_prints_how_to_resume() {
         let log = std::fs::File::create(workspace.path("log")).unwrap();
         let mut child = workspace.process(&command(&model, "--concurrency 2")).stderr(log).spawn().unwrap();
         wait_until(|| model.requests().len() == 6);
-        assert!(std::process::Command::new("sh").arg("-c").arg(format!("kill {signal} {}", child.id())).status().unwrap().success());
+        assert!(
+            std::process::Command::new("sh")
+                .arg("-c")
+                .arg(format!("kill {signal} {}", child.id()))
+                .status()
+                .unwrap()
+                .success()
+        );
         wait_until(|| workspace.read("log").contains("Stopping"));
         released.store(true, Ordering::SeqCst);
         assert_eq!(child.wait().unwrap().code(), Some(130));
@@ -126,7 +140,12 @@ fn models_and_samples_may_be_added_and_other_changes_are_refused_by_name() {
     workspace.expect(0, &command(&model, &grown));
     assert_eq!((model.requests().len(), exported(&workspace).len()), (12, 12));
 
-    assert!(workspace.expect(2, &command(&model, &format!("{grown} --seed 7"))).stderr.contains("`seed` was 0 and is now 7"));
+    assert!(
+        workspace
+            .expect(2, &command(&model, &format!("{grown} --seed 7")))
+            .stderr
+            .contains("`seed` was 0 and is now 7")
+    );
     workspace.write("tasks.jsonl", workspace.read("tasks.jsonl").replace("== 1", "== 100"));
     assert!(workspace.expect(2, &command(&model, &grown)).stderr.contains("tasks `tasks` has changed"));
     assert!(workspace.expect(2, "regrade out").stderr.contains("other tasks"));
@@ -180,7 +199,13 @@ fn a_dry_run_sends_and_stores_nothing() {
 #[test]
 fn the_reply_cache_is_opt_in_and_repeats_are_fresh() {
     let (workspace, model) = (with_tasks(2), Scripted::new(half_right));
-    let steps = [("a", "--cache", 2), ("b", "--cache", 2), ("c", "", 4), ("d", "--cache --samples 2", 6), ("e", "--cache --max-tokens 99", 8)];
+    let steps = [
+        ("a", "--cache", 2),
+        ("b", "--cache", 2),
+        ("c", "", 4),
+        ("d", "--cache --samples 2", 6),
+        ("e", "--cache --max-tokens 99", 8),
+    ];
     for (out, flags, requests) in steps {
         workspace.expect(0, &format!("run --tasks tasks.jsonl --model {} --out {out} {flags}", model.spec("m")));
         assert_eq!(model.requests().len(), requests, "{out}");

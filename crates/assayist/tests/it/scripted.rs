@@ -38,7 +38,8 @@ impl Scripted {
                     let Ok(body) = serde_json::from_reader::<_, Value>(request.as_reader()) else { return };
                     log.lock().unwrap().push(body.clone());
                     let (status, reply) = script(&body);
-                    let _ = request.respond(tiny_http::Response::from_string(reply.to_string()).with_status_code(status));
+                    let _ =
+                        request.respond(tiny_http::Response::from_string(reply.to_string()).with_status_code(status));
                 });
             }
         });
