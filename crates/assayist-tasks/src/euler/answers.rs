@@ -70,6 +70,7 @@ fn number_column(fields: &Fields) -> Result<u64> {
 /// Refuses what a spreadsheet or a note may have changed, since a wrong answer would fail every right program.
 fn unambiguous(answer: &str) -> Result<&str> {
     let fault = match answer {
+        _ if answer.starts_with('#') => "is a spreadsheet's error",
         _ if ROUNDED.is_match(answer) => "was rounded by a spreadsheet",
         _ if LOCALISED.is_match(answer) => "has grouped digits or a decimal comma",
         _ if answer.contains(char::is_whitespace) => "is more than one word",
@@ -80,7 +81,7 @@ fn unambiguous(answer: &str) -> Result<&str> {
 
 impl Answers {
     fn add(&mut self, number: u64, answer: &str) -> Result<()> {
-        if ["", "?", "-", "null", "nan", "n/a"].iter().any(|blank| answer.eq_ignore_ascii_case(blank)) {
+        if ["", "?", "-", "null", "nan", "na", "n/a"].iter().any(|blank| answer.eq_ignore_ascii_case(blank)) {
             return Ok(());
         }
         let answer = answer.replace('−', "-");

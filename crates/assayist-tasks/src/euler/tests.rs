@@ -104,6 +104,7 @@ fn ambiguous_answers_name_their_line() {
         ("1. 42 (easy)\n", "line 1: the answer `42 (easy)` is more than one word"),
         ("1,42,easy\n", "line 1: more than two columns"),
         ("id,answer\n1,42\n2,1.23457E+11\n", "line 3: the answer `1.23457E+11` was rounded"),
+        ("id,answer\n1,#VALUE!\n", "line 2: the answer `#VALUE!` is a spreadsheet's error"),
         ("id,answer\nfirst,42\n", "line 2: no problem number"),
         ("Nothing yet\n", "holds no answers"),
     ] {

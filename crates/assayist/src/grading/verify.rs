@@ -66,6 +66,8 @@ fn constant_programs(task: &Task, tests: &Tests) -> Vec<Program> {
     };
     match (tests, &task.reference, &task.entry_point) {
         _ if task.language != Language::Python => Vec::new(),
+        // A function without parameters has one right answer, which is a constant.
+        (Tests::Calls { cases, .. }, ..) if cases.iter().all(|case| case.input == "[]") => Vec::new(),
         (Tests::Stdin { cases, .. }, ..) => commonest_outputs(cases).map(script).collect(),
         (Tests::Calls { cases, .. }, ..) => {
             commonest_outputs(cases).map(|output| function("", format!("_always_return({})", json!(output)))).collect()
