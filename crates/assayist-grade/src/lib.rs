@@ -1,31 +1,190 @@
-//! Test runners for each language, and comparison of their results.
+//! Test runners for each language, and comparison of their results. `docs/grading.md` says how verdicts are decided.
 
+mod memo;
 mod options;
+mod output;
+mod python;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Instant;
 
-use assayist_core::{Halt, Outcome, Program, Task, Tests, Verdict};
-pub use options::Options;
+use assayist_core::{Case, CaseRules, Compat, Halt, Language, Outcome, Program, Task, Tests, Verdict};
+use assayist_sandbox::Sandbox;
+use serde::{Deserialize, Serialize};
 
+use crate::memo::{Memo, TaskFacts};
+pub use crate::options::Options;
+use crate::python::{Python, Sample};
+
+const DEFAULT_SECONDS: f64 = 20.0;
+/// A program may take this many times as long as the reference solution.
+const REFERENCE_FACTOR: f64 = 4.0;
+/// The limit for a reference solution itself.
+const REFERENCE_SECONDS: f64 = 300.0;
+const LONGEST_TEXT: usize = 2000;
+
+/// Says whether what a program printed for a case is right.
+type Accepts<'a> = dyn Fn(&CaseRules, &Case, &str) -> Result<bool, Verdict> + 'a;
+
+/// How much of a program its tests run.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Coverage {
+    pub lines: usize,
+    pub lines_hit: usize,
+    pub branches: usize,
+    pub branches_hit: usize,
+    pub missed_lines: Vec<u32>,
+}
+
+/// What a program did when it was run without tests.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Execution {
+    /// `Passed` means that it ran to its end.
+    pub outcome: Outcome,
+    pub message: String,
+    /// What the function returned, as text.
+    pub value: Option<String>,
+    /// The last 64 KiB of its standard output.
+    pub output: String,
+    /// CPU time.
+    pub seconds: f64,
+}
+
+/// Grades programs in a sandbox. Threads share one. Dropping it leaves no process or file behind.
 pub struct Grader {
     options: Options,
+    sandbox: Sandbox,
+    python: Python,
+    memo: Memo,
 }
 
 impl Grader {
+    /// Fails if code cannot be isolated here, or if a self-test of the set-up goes wrong.
     pub fn new(options: Options) -> Result<Self, Halt> {
-        Ok(Self { options })
+        let sandbox = Sandbox::detect(options.allow_unsafe).map_err(|error| Halt(error.to_string()))?;
+        Self::with_sandbox(options, sandbox)
     }
 
+    /// Uses `sandbox` as it is, whatever it isolates.
+    pub fn with_sandbox(options: Options, sandbox: Sandbox) -> Result<Self, Halt> {
+        if options.timeout.is_some_and(|seconds| seconds.is_nan() || seconds <= 0.0) {
+            return Err(Halt("the time limit must be more than 0 seconds".to_owned()));
+        }
+        let options = Options { jobs: options.jobs.max(1), ..options };
+        let python = Python::start(&sandbox, &options)?;
+        Ok(Self { options, sandbox, python, memo: Memo::default() })
+    }
+
+    /// How many threads should call [`Grader::grade`].
     pub fn jobs(&self) -> usize {
         self.options.jobs
     }
 
-    pub fn versions(&self) -> BTreeMap<String, String> {
-        BTreeMap::new()
+    pub fn sandbox(&self) -> &Sandbox {
+        &self.sandbox
     }
 
-    pub fn grade(&self, _: &Arc<Task>, _: &Arc<Tests>, _: &Program) -> Verdict {
-        Verdict::new(Outcome::HarnessError, "the grader is not built yet")
+    /// The toolchains that were used so far, and the isolation.
+    pub fn versions(&self) -> BTreeMap<String, String> {
+        BTreeMap::from([
+            ("python".to_owned(), self.python.version().to_owned()),
+            ("sandbox".to_owned(), self.sandbox.summary()),
+        ])
     }
+
+    /// Makes running and later calls return a harness error at once.
+    pub fn stop(&self) {
+        self.sandbox.stop();
+    }
+
+    /// Blocks until the verdict is known. Pass the same `Arc`s for all samples of a task: each is hashed once.
+    pub fn grade(&self, task: &Arc<Task>, tests: &Arc<Tests>, program: &Program) -> Verdict {
+        let facts = self.memo.facts(task, tests);
+        let grade = || {
+            let verdict = self.grade_afresh(task, tests, &facts, program);
+            if self.sandbox.is_stopping() { interrupted() } else { verdict }
+        };
+        if self.options.cache { self.memo.verdict(facts.id(task, tests), program, grade) } else { grade() }
+    }
+
+    /// Runs all the tests of a Python task, right or wrong, and says how much of `program` they reach.
+    pub fn coverage(&self, task: &Arc<Task>, tests: &Arc<Tests>, program: &Program) -> Result<Coverage, Verdict> {
+        if task.language != Language::Python {
+            return Err(Verdict::new(Outcome::HarnessError, format!("coverage is not measured for {}", task.language)));
+        }
+        let seconds = self.options.timeout.unwrap_or(DEFAULT_SECONDS);
+        self.python.coverage(&Sample { task, tests, facts: &self.memo.facts(task, tests), program, seconds })
+    }
+
+    /// Calls a Python program's entry point without arguments, or runs it as a script if it has none.
+    pub fn run_function(&self, program: &Program, seconds: f64) -> Execution {
+        self.python.execute(program, seconds)
+    }
+
+    fn grade_afresh(&self, task: &Task, tests: &Tests, facts: &TaskFacts, program: &Program) -> Verdict {
+        let attempt = |program: &Program, seconds| self.attempt(&Sample { task, tests, facts, program, seconds });
+        let (verdict, _) = attempt(program, self.options.timeout.unwrap_or(DEFAULT_SECONDS));
+        let (Outcome::Timeout, None, Some(code)) = (verdict.outcome, self.options.timeout, &task.reference) else {
+            return verdict;
+        };
+        // The reference is timed only when its time could change a verdict.
+        let needed = facts.reference_seconds.get_or_init(|| {
+            let reference = Program { code: code.clone(), entry_point: task.entry_point.clone() };
+            if attempt(&reference, DEFAULT_SECONDS / REFERENCE_FACTOR).0.outcome != Outcome::Timeout {
+                return 0.0;
+            }
+            let (verdict, seconds) = attempt(&reference, REFERENCE_SECONDS);
+            if verdict.outcome == Outcome::Passed { seconds } else { 0.0 }
+        });
+        let seconds = REFERENCE_FACTOR * needed;
+        if seconds > DEFAULT_SECONDS { attempt(program, seconds).0 } else { verdict }
+    }
+
+    /// The verdict, and the seconds that the slowest part took.
+    fn attempt(&self, sample: &Sample<'_>) -> (Verdict, f64) {
+        if self.sandbox.is_stopping() {
+            return (interrupted(), 0.0);
+        }
+        if sample.task.language == Language::Python {
+            return self.python.grade(sample);
+        }
+        let started = Instant::now();
+        let accepts = |rules: &CaseRules, case: &Case, printed: &str| {
+            accepts_output(self.options.compat, rules, case, printed, |checker| {
+                self.python.check_output(checker, case, printed)
+            })
+        };
+        let _: &Accepts<'_> = &accepts;
+        (Verdict::new(Outcome::HarnessError, "only Python can be graded"), started.elapsed().as_secs_f64())
+    }
+}
+
+/// The version and the path of the Python that would run the code, or why there is none.
+pub fn python_toolchain() -> Result<String, String> {
+    python::describe().map_err(|halt| halt.0)
+}
+
+fn accepts_output<E>(
+    compat: Option<Compat>,
+    rules: &CaseRules,
+    case: &Case,
+    printed: &str,
+    run_checker: impl FnOnce(&str) -> Result<bool, E>,
+) -> Result<bool, E> {
+    match (compat, &rules.checker) {
+        (Some(Compat::Lcb), _) => Ok(output::matches_as_lcb(&case.output, printed)),
+        (_, Some(checker)) => run_checker(checker),
+        (_, None) => Ok(output::matches(&case.output, printed, rules)),
+    }
+}
+
+fn interrupted() -> Verdict {
+    Verdict::new(Outcome::HarnessError, "grading was interrupted")
+}
+
+/// Cuts a text that goes into a verdict.
+fn clip(text: &str) -> String {
+    let end = text.floor_char_boundary(LONGEST_TEXT);
+    if end == text.len() { text.to_owned() } else { format!("{}...", &text[..end]) }
 }

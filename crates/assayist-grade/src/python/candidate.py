@@ -1,0 +1,184 @@
+"""Runs one program in a fork of the fork server. It is given arguments, and never what is expected of them."""
+
+from __future__ import annotations
+
+import _thread
+import atexit
+import builtins
+import gc
+import io
+import marshal
+import os
+import sys
+import time
+from collections.abc import Callable
+from types import CodeType, ModuleType
+from typing import Any, NoReturn
+
+import fork_server
+from peer import RETURN, Peer, explain, seed_generators
+from values import HEADER, TEXT, OUT_OF_MEMORY, RAISED, TAGGED, Codec, frame, read_exactly, write_all
+
+# Most programs import some of these. Each module more makes every fork slower.
+WARM = "collections functools itertools math re typing".split()
+LCB_MODULES = """string re datetime collections heapq bisect copy math random statistics itertools functools operator
+io sys json""".split()
+
+prelude: dict[str, Any] = {}
+thread_limit = 0
+# A program may replace these in their modules.
+exit_now, count_threads = os._exit, _thread._count
+
+
+def import_lcb_prelude() -> None:
+    for name in [*LCB_MODULES, "builtins", "typing"]:
+        exec(f"from {name} import *", prelude)
+    prelude.update({name: sys.modules[name] for name in LCB_MODULES})
+    sys.setrecursionlimit(50_000)
+    if hasattr(sys, "set_int_max_str_digits"):
+        sys.set_int_max_str_digits(50_000)
+
+
+def read_value(fd: int) -> Any:
+    size, kind = HEADER.unpack(read_exactly(fd, HEADER.size))
+    value = marshal.loads(read_exactly(fd, size))
+    return Codec().rebuild(value) if kind == TAGGED else value
+
+
+def execute(code: CodeType, name: str) -> dict[str, Any]:
+    module = sys.modules[name] = ModuleType(name)
+    namespace = module.__dict__
+    namespace.update(prelude, __file__="solution.py")
+    exec(code, namespace)
+    return namespace
+
+
+def find(namespace: dict[str, Any], name: str) -> Any:
+    """What the program calls `name`: a method of a new `Solution`, or else a global."""
+    owner, _, member = name.rpartition(".")
+    kind = namespace.get(owner or "Solution")
+    if isinstance(kind, type) and hasattr(kind, member):
+        return getattr(kind(), member)
+    if name in namespace and (name not in prelude or namespace[name] is not prelude[name]):
+        return namespace[name]
+    raise NameError(f"name {name!r} is not defined")
+
+
+def failure(error: BaseException) -> bytes:
+    return frame(OUT_OF_MEMORY if isinstance(error, MemoryError) else RAISED, explain(error).encode(errors="replace"))
+
+
+def converse(code: CodeType, entry: str | None, requests: int, replies: int) -> None:
+    """Serves tests that run in the other process. Handle 0 looks up a name."""
+    peer = Peer(requests, replies)
+    try:
+        namespace = execute(code, "solution")
+        peer.export(lambda name: find(namespace, name))
+        greeting = peer.dump((RETURN, entry and find(namespace, entry)))
+    except BaseException as error:
+        greeting = peer.dump_error(error)
+    write_all(replies, greeting)
+    while True:
+        peer.answer(*peer.receive())
+
+
+def call_each(code: CodeType, entry: str, requests: int, replies: int, switches: list[str]) -> None:
+    """Calls the entry point with each list of arguments, and reports each result as soon as it has it."""
+    try:
+        namespace = execute(code, "solution")
+        function = find(namespace, entry)
+    except BaseException as error:
+        return write_all(replies, failure(error))
+    write_all(replies, frame(TEXT, b""))
+    dump: Callable[[Any], bytes] = as_text if "as_text" in switches else Codec().dump
+    renew = "Solution" in namespace and "one_instance" not in switches
+    cases = read_value(requests)
+    cases.reverse()
+    while cases:
+        try:
+            function = function or find(namespace, entry)
+            reply = dump(function(*cases.pop()))
+        except BaseException as error:
+            reply = failure(error)
+        write_all(replies, reply)
+        if renew:
+            function = None
+
+
+def as_text(value: object) -> bytes:
+    if hasattr(sys, "set_int_max_str_digits"):
+        sys.set_int_max_str_digits(0)
+    return frame(TEXT, str(value).encode(errors="replace"))
+
+
+def run_script(code: CodeType, replies: int, switches: list[str]) -> int:
+    """Runs the program as `__main__`, ends as CPython would, and returns the exit status."""
+    status = 0
+    try:
+        execute(code, "__main__")
+    except SystemExit as request:
+        if "any_exit" not in switches and request.code is not None:
+            status = request.code if isinstance(request.code, int) else 1
+    except BaseException as error:
+        write_all(replies, failure(error))
+        return 1
+    if "threading" in sys.modules:
+        sys.modules["threading"]._shutdown()
+    atexit._run_exitfuncs()
+    # A full shutdown would touch every page of the server's. Only the program's own objects can have output left.
+    flush(*vars(sys.modules.pop("__main__")).values())
+    gc.collect()
+    return status
+
+
+def flush(*streams: object) -> None:
+    for stream in (sys.stdout, sys.stderr, *[stream for stream in streams if isinstance(stream, io.IOBase)]):
+        try:
+            stream.flush()
+        except Exception:
+            pass
+
+
+def install_probe(notes: int) -> None:
+    seen = set()
+
+    def probe(number: int) -> None:
+        if number not in seen:
+            seen.add(number)
+            os.write(notes, number.to_bytes(4, "little"))
+
+    vars(builtins)["_assayist_probe"] = probe
+
+
+def run(files: list[int]) -> NoReturn:
+    status = 0
+    try:
+        requests, replies = files[:2]
+        mode, code, entry, switches, mentions = read_value(requests)
+        if "probes" in switches:
+            install_probe(files[2])
+        seed_generators("random" + mentions if prelude else mentions)
+        if mode == "converse":
+            converse(code, entry, requests, replies)
+        elif mode == "calls":
+            call_each(code, entry, requests, replies, switches)
+        else:
+            status = run_script(code, replies, switches)
+    finally:
+        flush(sys.__stdout__)
+        # Threads end with the process, so too many must stay until the meter has counted them.
+        while count_threads() >= thread_limit:
+            time.sleep(1)
+        exit_now(status & 0xFF)
+
+
+def main(channel: int, flavour: str, processes: str) -> NoReturn:
+    global thread_limit
+    thread_limit = int(processes)
+    for name in WARM:
+        __import__(name)
+    if flavour == "lcb":
+        import_lcb_prelude()
+    # The main thread's stack is large, and other threads would copy its size.
+    _thread.stack_size(16 << 20)
+    fork_server.serve(channel, run)

@@ -1,0 +1,62 @@
+"""Whether a returned value is right, by our rules or by another harness's."""
+
+from __future__ import annotations
+
+import functools
+import json
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+from peer import explain
+from verdicts import Ended
+
+Close = Callable[[Any, Any], bool]
+
+
+def without_arrays(value: Any) -> Any:
+    return value.tolist() if type(value).__name__ == "ndarray" else value
+
+
+def matches(expected: Any, actual: Any, close: Close, as_json: bool) -> bool:
+    """Equality, but floats at any depth need only be `close`. JSON has no tuples, and only text as keys."""
+    expected, actual = without_arrays(expected), without_arrays(actual)
+    if isinstance(expected, (float, complex)):
+        if not isinstance(actual, numbers.Number):
+            return False
+        both_nan = expected != expected and actual != actual
+        is_finite = expected - expected == 0 and not isinstance(actual, bool)
+        return both_nan or expected == actual or (is_finite and close(expected, complex(actual)))  # type: ignore[call-overload]
+    if isinstance(expected, (list, tuple)):
+        kinds = (list, tuple) if as_json else list if isinstance(expected, list) else tuple
+        if not isinstance(actual, kinds) or len(actual) != len(expected):
+            return False
+        return all(matches(one, other, close, as_json) for one, other in zip(expected, actual))
+    if isinstance(expected, dict):
+        if not isinstance(actual, dict) or len(actual) != len(expected):
+            return False
+        if as_json:
+            actual = {key if isinstance(key, str) else json.dumps(key): item for key, item in actual.items()}
+        return all(key in actual and matches(item, actual[key], close, as_json) for key, item in expected.items())
+    return bool(expected == actual)
+
+
+@functools.lru_cache(maxsize=256)
+def load_checker(source: str) -> Callable[[Any, Any, Any], object]:
+    namespace: dict[str, Any] = {"__name__": "checker"}
+    try:
+        exec(compile(source, "<checker>", "exec", dont_inherit=True), namespace)
+        accept: Callable[[Any, Any, Any], object] = namespace["accept"]
+    except Exception as error:
+        raise Ended("harness_error", f"the task's checker gives no `accept` function: {explain(error)}") from None
+    return accept
+
+
+def call_is_right(rules: dict[str, Any], arguments: list[Any], expected: Any, actual: Any) -> bool:
+    """For cases whose results are given as JSON."""
+    if rules["compat"] == "lcb":
+        return bool((list(actual) if isinstance(actual, tuple) else actual) == expected)
+    if rules["checker"]:
+        return bool(load_checker(rules["checker"])(arguments, expected, actual))
+    tolerance = rules["tolerance"]
+    return matches(expected, actual, lambda want, got: abs(got - want) <= tolerance * max(1, abs(want)), as_json=True)

@@ -1,0 +1,70 @@
+//! What a fork is told to do with a program.
+
+use std::fs::File;
+
+use assayist_core::Program;
+use serde::Serialize;
+use serde_json::json;
+
+use super::worker::{Session, Step};
+
+#[derive(Debug, Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// Answer the calls of tests that run in the tester.
+    Converse,
+    /// Call the entry point with each list of arguments.
+    Calls,
+    /// Run as `__main__`.
+    Script,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Switch {
+    /// Any exit status is a normal end.
+    AnyExit,
+    /// Results are sent as `str` shows them.
+    AsText,
+    /// One `Solution` serves all the cases.
+    OneInstance,
+    Probes,
+}
+
+#[derive(Serialize)]
+pub struct Job<'a> {
+    mode: Mode,
+    source: &'a str,
+    pub entry_point: Option<&'a str>,
+    switches: Vec<Switch>,
+    /// Where the coverage probes report.
+    #[serde(skip)]
+    pub notes: Option<&'a File>,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(mode: Mode, program: &'a Program) -> Self {
+        Self {
+            mode,
+            source: &program.code,
+            entry_point: program.entry_point.as_deref(),
+            switches: Vec::new(),
+            notes: None,
+        }
+    }
+
+    pub fn with(mut self, switch: Switch, wanted: bool) -> Self {
+        self.switches.extend(wanted.then_some(switch));
+        self
+    }
+
+    pub fn noting(self, notes: Option<&'a File>) -> Self {
+        Self { notes, ..self.with(Switch::Probes, notes.is_some()) }
+    }
+
+    /// The frame that starts a fork on this job, and a JSON list of each probe's line, with 0 for a branch.
+    pub fn compile(&self, session: &mut Session<'_>, seconds: f64) -> Step<[Vec<u8>; 2]> {
+        session.allow(seconds);
+        session.ask(&json!({"operation": "compile", "job": self}), &[])
+    }
+}

@@ -1,0 +1,161 @@
+"""The process that holds the tests and the expected values. It lives across samples, and runs no candidate's code.
+
+A request is a list of parts, of which the first is JSON; so is a reply, whose first part is a verdict.
+"""
+
+from __future__ import annotations
+
+import _socket
+import gc
+import json
+import marshal
+import os
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import evalplus_rules
+import scripted
+import untrusted
+from comparison import call_is_right, load_checker
+from peer import explain
+from probes import instrument
+from values import HEADER, PLAIN, TAGGED, Codec, frame, read_exactly, write_all
+from verdicts import Ended, Verdict, show, verdict
+
+Request = dict[str, Any]
+Reply = tuple[Verdict, list[bytes]]
+PASSED = verdict("passed")
+
+
+def make_job(job: Request) -> tuple[bytes, list[int]]:
+    """Compiles a program, which is much quicker here than in a new fork. Returns its frame and its coverage probes."""
+    source, probes = job["source"].removeprefix("\ufeff"), list[int]()
+    try:
+        code = compile(source, "solution.py", "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError) as error:
+        raise Ended("compile_error", explain(error)) from None
+    if "probes" in job["switches"]:
+        code, probes = instrument(source, code)
+    mentions = " ".join([word for word in ("random", "numpy") if word in source])
+    return frame(PLAIN, marshal.dumps((job["mode"], code, job["entry_point"], job["switches"], mentions))), probes
+
+
+def compile_program(request: Request, _: list[bytes], __: list[int]) -> Reply:
+    job, probes = make_job(request["job"])
+    return PASSED, [job, json.dumps(probes).encode()]
+
+
+def run_tests(request: Request, _: list[bytes], files: list[int]) -> Reply:
+    job, _probes = make_job(request["job"])
+    return scripted.run(request, job, *files), []
+
+
+def prepare_calls(_: Request, parts: list[bytes], __: list[int]) -> Reply:
+    """From each case's input and output as JSON: one frame of all the arguments, and a frame for each result."""
+    values = [json.loads(part) for part in parts]
+    if not all(isinstance(arguments, list) for arguments in values[::2]):
+        raise Ended("harness_error", "a case's input is not a JSON array of arguments")
+    return PASSED, [Codec().dump(values[::2]), b"".join(map(Codec().dump, values[1::2]))]
+
+
+def prepare_inputs(request: Request, parts: list[bytes], _: list[int]) -> Reply:
+    """From EvalPlus's base and plus inputs: one frame of all the arguments, and how many there are of each."""
+    base, plus = (list(json.loads(part)) for part in parts)
+    cases = list(map(evalplus_rules.RETYPE.get(request["task_id"], list), base + plus))
+    return PASSED, [Codec().dump(cases), json.dumps([len(base), len(plus)]).encode()]
+
+
+def load(data: bytes, loads: Callable[[bytes], Any]) -> Any:
+    value = loads(data[HEADER.size :])
+    return Codec().rebuild(value) if data[HEADER.size - 1] == TAGGED else value
+
+
+class Judge:
+    """Compares the results that are not the expected ones byte for byte."""
+
+    def __init__(self) -> None:
+        self.cases: list[list[Any]] = []
+
+    def __call__(self, request: Request, parts: list[bytes], _: list[int]) -> Reply:
+        # The arguments come with a sample's first request only. Without a result, the case is just described.
+        cases, expected_frame, actual_frame = parts
+        if cases:
+            self.cases = load(cases, marshal.loads)
+        arguments, expected = self.cases[request["index"]], load(expected_frame, untrusted.loads)
+        actual, message = scripted.NOTHING, "the result is not the expected one"
+        try:
+            if actual_frame:
+                actual = load(actual_frame, untrusted.loads)
+                is_right = evalplus_rules.is_right if request["from_reference"] else call_is_right
+                if is_right(request, arguments, expected, actual):
+                    return PASSED, []
+        except Exception as error:
+            message = f"the result cannot be compared with the expected one ({explain(error)})"
+        shown = None if actual is scripted.NOTHING else show(actual)
+        test = f"{request['entry_point']}({', '.join(map(show, arguments))})"
+        return verdict("wrong_answer", message, test=test, expected=show(expected), actual=shown), []
+
+
+def check_output(request: Request, parts: list[bytes], _: list[int]) -> Reply:
+    accept = load_checker(request["checker"])
+    try:
+        is_right = bool(accept(*(part.decode() for part in parts)))
+    except Exception:
+        # Checkers parse the output, and a malformed one is wrong.
+        is_right = False
+    return PASSED if is_right else verdict("wrong_answer"), []
+
+
+OPERATIONS: dict[str, Callable[[Request, list[bytes], list[int]], Reply]] = {
+    "check_output": check_output,
+    "compile": compile_program,
+    "judge": Judge(),
+    "prepare_calls": prepare_calls,
+    "prepare_inputs": prepare_inputs,
+    "run_tests": run_tests,
+}
+
+
+def split(data: bytes) -> list[bytes]:
+    parts, at = [], 0
+    while at < len(data):
+        end = at + 4 + int.from_bytes(data[at : at + 4], "little")
+        parts.append(data[at + 4 : end])
+        at = end
+    return parts
+
+
+def with_length(data: bytes) -> bytes:
+    return len(data).to_bytes(4, "little") + data
+
+
+def answer(parts: list[bytes], files: list[int]) -> Reply:
+    request = json.loads(parts[0].decode())
+    try:
+        return OPERATIONS[request["operation"]](request, parts[1:], files)
+    except Ended as ended:
+        return verdict(ended.outcome, ended.message), []
+    except Exception as error:
+        return verdict("harness_error", f"the task's tests cannot be used: {explain(error)}"), []
+    finally:
+        for file in files:
+            os.close(file)
+
+
+def main(channel_fd: int) -> None:
+    channel = _socket.socket(fileno=channel_fd)
+    sys.stderr = sys.stdout
+    warnings.simplefilter("ignore")
+    sys.setrecursionlimit(5000)
+    if hasattr(sys, "set_int_max_str_digits"):
+        sys.set_int_max_str_digits(100_000)
+    gc.freeze()
+    while True:
+        length, control, _, _ = channel.recvmsg(4, _socket.CMSG_SPACE(8), _socket.MSG_WAITALL)
+        if not length:
+            return
+        files = memoryview(control[0][2]).cast("i").tolist() if control else []
+        result, parts = answer(split(read_exactly(channel_fd, int.from_bytes(length, "little"))), files)
+        write_all(channel_fd, with_length(b"".join(map(with_length, [json.dumps(result).encode(), *parts]))))

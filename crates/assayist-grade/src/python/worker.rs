@@ -1,0 +1,351 @@
+//! A tester and a fork server, and the watch that we keep over them while they work on one sample.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::FileExt;
+use std::time::Duration;
+
+use assayist_core::{Failure, Outcome, Verdict};
+use assayist_sandbox::{End, ForkEnd, ForkServer, Limit, Meter, Service, Usage, send_with_files, wait_readable};
+use serde::Serialize;
+
+use super::frames::{Frame, Kind};
+use super::interpreter::Side;
+use super::{OUTPUT_BYTES, PROCESSES, Setup, parts};
+use crate::{REFERENCE_SECONDS, clip, interrupted};
+
+/// The CPU time that a fork gets to end by itself once its verdict is known. Then its server is replaced.
+const GRACE: Duration = Duration::from_millis(50);
+const SIGKILL: i32 = 9;
+
+/// Why work on a sample ended early.
+pub enum Stop {
+    Settled(Box<Verdict>),
+    /// The program was killed: by itself, which is its fault, or by someone else, which is not.
+    Killed,
+    /// One of our own processes died, or the system refused us something.
+    Lost(String),
+}
+
+impl Stop {
+    pub fn with(outcome: Outcome, message: impl Into<String>) -> Self {
+        Verdict::new(outcome, message).into()
+    }
+
+    /// Names the test at which it happened.
+    pub fn at(mut self, failure: Option<Failure>) -> Self {
+        if let Self::Settled(verdict) = &mut self {
+            verdict.failure = failure;
+        }
+        self
+    }
+}
+
+impl From<Verdict> for Stop {
+    fn from(verdict: Verdict) -> Self {
+        Self::Settled(Box::new(verdict))
+    }
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        Self::Lost(error.to_string())
+    }
+}
+
+impl From<serde_json::Error> for Stop {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Lost(error.to_string())
+    }
+}
+
+pub type Step<T> = Result<T, Stop>;
+
+/// Which names a program finds defined.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Flavour {
+    #[default]
+    Plain,
+    Lcb,
+}
+
+/// Warm interpreters, each started when it is first needed.
+#[derive(Default)]
+pub struct Worker {
+    tester: Option<Service>,
+    servers: [Option<ForkServer>; 2],
+}
+
+/// A worker at work on one sample. Whatever is still running when it is dropped is killed.
+pub struct Session<'a> {
+    pub setup: &'a Setup,
+    worker: &'a mut Worker,
+    flavour: Flavour,
+    meter: Meter,
+    seconds: f64,
+    /// The most CPU time that one allowance has used.
+    pub slowest: Duration,
+    forked: bool,
+    asked: bool,
+}
+
+impl<'a> Session<'a> {
+    pub fn begin(setup: &'a Setup, worker: &'a mut Worker, flavour: Flavour) -> Step<Self> {
+        let Setup { sandbox, interpreter, policy, .. } = setup;
+        if worker.tester.is_none() {
+            // It compiles what models wrote, and some versions do that with unchecked recursion.
+            let policy = policy.clone().allocation(setup.options.memory.max(4 << 30)).stack(1 << 30);
+            let tester = sandbox.serve(&interpreter.command(""), &policy)?;
+            interpreter.boot(Side::Tester, tester.channel())?;
+            worker.tester = Some(tester);
+        }
+        let meter = Meter::new(policy);
+        let mut session =
+            Self { setup, worker, flavour, meter, seconds: 0.0, slowest: Duration::ZERO, forked: false, asked: false };
+        session.start_server()?;
+        session.allow(REFERENCE_SECONDS);
+        Ok(session)
+    }
+
+    fn start_server(&mut self) -> io::Result<()> {
+        let Setup { sandbox, interpreter, policy, .. } = self.setup;
+        let slot = &mut self.worker.servers[self.flavour as usize];
+        if slot.is_none() {
+            let flavour = if self.flavour == Flavour::Lcb { "lcb" } else { "plain" };
+            let server = ForkServer::start(sandbox, &interpreter.command(&format!("{flavour} {PROCESSES}")), policy)?;
+            interpreter.boot(Side::Candidate, server.service().channel())?;
+            *slot = Some(server);
+        }
+        Ok(())
+    }
+
+    fn server(&self) -> Step<&ForkServer> {
+        self.worker.servers[self.flavour as usize].as_ref().ok_or_else(|| Stop::Lost("no fork server".to_owned()))
+    }
+
+    fn tester(&self) -> Step<&Service> {
+        self.worker.tester.as_ref().ok_or_else(|| Stop::Lost("no tester".to_owned()))
+    }
+
+    /// Starts a new allowance of CPU time.
+    pub fn allow(&mut self, seconds: f64) {
+        self.slowest = self.slowest.max(self.meter.cpu());
+        self.seconds = seconds;
+        self.meter.restart(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
+    }
+
+    /// The CPU time of the current allowance.
+    pub fn cpu(&self) -> Duration {
+        self.meter.cpu()
+    }
+
+    /// The tester's time counts too: a generator that never ends keeps it busy.
+    fn usage(&self) -> Usage {
+        let program = self.server().map(ForkServer::usage).unwrap_or_default();
+        let tester = self.tester().map(Service::usage).unwrap_or_default();
+        Usage { cpu: program.cpu + tester.cpu, busy: program.busy || tester.busy, ..program }
+    }
+
+    /// Waits until `is_ready` says so, and enforces the limits meanwhile.
+    fn watch(&mut self, is_ready: impl Fn(&Self, Duration) -> Step<bool>) -> Step<()> {
+        loop {
+            if self.meter.until_next_look().is_zero() {
+                if self.setup.sandbox.is_stopping() {
+                    return Err(interrupted().into());
+                }
+                let usage = self.usage();
+                self.meter.look(usage).map_err(|limit| self.exceeded(limit))?;
+            }
+            if is_ready(self, self.meter.until_next_look())? {
+                return Ok(());
+            }
+        }
+    }
+
+    pub fn wait_for(&mut self, source: BorrowedFd<'_>) -> Step<()> {
+        self.watch(|_, timeout| Ok(wait_readable(source, timeout)?))
+    }
+
+    pub fn exceeded(&self, limit: Limit) -> Stop {
+        let (seconds, mebibytes) = (self.seconds, self.setup.options.memory >> 20);
+        match limit {
+            Limit::Cpu => Stop::with(Outcome::Timeout, format!("more than {seconds} s of CPU time")),
+            Limit::Wall => {
+                Stop::with(Outcome::Timeout, format!("asleep or blocked for more than {} s", 2.0 * seconds + 1.0))
+            }
+            Limit::Memory => Stop::with(Outcome::MemoryLimit, format!("more than {mebibytes} MiB of memory")),
+            Limit::Processes => {
+                Stop::with(Outcome::RuntimeError, format!("more than {PROCESSES} processes and threads"))
+            }
+            Limit::Output => {
+                Stop::with(Outcome::OutputLimit, format!("more than {} MiB of output", OUTPUT_BYTES >> 20))
+            }
+        }
+    }
+
+    /// Sends the tester a request, whose reply [`Session::reply`] must fetch.
+    pub fn request(&mut self, header: &impl Serialize, parts: &[&[u8]], files: &[BorrowedFd<'_>]) -> Step<()> {
+        let header = serde_json::to_vec(header)?;
+        let body = parts::join([header.as_slice()].into_iter().chain(parts.iter().copied()))?;
+        self.asked = true;
+        let tester = self.tester()?;
+        send_with_files(tester.channel(), &parts::join([body.as_slice()])?, files).map_err(|_| died("tester", tester))
+    }
+
+    /// The tester's verdict, and the further parts of its reply.
+    pub fn reply(&mut self) -> Step<(Verdict, Vec<Vec<u8>>)> {
+        self.watch(|session, timeout| Ok(wait_readable(session.tester()?.channel(), timeout)?))?;
+        let tester = self.tester()?;
+        let (mut length, mut body) = ([0; 4], Vec::new());
+        tester.channel().read_exact(&mut length).map_err(|_| died("tester", tester))?;
+        let length = u32::from_le_bytes(length);
+        body.reserve(length.min(1 << 26) as usize);
+        tester.channel().take(length.into()).read_to_end(&mut body)?;
+        let mut parts = parts::split(&body).into_iter();
+        let verdict = serde_json::from_slice(&parts.next().unwrap_or_default())?;
+        self.asked = false;
+        Ok((verdict, parts.collect()))
+    }
+
+    /// Makes a request that gives `N` parts, or a verdict that ends the sample.
+    pub fn ask<const N: usize>(&mut self, header: &impl Serialize, parts: &[&[u8]]) -> Step<[Vec<u8>; N]> {
+        self.request(header, parts, &[])?;
+        match self.reply()? {
+            (Verdict { outcome: Outcome::Passed, .. }, parts) => {
+                parts.try_into().map_err(|_| Stop::Lost("a short reply".to_owned()))
+            }
+            (verdict, _) => Err(verdict.into()),
+        }
+    }
+
+    /// Starts a program. After its three standard streams come its requests, its replies and its coverage notes.
+    pub fn fork(
+        &mut self,
+        stdin: Option<&File>,
+        output: [&File; 2],
+        channel: [BorrowedFd<'_>; 2],
+        notes: Option<&File>,
+    ) -> Step<()> {
+        self.start_server()?;
+        let standard = [stdin.unwrap_or(&self.setup.nothing), output[0], output[1]].map(AsFd::as_fd);
+        let files: Vec<_> = standard.into_iter().chain(channel).chain(notes.map(AsFd::as_fd)).collect();
+        self.forked = true;
+        let server = self.server()?;
+        server.fork(&files).map_err(|_| died("fork server", server.service()))
+    }
+
+    /// Waits for the program to end.
+    pub fn wait(&mut self) -> Step<ForkEnd> {
+        self.watch(|session, timeout| Ok(wait_readable(session.server()?.service().channel(), timeout)?))?;
+        let server = self.server()?;
+        let end = server.reap().map_err(|_| died("fork server", server.service()))?;
+        if !end.stragglers {
+            self.forked = false;
+            return Ok(end);
+        }
+        let too_many = server.usage().tasks >= PROCESSES;
+        self.kill();
+        if too_many { Err(self.exceeded(Limit::Processes)) } else { Ok(end) }
+    }
+
+    /// Lets a program end whose channel is closed, or kills it if it will not.
+    pub fn finish(&mut self) -> Step<Option<ForkEnd>> {
+        self.allow(GRACE.as_secs_f64());
+        match self.wait() {
+            Err(Stop::Settled(verdict)) if verdict.outcome == Outcome::Timeout => {
+                self.kill();
+                Ok(None)
+            }
+            ended => ended.map(Some),
+        }
+    }
+
+    /// Why the program stopped answering.
+    pub fn cause_of_silence(&mut self) -> Stop {
+        // Freeing its memory may take a dying process longer than the grace.
+        self.allow(self.seconds);
+        match self.wait() {
+            Ok(ended) => failure_of(ended.end),
+            Err(stop) => stop,
+        }
+    }
+
+    /// Kills the program, if it is still running, together with its server.
+    pub fn kill(&mut self) {
+        if std::mem::take(&mut self.forked) {
+            self.worker.servers[self.flavour as usize] = None;
+        }
+    }
+
+    /// What the tester says once the program is dead, if it was waiting for it.
+    pub fn last_reply(&mut self) -> Option<Verdict> {
+        self.kill();
+        self.allow(GRACE.as_secs_f64());
+        self.reply().ok().map(|(verdict, _)| verdict)
+    }
+
+    /// Adds what the program printed to a failure. Printing too much outranks the program's other faults.
+    pub fn with_output<T>(&self, result: Step<T>, output: &File) -> Step<T> {
+        let length = output.metadata()?.len();
+        let result = match result {
+            Err(Stop::Settled(verdict)) if verdict.outcome == Outcome::HarnessError => {
+                return Err(Stop::Settled(verdict));
+            }
+            Ok(_) | Err(Stop::Settled(_)) if length > OUTPUT_BYTES => Err(self.exceeded(Limit::Output)),
+            result => result,
+        };
+        match result {
+            Err(Stop::Settled(mut verdict)) if length > 0 => {
+                verdict.failure.get_or_insert_default().output = tail(output, crate::LONGEST_TEXT)?;
+                Err(Stop::Settled(verdict))
+            }
+            result => result,
+        }
+    }
+}
+
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        self.kill();
+        if self.asked {
+            self.worker.tester = None;
+        }
+    }
+}
+
+fn died(name: &str, service: &Service) -> Stop {
+    Stop::Lost(format!("the {name} died: {}", service.last_words()))
+}
+
+/// The verdict on a program that should not have ended, or not in this way.
+pub fn failure_of(end: End) -> Stop {
+    let message = match end {
+        End::Signalled(SIGKILL) => return Stop::Killed,
+        End::Signalled(signal) => format!("the program crashed with signal {signal}"),
+        End::Exited(status) => format!("the program exited with status {status}"),
+        End::Exceeded(_) | End::Stopped => "the program was stopped".to_owned(),
+    };
+    Stop::with(Outcome::RuntimeError, message)
+}
+
+/// The verdict on a program that sent `frame` instead of a result.
+pub fn failure_in(frame: &Frame) -> Stop {
+    let line = clip(&frame.text()).replace('\n', " ");
+    match frame.kind() {
+        Kind::Raised => Stop::with(Outcome::RuntimeError, line),
+        Kind::OutOfMemory => Stop::with(Outcome::MemoryLimit, line),
+        _ => Stop::with(Outcome::RuntimeError, "the program sent something that is no value"),
+    }
+}
+
+/// The last `limit` bytes of a file.
+pub fn tail(file: &File, limit: usize) -> io::Result<String> {
+    let length = file.metadata()?.len();
+    let start = length.saturating_sub(limit as u64);
+    let mut bytes = vec![0; (length - start) as usize];
+    // The program may still be running, and may have cut the file short.
+    let read = file.read_at(&mut bytes, start)?;
+    bytes.truncate(read);
+    Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
