@@ -7,6 +7,8 @@ pub(crate) mod summary;
 pub(crate) mod verify;
 
 use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use anyhow::Result;
 use assayist_core::{Compat, Outcome, Program, Task, Tests, Verdict};
@@ -124,13 +126,13 @@ impl Grader {
 
     /// Runs `work`, and ends the programs under test as soon as the user interrupts.
     fn until_interrupted<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        let (finished, waiting) = std::sync::mpsc::channel::<()>();
+        let (finished, waiting) = mpsc::channel::<()>();
         std::thread::scope(|scope| {
             scope.spawn(move || {
-                let pause = std::time::Duration::from_millis(50);
-                while waiting.recv_timeout(pause) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+                let pause = Duration::from_millis(50);
+                while waiting.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                     if crate::interrupt::requested() {
-                        return; // STOP
+                        return self.runner.stop();
                     }
                 }
             });
