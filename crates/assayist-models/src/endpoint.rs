@@ -47,6 +47,10 @@ impl Endpoint {
             .timeout(Duration::from_secs(600));
         if is_loopback(&base_url) {
             builder = builder.no_proxy();
+            if base_url.scheme() == "http" {
+                // Loading the machine's certificates costs as much as hundreds of requests.
+                builder = builder.tls_certs_only([]);
+            }
         }
         let client = builder.build().context("cannot set up the HTTP client")?;
         let key_variable = key.as_ref().map_or(provider.key_variables()[0], |key| &key.variable).to_owned();
@@ -92,7 +96,9 @@ impl Endpoint {
             Kind::Transient => ("keeps failing", "wait until it works again".into()),
             Kind::Rejected => ("refused the request", "check the model's settings".into()),
         };
-        Halt(format!("{address} {problem} ({cause}); {remedy}, then resume"))
+        let wait =
+            fault.retry_after.map(|wait| format!(" and asks for a wait of {} s", wait.as_secs())).unwrap_or_default();
+        Halt(format!("{address} {problem} ({cause}){wait}; {remedy}, then resume"))
     }
 }
 

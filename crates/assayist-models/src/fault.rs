@@ -36,10 +36,12 @@ const NO_QUOTA: [&str; 9] = [
     "usage_limit_exceeded",
     "api usage limits",
     "spend_limit",
-    "billing_",
-    "perday",
-    "per-day",
+    "billing_error",
+    "billing_not_active",
+    "billing_hard_limit",
 ];
+/// Gemini and OpenRouter answer a spent daily quota with a hint to retry in seconds.
+const DAILY_QUOTA: [&str; 2] = ["perday", "per-day"];
 const BAD_KEY: [&str; 5] =
     ["invalid_api_key", "authentication_error", "api_key_invalid", "api key not valid", "valid api key"];
 const TOO_LONG: [&str; 4] = ["request too large", "exceed_context_size", "context_length_exceeded", "context length"];
@@ -88,6 +90,7 @@ fn classify(status: u16, body: &Value) -> Kind {
     match status {
         // Comes first, since a moderation error quotes the prompt.
         403 if says(&["moderation", "flagged"]) => Kind::Rejected,
+        429 if says(&DAILY_QUOTA) => Kind::NoQuota,
         _ if status == 402 || says(&NO_QUOTA) => Kind::NoQuota,
         _ if matches!(status, 401 | 403 | 407) || says(&BAD_KEY) => Kind::BadKey,
         _ if matches!(status, 300..400 | 404 | 405) || says(&["model_not_found", "not a valid model"]) => {
@@ -154,7 +157,7 @@ mod tests {
             (429, gemini("GenerateRequestsPerMinutePerProjectPerModel"), Kind::Throttled),
             (400, json!({"error": {"message": "Your credit balance is too low"}}), Kind::NoQuota),
             (400, json!([{"error": {"message": "API key not valid."}}]), Kind::BadKey),
-            (400, json!({"error": {"message": "bad"}}), Kind::Rejected),
+            (400, json!({"error": {"message": "bad input: def rent(costPerDay, billing_cycle)"}}), Kind::Rejected),
             (403, json!({"error": {"message": "Your input was flagged"}}), Kind::Rejected),
             (403, json!("Forbidden"), Kind::BadKey),
             (500, json!({"error": "the input length exceeds the context length"}), Kind::Rejected),

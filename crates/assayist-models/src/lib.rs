@@ -1,5 +1,6 @@
 //! HTTP providers, batch APIs, recorded replies and coding agents.
 
+mod agent;
 mod batch;
 mod endpoint;
 mod fault;
@@ -28,7 +29,7 @@ pub fn open(spec: &str, options: &Options) -> Result<Box<dyn Model>> {
             Box::new(remote::Remote::new(*provider, spec.model(), base_url.clone(), options)?)
         }
         Source::Replay { path, recorded_model } => Box::new(replay::Replay::open(path, recorded_model.as_deref())?),
-        Source::Agent(_) => bail!("agents are not built yet"),
+        Source::Agent(name) => Box::new(agent::Agent::new(name, spec.model(), options)?),
         Source::Local => bail!("{spec} is an embedded model, which this build does not have"),
     })
 }

@@ -1,6 +1,7 @@
 //! Keeps keys out of everything that is stored or shown, even where a server or an agent repeats them.
 
 use assayist_core::Reply;
+use serde_json::Value;
 
 const MASK: &str = "[redacted]";
 /// A shorter one is a placeholder such as `EMPTY`, and masking it would corrupt code that has the same word.
@@ -34,16 +35,20 @@ impl Secrets {
     pub fn clean_reply(&self, reply: &mut Reply) {
         let texts = [&mut reply.text, &mut reply.reasoning, &mut reply.finish_reason];
         for text in texts.into_iter().chain(reply.files.values_mut()) {
-            self.mask(text, SHORTEST_IN_REPLIES);
+            self.clean_text(text);
         }
         self.clean_json(&mut reply.sent);
     }
 
-    fn clean_json(&self, value: &mut serde_json::Value) {
+    pub fn clean_text(&self, text: &mut String) {
+        self.mask(text, SHORTEST_IN_REPLIES);
+    }
+
+    fn clean_json(&self, value: &mut Value) {
         match value {
-            serde_json::Value::String(text) => self.mask(text, SHORTEST_IN_REPLIES),
-            serde_json::Value::Array(items) => items.iter_mut().for_each(|item| self.clean_json(item)),
-            serde_json::Value::Object(fields) => fields.values_mut().for_each(|field| self.clean_json(field)),
+            Value::String(text) => self.clean_text(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.clean_json(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.clean_json(field)),
             _ => {}
         }
     }

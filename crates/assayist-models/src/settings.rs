@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value, json};
+
+use crate::provider::{parse_url, public_url};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -27,7 +29,7 @@ pub struct Options {
 #[serde(default, deny_unknown_fields)]
 pub struct ModelSettings {
     /// Another address for the provider, such as a proxy's.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "without_credentials")]
     pub base_url: Option<String>,
     /// The environment variable that holds the key.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -64,6 +66,13 @@ impl ModelSettings {
     }
 }
 
+/// Settings are serialised to be stored or shown.
+fn without_credentials<S: Serializer>(url: &Option<String>, serializer: S) -> Result<S::Ok, S::Error> {
+    url.as_deref()
+        .map(|text| parse_url(text).map_or_else(|_| text.to_owned(), |url| public_url(&url)))
+        .serialize(serializer)
+}
+
 /// How a coding agent is started. Whatever is left out comes from the preset of the same name.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -80,10 +89,7 @@ pub struct AgentSettings {
     /// The names of further environment variables that it is given. A final `*` matches any ending.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub env: Vec<String>,
-    /// Further files and folders that it may change, such as where it keeps its login. `~` is the home folder.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub write: Vec<String>,
-    /// Further files and folders that it must not read, such as other copies of the answers.
+    /// Further files and folders that it must not read, such as other copies of the answers. `~` is the home folder.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub deny: Vec<String>,
 }
@@ -112,4 +118,16 @@ pub fn duration(name: &str, seconds: f64) -> anyhow::Result<std::time::Duration>
     const YEAR: f64 = 365.0 * 86_400.0;
     anyhow::ensure!(seconds > 0.0 && seconds <= YEAR, "{name} must be a number of seconds above 0, and at most a year");
     Ok(std::time::Duration::from_secs_f64(seconds))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stored_settings_hold_no_credentials() {
+        let settings =
+            ModelSettings { base_url: Some("https://me:pw@host/v1?key=k".into()), ..ModelSettings::default() };
+        assert_eq!((json!(settings), settings.identity()), (json!({"base_url": "https://host/v1"}), json!({})));
+    }
 }

@@ -16,10 +16,13 @@ pub fn check(request: &Request, settings: &ModelSettings, response: &Value, usag
     let window = settings.context_length.map(u64::from);
     // No token is shorter than a byte.
     let surely_fits = window.is_some_and(|window| prompt.len() as u64 <= window);
-    // Whoever is one past the window has only produced its last token.
+    // The last token of a reply needs no room.
     let shifted = window.is_some_and(|window| read + usage.output_tokens > window + 1);
-    let read_too_little = !surely_fits && read >= SMALLEST_CUT && read < fewest_tokens(&prompt);
-    if response["truncated"] == true || shifted || read_too_little {
+    let read_too_little = read >= SMALLEST_CUT && read < fewest_tokens(&prompt);
+    // Ollama's OpenAI-compatible API cuts to its window, or half of it, give or take two tokens.
+    let at_ollamas_cut =
+        response["system_fingerprint"] == "fp_ollama" && (11..=18).any(|power| read.abs_diff(1 << power) <= 2);
+    if response["truncated"] == true || shifted || (!surely_fits && (read_too_little || at_ollamas_cut)) {
         return Err(Fault::new(
             Kind::Rejected,
             format!(

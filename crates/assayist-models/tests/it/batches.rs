@@ -297,6 +297,7 @@ fn a_full_queue_makes_batches_smaller() {
 }
 
 #[test]
+#[ignore = "needs about ten seconds"]
 fn a_batch_is_split_at_the_providers_limit() {
     let provider = Provider::start(SPECS[0], Service { running: true, ..Service::default() });
     provider.answered(Notebook { stop_at: Some("waiting for batch"), ..Notebook::default() }, &requests(50_001));

@@ -1,7 +1,9 @@
 //! Each kind of model against stand-ins on the loopback interface.
 
+mod agents;
 mod batches;
 mod faults;
+mod llama;
 mod mock;
 mod replay;
 mod support;

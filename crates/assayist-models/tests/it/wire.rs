@@ -191,9 +191,11 @@ fn a_shortened_prompt_is_an_error() {
     let outcome = |prompt_tokens: u64, context_length| {
         let mut body = chat_completion("code", "stop");
         body["usage"]["prompt_tokens"] = json!(prompt_tokens);
+        body["system_fingerprint"] = json!("fp_ollama");
         exchange("compat:m@URL/v1", long.clone(), body, |it| it.settings.context_length = context_length).1
     };
-    assert!(outcome(2048, None).unwrap_err().contains("shortened the prompt"));
+    assert!(outcome(3000, None).unwrap_err().contains("shortened the prompt"));
+    assert!(outcome(4098, None).is_err(), "half of a window of 8192");
     assert!(outcome(4094, Some(4096)).is_err(), "the window moved on while the reply was written");
     assert!(outcome(4010, None).is_ok());
     assert!(outcome(2048, Some(32_768)).is_ok(), "a server may leave cached tokens out of its count");
