@@ -105,22 +105,18 @@ impl<'a> Ranking<'a> {
             several => format!(" in {} wordings", several.len()),
         };
         let standing = format!(
-            "passes {} of {}{basis}; {} is at {}",
+            "The leader passes {} of {}{basis}, and the gap to {} is {}.",
             words::rate(self.leader.rate.estimate),
             words::counted(self.leader.rate.n, "task"),
             nearest.entrant.condition.subject(),
             words::change(nearest.gap.estimate),
         );
         if tied.is_empty() {
-            return Some(format!("Pick {leader}{place}: it beats every other model beyond chance. It {standing}."));
+            return Some(format!("Pick {leader}{place}: it beats every other model beyond chance. {standing}"));
         }
         let names: Vec<String> = tied.iter().map(|rival| rival.entrant.condition.subject()).collect();
         let mut text =
-            format!("The data cannot tell {leader} from {}{place}. The first {standing}.", words::list(&names, 3));
-        if tied.len() < self.rivals.len() {
-            let beaten = words::counted(self.rivals.len() - tied.len(), "other model");
-            text += &format!(" {leader} beats {beaten} beyond chance.");
-        }
+            format!("The data cannot tell the leader{place}, {leader}, from {}. {standing}", words::list(&names, 3));
         let (gap, margin) = (nearest.gap.estimate, DEFAULT_MARGIN / 100.0);
         if gap.low > -margin && gap.high < margin {
             text += &format!(" The two are within {DEFAULT_MARGIN} points, so choose by cost or speed.");
@@ -128,6 +124,10 @@ impl<'a> Ranking<'a> {
             stats::units_to_settle(&nearest.differences, margin, ALPHA / self.possible_pairs() as f64)
         {
             text += &format!(" About {} more tasks would settle it.", words::roughly(needed as usize - nearest.gap.n));
+        }
+        if tied.len() < self.rivals.len() {
+            let beaten = words::counted(self.rivals.len() - tied.len(), "other model");
+            text += &format!(" The leader beats {beaten} beyond chance.");
         }
         Some(text)
     }

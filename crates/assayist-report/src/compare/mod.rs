@@ -88,15 +88,15 @@ impl Comparison {
         }
         ensure!(!comparison.gaps.is_empty() || matching.shares_a_task(), matching.why_nothing_pairs());
 
-        let (mut missing, mut added) = (Vec::new(), Vec::new());
+        let (mut missing, mut unmatched) = (Vec::new(), Vec::new());
         for metric in metrics {
             let conditions = matching.conditions(metric);
             let rows: Vec<Option<Row>> = conditions.par_iter().map(|sides| Row::new(sides, metric)).collect();
             for (sides, row) in conditions.iter().zip(rows) {
                 match row {
                     Some(row) => comparison.rows.push(row),
-                    None if sides.base_measures(metric) => missing.push(sides.name(metric)),
-                    None if sides.new_measures(metric) => added.push(sides.name(metric)),
+                    None if sides.is_missing(metric, metric.name == PASS_AT_1.name) => missing.push(sides.name(metric)),
+                    None if sides.is_measured(metric) => unmatched.push(sides.name(metric)),
                     None => {}
                 }
             }
@@ -104,8 +104,10 @@ impl Comparison {
         if !missing.is_empty() {
             comparison.gaps.push(format!("Missing from NEW: {}.", words::list(&missing, 8)));
         }
-        if !added.is_empty() {
-            comparison.caveats.push(format!("Only in NEW, and not compared: {}.", words::list(&added, 8)));
+        if !unmatched.is_empty() {
+            comparison
+                .caveats
+                .push(format!("Measured on one side only, and not compared: {}.", words::list(&unmatched, 8)));
         }
         comparison.caveats.extend(caveats::changed_tasks(&[base, new]));
         comparison.judge_rows();

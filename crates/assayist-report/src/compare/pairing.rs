@@ -117,12 +117,14 @@ impl<'a> Sides<'a> {
         self.new.iter().flat_map(|group| &group.samples)
     }
 
-    pub fn base_measures(&self, metric: &Metric) -> bool {
-        self.base().any(|sample| (metric.measure)(sample).is_some())
+    pub fn is_measured(&self, metric: &Metric) -> bool {
+        self.base().chain(self.new_side()).any(|sample| (metric.measure)(sample).is_some())
     }
 
-    pub fn new_measures(&self, metric: &Metric) -> bool {
-        self.new_side().any(|sample| (metric.measure)(sample).is_some())
+    /// Whether a metric that has no pairs is a gap in NEW. Rows that were only graded lack a study's evidence, so a metric
+    /// that is not `required` is missing only where NEW lacks the whole condition.
+    pub fn is_missing(&self, metric: &Metric, required: bool) -> bool {
+        (required || self.new.is_empty()) && self.base().any(|sample| (metric.measure)(sample).is_some())
     }
 
     pub fn base_model(&self) -> String {

@@ -1,1 +1,108 @@
+use std::ops::Range;
 
+use serde_json::{Value, json};
+
+use crate::report::verdicts;
+use crate::support::Workspace;
+
+fn sides(base: &[Vec<Value>], new: &[Vec<Value>]) -> Workspace {
+    let workspace = Workspace::new();
+    workspace.write_rows("base.jsonl", base.concat());
+    workspace.write_rows("new.jsonl", new.concat());
+    workspace
+}
+
+#[track_caller]
+fn compare(code: i32, base: &[Vec<Value>], new: &[Vec<Value>]) -> Value {
+    sides(base, new).expect(code, "compare base.jsonl new.jsonl --format json").json()
+}
+
+fn variant(name: &str, passing: Range<usize>) -> Vec<Value> {
+    verdicts(0..100, passing, json!({"variant": name}))
+}
+
+#[test]
+fn a_regression_in_one_variant_fails_though_the_pooled_score_rises() {
+    let base = [variant("original", 0..40), variant("lv", 0..60)];
+    let new = [variant("original", 0..90), variant("lv", 0..40)];
+    let found = compare(1, &base, &new);
+    assert_eq!(
+        [&found["verdict"], &found["rows"][0]["verdict"], &found["rows"][1]["verdict"]],
+        ["worse", "better", "worse"]
+    );
+    assert_eq!([&found["rows"][1]["base"], &found["rows"][1]["new"], &found["rows"][1]["change"]], [0.6, 0.4, -0.2]);
+    let markdown = sides(&base, &new).expect(1, "compare base.jsonl new.jsonl --format markdown").stdout;
+    assert!(markdown.starts_with("## assayist compare: worse") && markdown.contains("| -20.0 ("), "{markdown}");
+    assert_eq!(compare(0, &base[..1], &new[..1])["verdict"], "better");
+}
+
+#[test]
+fn the_level_is_shared_among_the_rows() {
+    // Six losses and no gain have p = 0.031.
+    let (base, new) = (variant("original", 0..50), variant("original", 0..44));
+    compare(1, std::slice::from_ref(&base), std::slice::from_ref(&new));
+    let with_another_row = compare(0, &[base, variant("lv", 0..50)], &[new, variant("lv", 0..50)]);
+    assert_eq!(with_another_row["verdict"], "inconclusive");
+}
+
+#[test]
+fn equivalence_needs_tasks_enough_and_the_shortfall_is_given() {
+    let same = |tasks| [verdicts(0..tasks, 0..50, json!({}))];
+    let few = compare(0, &same(100), &same(100));
+    assert_eq!((&few["verdict"], &few["rows"][0]["more_tasks"]), (&json!("inconclusive"), &json!(89)));
+    assert_eq!(compare(0, &same(189), &same(189))["verdict"], "equivalent");
+    let workspace = sides(&same(100), &same(100));
+    assert!(workspace.expect(0, "compare base.jsonl new.jsonl --margin 5").stdout.starts_with("Verdict: equivalent"));
+    workspace.expect(2, "compare base.jsonl new.jsonl --margin NaN");
+}
+
+#[test]
+fn an_incomplete_side_or_a_missing_variant_exits_3() {
+    let whole = [variant("original", 0..50), variant("lv", 0..50)];
+    let missing = compare(3, &whole, &whole[..1]);
+    assert!(missing["caveats"].to_string().contains("Missing from NEW: pass@1 of the model under `lv`"), "{missing}");
+    compare(0, &whole[..1], &whole);
+    compare(3, &whole[..1], &whole[1..]);
+
+    let mut broken = whole.clone();
+    broken[0][0] = json!({"task_id": "task/0", "passed": null, "outcome": "provider_error"});
+    assert_eq!(compare(3, &whole, &broken)["rows"][0]["pairs"], 99);
+    assert_eq!(compare(3, &broken, &whole)["complete"], false);
+    // A regression that already shows is reported as one.
+    compare(1, &whole, &[variant("original", 0..10)]);
+}
+
+#[test]
+fn tasks_on_one_side_only_are_counted_and_named() {
+    let workspace = sides(&[verdicts(0..10, 0..5, json!({}))], &[verdicts(2..11, 0..5, json!({}))]);
+    let text = workspace.expect(0, "compare base.jsonl new.jsonl").stdout;
+    assert!(text.contains("2 tasks only in BASE, and not compared: task/0 and task/1"), "{text}");
+    assert!(text.contains("1 task only in NEW, and not compared: task/10"), "{text}");
+}
+
+#[test]
+fn single_models_pair_whatever_their_names_and_several_by_name() {
+    let model = |name: &str, passing| verdicts(0..50, passing, json!({"model": name}));
+    compare(1, &[model("old", 0..40)], &[model("new", 0..10)]);
+    let found = compare(1, &[model("a", 0..40), model("b", 0..10)], &[model("b", 0..10), model("a", 0..10)]);
+    assert_eq!([&found["rows"][0]["verdict"], &found["rows"][1]["verdict"]], ["worse", "inconclusive"]);
+    let unrelated = sides(&[model("a", 0..9), model("b", 0..9)], &[model("c", 0..9)]);
+    assert!(unrelated.expect(2, "compare base.jsonl new.jsonl").stderr.contains("BASE has a and b"));
+}
+
+#[test]
+fn task_sets_pair_only_where_their_names_allow() {
+    let on = |task_set: &str| [verdicts(0..50, 0..9, json!({"task_set": task_set}))];
+    assert_eq!(compare(0, &on(""), &on("humaneval"))["rows"][0]["pairs"], 50);
+    sides(&on("humaneval"), &on("humaneval+")).expect(2, "compare base.jsonl new.jsonl");
+}
+
+#[test]
+fn samples_are_never_paired_by_their_number() {
+    let half_passing = |first: bool| {
+        let row = |index| json!({"task_id": index / 2, "repeat": index % 2, "passed": (index % 2 == 0) == first});
+        [(0..400).map(row).collect()]
+    };
+    let found = compare(0, &half_passing(true), &half_passing(false));
+    assert_eq!((&found["verdict"], &found["rows"][0]["pairs"]), (&json!("equivalent"), &json!(200)));
+}

@@ -25,6 +25,13 @@ function unpack(id) {
 
 const data = JSON.parse(await unpack("grids"));
 
+// A finding's link leads to its figures, so it unfolds their table.
+for (const link of document.querySelectorAll(".findings a")) {
+  link.addEventListener("click", () => {
+    document.getElementById(link.hash.slice(1)).querySelector("details").open = true;
+  });
+}
+
 document.getElementById("theme").addEventListener("click", () => {
   const settings = document.documentElement.dataset;
   const isDark = settings.theme ? settings.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
