@@ -1,5 +1,6 @@
 //! Test runners for each language, and comparison of their results. `docs/grading.md` says how verdicts are decided.
 
+mod compiled;
 mod memo;
 mod options;
 mod output;
@@ -13,6 +14,8 @@ use assayist_core::{Case, CaseRules, Compat, Halt, Language, Outcome, Program, T
 use assayist_sandbox::Sandbox;
 use serde::{Deserialize, Serialize};
 
+use crate::compiled::Compiled;
+pub use crate::compiled::toolchains;
 use crate::memo::{Memo, TaskFacts};
 pub use crate::options::Options;
 use crate::python::{Python, Sample};
@@ -56,7 +59,8 @@ pub struct Grader {
     options: Options,
     sandbox: Sandbox,
     python: Python,
-    memo: Memo,
+compiled: Compiled,
+memo: Memo,
 }
 
 impl Grader {
@@ -73,7 +77,8 @@ impl Grader {
         }
         let options = Options { jobs: options.jobs.max(1), ..options };
         let python = Python::start(&sandbox, &options)?;
-        Ok(Self { options, sandbox, python, memo: Memo::default() })
+        let compiled = Compiled::new(&sandbox, &options);
+Ok(Self { options, sandbox, python, compiled, memo: Memo::default() })
     }
 
     /// How many threads should call [`Grader::grade`].
@@ -87,10 +92,10 @@ impl Grader {
 
     /// The toolchains that were used so far, and the isolation.
     pub fn versions(&self) -> BTreeMap<String, String> {
-        BTreeMap::from([
-            ("python".to_owned(), self.python.version().to_owned()),
-            ("sandbox".to_owned(), self.sandbox.summary()),
-        ])
+        let mut versions = self.compiled.versions();
+versions.insert("python".to_owned(), self.python.version().to_owned());
+versions.insert("sandbox".to_owned(), self.sandbox.summary());
+versions
     }
 
     /// Makes running and later calls return a harness error at once.
@@ -122,7 +127,12 @@ impl Grader {
         self.python.execute(program, seconds)
     }
 
-    fn grade_afresh(&self, task: &Task, tests: &Tests, facts: &TaskFacts, program: &Program) -> Verdict {
+    /// [`Grader::run_function`] for any language. An entry point named `main` runs as the program does.
+pub fn run_program(&self, language: Language, program: &Program, seconds: f64) -> Execution {
+match language { Language::Python => self.run_function(program, seconds), _ => self.compiled.run(language, program, seconds) }
+}
+
+fn grade_afresh(&self, task: &Task, tests: &Tests, facts: &TaskFacts, program: &Program) -> Verdict {
         let attempt = |program: &Program, seconds| self.attempt(&Sample { task, tests, facts, program, seconds });
         let (verdict, _) = attempt(program, self.options.timeout.unwrap_or(DEFAULT_SECONDS));
         let (Outcome::Timeout, None, Some(code)) = (verdict.outcome, self.options.timeout, &task.reference) else {
@@ -155,8 +165,8 @@ impl Grader {
                 self.python.check_output(checker, case, printed)
             })
         };
-        let _: &Accepts<'_> = &accepts;
-        (Verdict::new(Outcome::HarnessError, "only Python can be graded"), started.elapsed().as_secs_f64())
+        let verdict = self.compiled.grade(sample.task, sample.tests, sample.program, sample.seconds, &accepts);
+(verdict, started.elapsed().as_secs_f64())
     }
 }
 

@@ -1,0 +1,104 @@
+// Runs a sample as a program, calls its function, or runs its tests. The files are described in toolchain.rs.
+'use strict';
+const assert = require('node:assert');
+const { readFileSync, unlinkSync, writeFileSync } = require('node:fs');
+const { inspect, types } = require('node:util');
+const { compileFunction } = require('node:vm');
+
+const [folder, mode, entry, ...declared] = process.argv.splice(2);
+const { reallyExit } = process;
+const { getPrototypeOf, values } = Object;
+const MODULE_NAMES = ['require', 'module', 'exports'];
+
+// Gives a function that runs the sample and returns the values of its top-level `names`.
+function compileSample(names) {
+  const filename = `${folder}/sample.cjs`;
+  const source = readFileSync(filename, 'utf8').replace(/^#!/, '//');
+  const wanted = names.map((name) => `typeof ${name} === 'undefined' ? undefined : ${name}`);
+  try {
+    compileFunction(source, MODULE_NAMES, { filename });
+  } catch (error) {
+    // launch.rs knows these words.
+    writeFileSync(2, `the sample does not compile: ${error}\n`);
+    process.exit(1);
+  }
+  const body = compileFunction(`${source}\n;return [${wanted}];`, MODULE_NAMES, { filename });
+  const own = { exports: {} };
+  const ownRequire = Object.assign((name) => require(name), { main: mode === 'program' ? own : undefined });
+  return () => body.call(own.exports, ownRequire, own, own.exports);
+}
+
+function runTests() {
+  let token = readFileSync('token');
+  unlinkSync('token');
+
+  const fail = (...lines) => {
+    token = null;
+    writeFileSync('failure', lines.map((line) => line.replaceAll('\n', ' ')).join('\n'));
+    reallyExit.call(process, 1);
+  };
+  const show = (value) => inspect(value, { breakLength: Infinity, depth: 8 });
+
+  // Comparisons call these, so a result with its own could equal anything.
+  const hooks = ['toJSON', 'valueOf', 'toString', 'every', 'join', Symbol.toPrimitive];
+  const builtIn = new Set([undefined]);
+  for (const kind of [Object, Array, Date, RegExp, Error, Function, String, Number, Boolean, Buffer, Uint8Array]) {
+    for (const hook of hooks) builtIn.add(kind.prototype[hook]);
+  }
+  const plain = (result, seen = new Set()) => {
+    if (Object(result) !== result || seen.has(result)) return result;
+    seen.add(result);
+    const isDeclared = declared.includes(getPrototypeOf(result)?.constructor?.name);
+    const hasOwnHook = hooks.some((hook) => typeof result[hook] === 'function' && !builtIn.has(result[hook]));
+    if (types.isProxy(result) || (hasOwnHook && !isDeclared)) fail("the result has a type of the sample's own making");
+    for (const part of values(result)) plain(part, seen);
+    return result;
+  };
+
+  // The tests get copies of what they compare with, made before the sample can change it.
+  const copy = (object, onto = {}) => {
+    for (const name of Object.getOwnPropertyNames(object)) if (!(name in onto)) onto[name] = object[name];
+    return onto;
+  };
+  const ownAssert = copy(assert, (...parts) => assert(...parts));
+  ownAssert.strict = copy(assert.strict, (...parts) => assert(...parts));
+  const modules = { __proto__: null, assert: ownAssert, 'assert/strict': ownAssert.strict };
+  const { AssertionError } = assert;
+  let checks = 0;
+  const ownConsole = copy(console, {
+    assert(holds) {
+      checks += 1;
+      if (!holds) fail(`console.assert number ${checks}`);
+    },
+  });
+  const scope = {
+    require: (name) => modules[name.replace(/^node:/, '')] ?? require(name),
+    exports: {},
+    console: ownConsole,
+    JSON: copy(JSON),
+    Math: copy(Math),
+  };
+  const testSource = `(() => {${readFileSync('tests.cjs', 'utf8')}\n})();`;
+  const tests = compileFunction(testSource, [...Object.keys(scope), entry, ...declared], { filename: 'tests' });
+  const scopeValues = values(scope);
+
+  const [candidate, ...others] = compileSample([entry, ...declared])();
+  if (typeof candidate !== 'function') throw new ReferenceError(`${entry} is not defined`);
+  try {
+    tests(...scopeValues, (...inputs) => plain(candidate(...inputs)), ...others);
+  } catch (error) {
+    if (!(error instanceof AssertionError)) throw error;
+    fail(`assert.${error.operator}`, show(error.expected), show(error.actual));
+  }
+  // Tests may still be waiting for promises.
+  process.once('beforeExit', () => writeFileSync('proof', token));
+}
+
+async function callEntry() {
+  const [candidate] = compileSample([entry])();
+  writeFileSync('value', String((await candidate()) ?? ''));
+}
+
+if (mode === 'tests') runTests();
+else if (mode === 'call') callEntry();
+else compileSample([])();
