@@ -20,8 +20,10 @@ const OWN_SOURCES: [(&str, &str); 4] = [
     ("sources/Triplet.java", include_str!("runtime/Triplet.java")),
 ];
 /// What functions take for granted, since a completion cannot reach the imports above it.
-const USUAL_IMPORTS: &str = "import java.util.*; import java.util.function.*; import java.util.stream.*; import java.math.*; ";
-const QUICK_START: [&str; 4] = ["-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:ActiveProcessorCount=2", "-Dfile.encoding=UTF-8"];
+const USUAL_IMPORTS: &str =
+    "import java.util.*; import java.util.function.*; import java.util.stream.*; import java.math.*; ";
+const QUICK_START: [&str; 4] =
+    ["-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:ActiveProcessorCount=2", "-Dfile.encoding=UTF-8"];
 
 static PACKAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^[ \t]*package +[\w.]+ *;"));
 static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^import +[\w. *]+;"));
@@ -67,7 +69,10 @@ fn check_results(tests: &str, entry: &str) -> String {
             depth == 0
         };
         let is_chained = masked[..call.start()].ends_with('.');
-        if call.start() >= done && !is_chained && let Some(length) = masked[call.end()..].find(closes) {
+        if call.start() >= done
+            && !is_chained
+            && let Some(length) = masked[call.end()..].find(closes)
+        {
             done = call.end() + length + 1;
             edits.push((call.start()..done, format!("assayist.Runner.plain({})", &tests[call.start()..done])));
         }
@@ -88,7 +93,9 @@ fn with_tests(suite: &Suite) -> (String, [String; 2]) {
         word if word == Some("main") || word == test_class => Some(hidden.clone()),
         word => (word == stub_class).then(|| class.to_owned()),
     });
-    let imports: String = IMPORT.find_iter(&tests).map(|import| import.as_str()).collect();
+    // The tests count on the stub's imports, whatever the sample kept of them.
+    let imports: String =
+        IMPORT.find_iter(&suite.stub).chain(IMPORT.find_iter(&tests)).map(|import| import.as_str()).collect();
     let tests = IMPORT.replace_all(&tests, "");
     let tests = if suite.returns_nothing { tests.into_owned() } else { check_results(&tests, entry) };
 
@@ -99,7 +106,8 @@ fn with_tests(suite: &Suite) -> (String, [String; 2]) {
         Some(_) => ("", tests.as_str(), hidden.as_str()),
         None => (tests.as_str(), "", class),
     };
-    let source = format!("{USUAL_IMPORTS}{imports}{}\n{helpers}{inside}\n{after}\n{outside}\n", PACKAGE.replace(before, ""));
+    let source =
+        format!("{USUAL_IMPORTS}{imports}{}\n{helpers}{inside}\n{after}\n{outside}\n", PACKAGE.replace(before, ""));
     (source, [runs_in.to_owned(), hidden.clone()])
 }
 
@@ -111,9 +119,10 @@ impl Toolchain for Java {
         let runner = |mode: &str| ["assayist.Runner".to_owned(), mode.to_owned()];
         let (source, arguments) = match *job {
             Job::Program(code) => (code.to_owned(), vec![class_of(code, "main")]),
-            Job::Call { code, entry } => {
-                (format!("{USUAL_IMPORTS}\n{code}"), [runner("call"), [class_of(code, entry), entry.to_owned()]].concat())
-            }
+            Job::Call { code, entry } => (
+                format!("{USUAL_IMPORTS}\n{code}"),
+                [runner("call"), [class_of(code, entry), entry.to_owned()]].concat(),
+            ),
             Job::Tests(suite) => {
                 let (source, target) = with_tests(suite);
                 let options = ["-ea".to_owned(), "-XX:TieredStopAtLevel=1".to_owned()];
