@@ -41,7 +41,12 @@ pub fn incompleteness(results: &Results) -> Option<String> {
     if results.pending() > 0 {
         parts.push(format!("{} not done yet", words::counted(results.pending() as usize, "sample")));
     }
-    let remedy = if results.facts().is_empty() { "" } else { " The same `run` command resumes." };
+    let remedy = if parts.is_empty() || results.facts().is_empty() { "" } else { " The same `run` command resumes." };
+    let shards: Vec<String> =
+        results.facts().iter().flat_map(|facts| &facts.missing_shards).map(usize::to_string).collect();
+    if !shards.is_empty() {
+        parts.push(format!("{} not merged ({})", words::counted(shards.len(), "shard"), words::list(&shards, 8)));
+    }
     (!parts.is_empty()).then(|| format!("Incomplete: {}, left out of every score.{remedy}", words::list(&parts, 4)))
 }
 

@@ -211,3 +211,55 @@ fn spending(results: &Results) -> Table {
     }
     table
 }
+
+#[cfg(test)]
+mod tests {
+    use assayist_core::Usage;
+
+    use super::*;
+    use crate::Comparison;
+
+    fn run(facts: RunFacts) -> Results {
+        let row = |task: u32| ResultRow { task_id: task.to_string(), passed: Some(task < 3), ..ResultRow::default() };
+        Results::new((0..10).map(row), vec![facts])
+    }
+
+    fn written(facts: RunFacts, format: Format) -> String {
+        let mut out = Vec::new();
+        Report::from(run(facts)).write(format, &mut out).unwrap();
+        String::from_utf8(out).unwrap()
+    }
+
+    #[test]
+    fn a_demonstration_shows_its_score_and_claims_nothing() {
+        let facts = RunFacts { demonstration: true, ..RunFacts::default() };
+        assert_eq!(Report::from(run(facts.clone())).findings().count(), 0);
+        let text = written(facts, Format::Text);
+        assert!(text.contains("demonstration") && text.contains("30.0% (10.8–60.3)"), "{text}");
+    }
+
+    #[test]
+    fn pending_samples_and_missing_shards_make_a_run_incomplete() {
+        let pending = RunFacts { pending: 2, ..RunFacts::default() };
+        let unmerged = RunFacts { missing_shards: vec![1, 3], ..RunFacts::default() };
+        for (facts, cause) in [(pending, "2 samples not done yet"), (unmerged, "2 shards not merged (1 and 3)")] {
+            assert!(written(facts.clone(), Format::Text).contains(cause));
+            assert!(!Comparison::new(&run(RunFacts::default()), &run(facts), 2.0).unwrap().is_complete());
+        }
+    }
+
+    #[test]
+    fn a_run_says_what_it_spent_and_how_to_repeat_it() {
+        let spent = |model: &str, cost| Spending {
+            model: model.to_owned(),
+            purpose: "subject".to_owned(),
+            calls: 5,
+            usage: Usage { input_tokens: 600, output_tokens: 40, cost, ..Usage::default() },
+        };
+        let spending = vec![spent("priced", Some(1.5)), spent("unpriced", None)];
+        let facts = RunFacts { command: "assayist run --seed 7".to_owned(), spending, ..RunFacts::default() };
+        assert!(written(facts.clone(), Format::Text).contains("10 calls, 1,200 tokens in and 80 out, at least $1.50"));
+        let page = written(facts, Format::Html);
+        assert!(page.contains("assayist run --seed 7") && page.contains("1.5000"));
+    }
+}

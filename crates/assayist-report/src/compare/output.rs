@@ -134,6 +134,7 @@ impl Comparison {
 impl Row {
     fn describe(&self) -> String {
         let (wording, place) = (self.condition.wording(), words::on(&self.condition.scope()));
-        format!("{} under `{wording}`{place}: {}", self.metric, words::change(self.change.estimate))
+        let subject = self.condition.subject();
+        format!("{} of {subject} under `{wording}`{place}: {}", self.metric, words::change(self.change.estimate))
     }
 }
