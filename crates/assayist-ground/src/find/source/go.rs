@@ -1,0 +1,79 @@
+use assayist_syntax::tree_sitter::{Node, Tree};
+
+use super::scan::{Meaning, Place, Scan, is_capitalised};
+use crate::{Guard, Kind, Reference};
+
+pub(super) fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
+    let opens_scope =
+        |kind: &str| matches!(kind, "function_declaration" | "method_declaration" | "func_literal" | "block");
+    scan.walk(tree, opens_scope, |scan, place| {
+        let node = place.node();
+        match place.kind() {
+            "identifier" => identifier(scan, place),
+            "import_spec" => import(scan, node),
+            "qualified_type" => {
+                let path = vec![scan.field_text(node, "package"), scan.field_text(node, "name")];
+                scan.mention(path, node.byte_range(), false);
+            }
+            "comment" => {
+                let constraint = scan.text(node).strip_prefix("//go:build ").unwrap_or_default();
+                if ["go1.", "goexperiment", "ignore"].iter().any(|tag| constraint.contains(tag)) {
+                    scan.guard(Guard::Condition, node.start_byte()..usize::MAX);
+                }
+            }
+            "interpreted_string_literal" | "raw_string_literal" => return false,
+            _ => {}
+        }
+        true
+    });
+    scan.finish(&|_| None)
+}
+
+fn import<'t>(scan: &mut Scan<'t>, node: Node<'t>) {
+    let Some(literal) = node.child_by_field_name("path") else { return };
+    let path = scan.text(literal).trim_matches(['"', '`']);
+    if path == "C" || path.is_empty() || path.starts_with(['.', '/']) {
+        return;
+    }
+    scan.report(Kind::Module, path, literal.byte_range());
+    let is_major_version = |part: &&str| part.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
+    let folder = path.rsplit('/').find(|part| !is_major_version(part)).and_then(|part| part.split('.').next());
+    let alias = node.child_by_field_name("name").map(|name| scan.text(name));
+    if let Some(name) = alias.or(folder) {
+        scan.bind(name, Meaning::Item(path.to_owned()), node);
+    }
+}
+
+fn identifier<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) {
+    let (node, parent) = (place.node(), place.parent());
+    match parent.kind() {
+        "selector_expression" => {
+            let member = scan.field_text(parent.node(), "field");
+            if is_capitalised(member) {
+                let called = parent.is_field_of("call_expression", "function");
+                scan.mention(vec![scan.text(node), member], parent.node().byte_range(), called);
+            }
+        }
+        "var_spec" | "parameter_declaration" => {
+            // The parameters of a function type are not in scope anywhere.
+            let owner = parent.parent().parent().kind();
+            let is_in_scope =
+                parent.kind() == "var_spec" || matches!(owner, "function_declaration" | "method_declaration");
+            let written = scan.field_text(parent.node(), "type").trim_start_matches('*');
+            let of = written.split_once('.').filter(|_| is_in_scope && written.split('.').all(super::scan::is_name));
+            scan.declare(node, of.map_or(Meaning::Other, |(package, name)| Meaning::Instance(vec![package, name])));
+        }
+        "const_spec" | "variadic_parameter_declaration" => scan.declare(node, Meaning::Other),
+        "expression_list" => {
+            let binds = match parent.parent().kind() {
+                "short_var_declaration" | "range_clause" | "receive_statement" => parent.is_field("left"),
+                "type_switch_statement" => parent.is_field("alias"),
+                _ => false,
+            };
+            if binds {
+                scan.declare(node, Meaning::Other);
+            }
+        }
+        _ => {}
+    }
+}

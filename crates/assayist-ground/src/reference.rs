@@ -1,0 +1,82 @@
+//! A name that code, a manifest or a command relies on.
+
+use std::fmt;
+use std::ops::Range;
+
+use assayist_core::Language;
+use serde::{Deserialize, Serialize};
+
+/// What sort of thing a name stands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// A name in a registry, as a manifest or an install command spells it.
+    Package,
+    /// What an import names.
+    Module,
+    Member,
+    Header,
+    Flag,
+    Version,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Self::Package => "package",
+            Self::Module => "module",
+            Self::Member => "member",
+            Self::Header => "header",
+            Self::Flag => "flag",
+            Self::Version => "version",
+        })
+    }
+}
+
+/// How the code allows for a name's absence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Guard {
+    /// An exception handler. It excuses a name that is not installed, but not one that does not exist.
+    Fallback,
+    /// A test of the version, the platform or the feature, which may well be meant for a toolchain that we do not know.
+    Condition,
+}
+
+/// One mention of a name.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Reference {
+    pub kind: Kind,
+    /// The language whose standard library and registry apply.
+    pub language: Language,
+    /// In full, as the language qualifies it: `itertools.chain`, `std::iter::zip`, `net/http.Get`, `group:artifact`.
+    pub name: String,
+    /// The command of a flag, or the package of a version or a member.
+    pub within: Option<String>,
+    pub range: Range<usize>,
+    /// Counts from 1. It is 0 for a bare name.
+    pub line: usize,
+    pub guard: Option<Guard>,
+    /// Whether it is part of a command quoted in a reply's running text.
+    pub in_prose: bool,
+}
+
+impl Reference {
+    /// A bare name, which stands in no text.
+    pub fn named(kind: Kind, language: Language, name: impl Into<String>) -> Self {
+        Self { kind, language, name: name.into(), within: None, range: 0..0, line: 0, guard: None, in_prose: false }
+    }
+
+    #[must_use]
+    pub fn within(self, package_or_command: impl Into<String>) -> Self {
+        Self { within: Some(package_or_command.into()), ..self }
+    }
+
+    pub(crate) fn at(self, range: Range<usize>) -> Self {
+        Self { range, ..self }
+    }
+
+    pub(crate) fn guarded(self, guard: Option<Guard>) -> Self {
+        Self { guard, ..self }
+    }
+}
