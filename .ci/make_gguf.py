@@ -51,7 +51,9 @@ def write_tokenizer(writer: Any, tokenizer: dict[str, Any], chat_template: str) 
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
     writer.add_token_types([gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens])
-    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]])
+    writer.add_token_merges(
+        [pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]]
+    )
     writer.add_add_bos_token(False)
     writer.add_chat_template(chat_template)
 

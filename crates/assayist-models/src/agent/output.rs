@@ -107,7 +107,10 @@ fn gemini(events: &[Value], stderr: &str) -> Report {
 
 /// aider prints prose, and exits with 0 even when it never reached its model. A `Tokens:` line follows each reply.
 fn aider(stdout: &str) -> Report {
-    let mut report = Report { message: stdout.to_owned(), ..Report::default() };
+    let after_banner =
+        stdout.split_once("Aider v").and_then(|(_, rest)| rest.split_once("\n\n")).map_or(stdout, |(_, rest)| rest);
+    let replies = after_banner.rsplit_once("\nTokens: ").map_or("", |(replies, _)| replies);
+    let mut report = Report { message: replies.trim().to_owned(), ..Report::default() };
     let mut exchanges = stdout.split("\nTokens: ");
     let mut ending = exchanges.next().unwrap_or_default();
     let mut has_replied = false;
@@ -182,9 +185,11 @@ mod tests {
             {"type":"message","role":"assistant","content":"ne"}
             {"type":"result","status":"success","stats":{"total_tokens":7,"input_tokens":3,"cached":2,"output_tokens":1}}"#;
         assert_eq!(summary(AgentOutput::Gemini, gemini), ("done".into(), [3, 2, 4], None));
-        let aider = "\nlitellm.RateLimitError: wait\ncode\nTokens: 2.4k sent, 95 received. Cost: $0.01 message, $0.01 session.\n\
+        let aider = "Aider v0.86.2\nModel: m\n\nlitellm.RateLimitError: wait\ncode\nTokens: 2.4k sent, 95 received. Cost: $0.01 message, $0.01 session.\n\
                      more\nTokens: 11k sent, 5 received. Cost: $0.02 message, $0.03\nsession.\nApplied edit";
-        assert_eq!(summary(AgentOutput::Aider, aider), (aider.into(), [13_400, 0, 100], Some(0.03)));
+        let (message, tokens, cost) = summary(AgentOutput::Aider, aider);
+        assert!(message.starts_with("litellm") && message.ends_with("more"), "{message}");
+        assert_eq!((tokens, cost), ([13_400, 0, 100], Some(0.03)));
     }
 
     #[test]

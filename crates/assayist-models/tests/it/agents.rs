@@ -12,7 +12,7 @@ use assayist_models::{AgentOutput, AgentSettings, Options};
 use serde_json::{Value, json};
 
 use crate::mock::{Mock, ok};
-use crate::support::{KEY, KEY_VARIABLE, Notebook, ask, request, requests};
+use crate::support::{Notebook, ask, request, requests};
 
 const SPEC: &str = "agent:stand-in/org/m";
 
@@ -65,15 +65,14 @@ fn what_is_denied_cannot_be_read_and_the_rest_can() {
         folder.path().join(name).display().to_string()
     });
     let ourselves = std::env::current_exe().unwrap().display().to_string();
-    let settings =
-        AgentSettings { deny: vec![paths[3].clone()], env: vec![KEY_VARIABLE.into()], ..AgentSettings::default() };
+    let settings = AgentSettings { deny: vec![paths[3].clone()], ..AgentSettings::default() };
     let mut options = stand_in(&["search", &paths[0], &paths[1], &paths[2], &paths[3], &ourselves], settings);
     options.denied = vec![folder.path().join("tasks.jsonl"), folder.path().join("run")];
     let reply = ask(SPEC, &options, request(0)).unwrap();
     let seen: Value = serde_json::from_str(&reply.text).unwrap();
     assert_eq!(seen["found"], json!(["login", "login", "", "", "", "", "", "", "", ""]));
     assert_eq!(reply.files, BTreeMap::new());
-    assert_eq!(seen["environment"][KEY_VARIABLE], KEY);
+    assert_eq!(seen["environment"]["HOME"], json!(std::env::home_dir()));
     assert_eq!(seen["environment"].get("CARGO_MANIFEST_DIR"), None);
 }
 

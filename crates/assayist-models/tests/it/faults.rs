@@ -8,7 +8,7 @@ use assayist_models::Options;
 use serde_json::json;
 
 use crate::mock::{Mock, chat_completion, ok, response};
-use crate::support::{KEY, Notebook, ask, options, request, requests};
+use crate::support::{Notebook, ask, key, options, request, requests};
 
 fn code() -> String {
     ok(chat_completion("code", "stop"))
@@ -120,7 +120,7 @@ fn a_rate_limit_lowers_the_concurrency() {
 #[test]
 fn what_no_retry_can_mend_halts_at_once() {
     for (answer, remedy) in [
-        (response(401, "", json!({"error": {"message": "bad key"}})), "check CARGO_PKG_NAME"),
+        (response(401, "", json!({"error": {"message": "bad key"}})), "check PATH"),
         (response(429, "", json!({"error": {"type": "insufficient_quota"}})), "add credit"),
         (ok(json!({"error": {"code": 402, "message": "no credit"}})), "add credit"),
         (response(404, "", json!({"error": {"code": "model_not_found"}})), "model's name"),
@@ -179,7 +179,7 @@ fn an_echoed_key_is_masked() {
     let notebook = Notebook::default();
     let halt = notebook.ask("openai:m", &at_once(1, &mock), &requests(3)).unwrap_err();
     let everything = format!("{halt} {:?}", notebook.replies);
-    assert!(!everything.contains(KEY) && everything.matches("got Bearer [redacted]").count() == 3, "{everything}");
+    assert!(!everything.contains(&key()) && everything.matches("got Bearer [redacted]").count() == 3, "{everything}");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::time::Duration;
 use assayist_core::{Message, Request, Role};
 use assayist_models::Options;
 
-use crate::support::{KEY, KEY_VARIABLE, Notebook, ask, request};
+use crate::support::{KEY_VARIABLE, Notebook, ask, key, request};
 
 struct Server(Child);
 
@@ -24,7 +24,7 @@ impl Server {
             "--port",
             &port.to_string(),
         ]);
-        command.args(["--api-key", KEY, "--ctx-size", "1024", "--parallel", "2", "--threads", "1"]);
+        command.args(["--api-key", &key(), "--ctx-size", "1024", "--parallel", "2", "--threads", "1"]);
         let mut server = Self(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
         let client = assayist_io::http::client().no_proxy().build().unwrap();
         let url = format!("http://127.0.0.1:{port}");

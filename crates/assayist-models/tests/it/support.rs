@@ -7,9 +7,12 @@ use assayist_models::{ModelSettings, Options};
 
 use crate::mock::Mock;
 
-/// A test cannot safely set a variable, so one that Cargo sets stands in for the key's.
-pub const KEY_VARIABLE: &str = "CARGO_PKG_NAME";
-pub const KEY: &str = env!("CARGO_PKG_NAME");
+/// A test cannot safely set a variable, so one that is always there stands in for the key's.
+pub const KEY_VARIABLE: &str = "PATH";
+
+pub fn key() -> String {
+    std::env::var(KEY_VARIABLE).unwrap()
+}
 
 /// A ledger in memory.
 #[derive(Default)]

@@ -5,7 +5,7 @@ use assayist_models::Options;
 use serde_json::{Value, json};
 
 use crate::mock::{Mock, Received, chat_completion, ok, response};
-use crate::support::{KEY, Notebook, ask, options, request, requests};
+use crate::support::{Notebook, ask, key, options, request, requests};
 
 fn exchange(
     spec: &str,
@@ -35,7 +35,7 @@ fn openai() {
         "prompt_tokens_details": {"cached_tokens": 4}, "completion_tokens_details": {"reasoning_tokens": 5}});
     let (received, reply) = exchange("openai:m", request(0), body, |_| {});
     assert_eq!(received.route, "POST /v1/chat/completions");
-    assert_eq!(received.headers["authorization"], format!("Bearer {KEY}"));
+    assert_eq!(received.headers["authorization"], format!("Bearer {}", key()));
     assert_eq!(received.json()["messages"], json!([{"role": "user", "content": "task 0"}]));
     let reply = reply.unwrap();
     assert_eq!((&*reply.text, reply.greedy, reply.usage), ("code", true, usage(10, 4, 7, 5)));
@@ -55,7 +55,7 @@ fn anthropic() {
         "usage": {"input_tokens": 1, "cache_creation_input_tokens": 2, "cache_read_input_tokens": 4, "output_tokens": 9,
                   "output_tokens_details": {"thinking_tokens": 6}}});
     let (received, reply) = exchange("anthropic:m", request, body, |_| {});
-    assert_eq!((&*received.route, &*received.headers["x-api-key"]), ("POST /v1/messages", KEY));
+    assert_eq!((&*received.route, &*received.headers["x-api-key"]), ("POST /v1/messages", &*key()));
     assert_eq!(received.headers["anthropic-version"], "2023-06-01");
     assert_eq!(
         received.json(),

@@ -1,1 +1,81 @@
+//! Coding agents through the binary.
 
+use serde_json::json;
+
+use crate::providers::mock::{Mock, chat_completion, ok, response};
+use crate::providers::{exported, run, workspace_with_tasks};
+
+/// Prints what it can read of its own folder and the paths that it is given, then solves the task.
+const SNOOP: &str = r#"for path in . "$@"; do find "$path" -type f -exec cat {} +; done 2>/dev/null
+echo "$SNOOP_API_KEY"
+printf '    return 2 * x\n' >> solution.py"#;
+
+#[test]
+fn an_agent_is_graded_on_its_files_and_finds_no_answers() {
+    let workspace = workspace_with_tasks(2);
+    workspace.write("login", "the user's login");
+    workspace.write("cache/expected", "cached answers");
+    let [login, tasks, cache, run_folder] = ["login", "tasks.jsonl", "cache", "run"].map(|name| workspace.path(name));
+    let command = json!(["sh", "-c", SNOOP, "snoop", login, tasks, cache, run_folder]);
+    workspace.write("study.toml", format!("[agent.snoop]\ncommand = {command}\nenv = ['SNOOP_*']"));
+    run(&workspace, "study.toml --model agent:snoop/org/m", &[("SNOOP_API_KEY", "sk-test-0123456789")], 0);
+
+    let rows = exported(&workspace);
+    assert_eq!(rows.len(), 2);
+    for row in rows {
+        assert_eq!([&row["agent"], &row["model"], &row["outcome"]], ["snoop", "org/m", "passed"]);
+        let seen = row["reasoning"].as_str().unwrap();
+        assert!(
+            seen.contains("Return twice x") && seen.contains("the user's login") && seen.contains("[redacted]"),
+            "{seen}"
+        );
+        for hidden in ["x + x", "candidate(21)", "cached answers", "SQLite"] {
+            assert!(!seen.contains(hidden), "{seen}");
+        }
+    }
+}
+
+/// Whether the caller is in a network namespace with only a loopback interface. If not, `test` is run in a new one.
+fn has_only_loopback(test: &str) -> bool {
+    const MARK: &str = "ASSAYIST_TEST_IN_NAMESPACE";
+    if std::env::var_os(MARK).is_some() {
+        return true;
+    }
+    let mut unshare = assert_cmd::Command::new("unshare");
+    unshare.args(["--map-root-user", "--net", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]);
+    unshare.arg(std::env::current_exe().unwrap()).args(["--ignored", "--exact", test]).env(MARK, "1");
+    let passed = unshare.assert().success();
+    assert!(String::from_utf8_lossy(&passed.get_output().stdout).contains("1 passed"));
+    false
+}
+
+#[test]
+#[ignore = "needs aider (.ci/install-aider), unshare and ip"]
+fn aider_solves_a_task_and_its_bad_key_is_no_wrong_answer() {
+    if !has_only_loopback("agents::aider_solves_a_task_and_its_bad_key_is_no_wrong_answer") {
+        return;
+    }
+    let mock = Mock::start(|received| match received.headers["authorization"].as_str() {
+        "Bearer right" => {
+            ok(chat_completion("Here it is.\n\nsolution.py\n```\ndef double(x):\n    return 2 * x\n```\n", "stop"))
+        }
+        _ => response(401, "", json!({"error": {"message": "Incorrect API key provided", "code": "invalid_api_key"}})),
+    });
+    let workspace = workspace_with_tasks(1);
+    let home = workspace.write("home/.keep", "").with_file_name("");
+    let aider = std::env::var("ASSAYIST_TEST_AIDER").expect("ASSAYIST_TEST_AIDER is not set");
+    let (path, url) = (format!("{aider}/bin:{}", std::env::var("PATH").unwrap()), format!("{}/v1", mock.url));
+    let attempt = |key, code| {
+        let variables =
+            [("PATH", &*path), ("HOME", home.to_str().unwrap()), ("OPENAI_API_BASE", &url), ("OPENAI_API_KEY", key)];
+        run(&workspace, "--model agent:aider/openai/mock", &variables, code)
+    };
+    let printed = attempt("wrong", 3);
+    assert!(printed.contains("AuthenticationError") && printed.contains("check its login"), "{printed}");
+
+    attempt("right", 0);
+    let row = exported(&workspace).remove(0);
+    assert_eq!([&row["agent"], &row["model"], &row["outcome"]], ["aider", "openai/mock", "passed"]);
+    assert!(row["reasoning"].as_str().unwrap().contains("Applied edit to solution.py"), "{row}");
+    assert!(mock.received().last().unwrap().body.contains("Return twice x"));
+}
