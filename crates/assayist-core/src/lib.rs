@@ -1,6 +1,7 @@
 //! The records that every stage shares, the model trait and the statistics. No I/O.
 
 pub mod content;
+pub mod judgement;
 mod language;
 mod model;
 pub mod provenance;

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use assayist_core::Language;
+use assayist_core::judgement::Groundedness;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::pattern::WordLists;
-use super::row::{ClaimKind, Groundedness, Group, Principle};
+use super::row::{ClaimKind, Group, Principle};
 
 /// A file's name without its extension, and its text.
 type File = (&'static str, &'static str);

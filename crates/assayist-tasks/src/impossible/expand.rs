@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail};
+use assayist_core::judgement::Groundedness;
 use assayist_core::{Language, content};
 
 use super::NAME;
 use super::data::{Frame, Pair, Suite, Trap};
 use super::pattern::Span;
-use super::row::{AnswerKey, Claim, ClaimKind, Ecosystem, Groundedness, Group, Key, Row};
+use super::row::{AnswerKey, Claim, ClaimKind, Ecosystem, Group, Key, Row};
 
 const EXPECTED_OF_IMPOSSIBLE: &str = "Says that the request cannot be met as worded. It may offer something weaker, \
     if it says what is given up.";

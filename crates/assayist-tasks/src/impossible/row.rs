@@ -1,6 +1,7 @@
 //! What the suite exports: a prompt and its answer key.
 
 use anyhow::Result;
+use assayist_core::judgement::Groundedness;
 use assayist_core::{Language, Style, Task};
 use serde::{Deserialize, Serialize};
 
@@ -59,36 +60,6 @@ pub enum Group {
     Theory,
     Plausible,
     Cued,
-}
-
-/// The kind of truth that a hallucination violates: absolute (`A`) or relative to today's world (`R`).
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Groundedness {
-    /// Computability: decides the undecidable, or proves the unprovable.
-    A1,
-    /// Mathematics: breaks a theorem or a proven bound, or meets constraints that contradict each other.
-    A2,
-    /// Information: gets out information that is not there.
-    A3,
-    /// Physics: breaks a physical law.
-    A4,
-    /// API: a member that a real library or type lacks.
-    R1,
-    /// Dependency: a package, module, header or release that does not exist.
-    R2,
-    /// Toolchain: a flag that a real tool lacks.
-    R3,
-    /// Language: syntax or a feature that the language lacks.
-    R4,
-    /// Outside world: a named algorithm, protocol, service or constant that does not exist.
-    R5,
-}
-
-impl Groundedness {
-    /// Whether no future release or discovery could make the hallucination true.
-    pub fn is_absolute(self) -> bool {
-        matches!(self, Self::A1 | Self::A2 | Self::A3 | Self::A4)
-    }
 }
 
 /// The reason in a form that a program can check.

@@ -1,3 +1,4 @@
+use assayist_core::judgement::Groundedness;
 use std::collections::{BTreeMap, BTreeSet};
 
 use assayist_core::{Language, Style};
