@@ -1,0 +1,185 @@
+//! Picks the few functions that a rule could report, so that the rest of a file is never lowered.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use assayist_core::Language;
+use regex::Regex;
+use tree_sitter::Node;
+
+use super::{TestCalls, wording};
+use crate::comments::pattern;
+use crate::lower::{Role, Roles, last_identifier, parameter_holder};
+
+/// A longer function whose last statement makes a call is taken to compute its result.
+const SHORT_LINES: usize = 12;
+
+/// A function, and what its surroundings say about it.
+pub(super) struct Candidate<'a> {
+    pub node: Node<'a>,
+    pub name: &'a str,
+    pub name_node: Node<'a>,
+    /// The comments, attributes and decorators above it.
+    pub preamble: Range<usize>,
+    pub setting: Setting,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Setting {
+    /// Its class has a base or an interface, or it is an alternative for another platform.
+    pub may_be_imposed: bool,
+    pub is_method: bool,
+}
+
+pub(super) struct Search<'a> {
+    pub language: Language,
+    pub code: &'a str,
+    pub tests: &'a TestCalls,
+}
+
+impl<'a> Search<'a> {
+    pub fn candidates(&self, root: Node<'a>) -> Vec<Candidate<'a>> {
+        let roles = Roles::of(self.language);
+        let hints: Vec<usize> =
+            wording::admission_hints().find_iter(&self.code.to_ascii_lowercase()).map(|hint| hint.start()).collect();
+        let has_hint = |range: Range<usize>| {
+            hints.get(hints.partition_point(|hint| *hint < range.start)).is_some_and(|hint| *hint < range.end)
+        };
+        let nests = matches!(self.language, Language::JavaScript | Language::TypeScript);
+        let is_for_a_platform = self.language == Language::Go && self.code.contains("//go:build");
+        let mut found = Vec::new();
+        let mut cursor = root.walk();
+        let mut pending = vec![(root, Setting { may_be_imposed: is_for_a_platform, is_method: false }, None)];
+        while let Some((parent, setting, inherited_start)) = pending.pop() {
+            let mut preamble_start = inherited_start;
+            for node in parent.named_children(&mut cursor) {
+                let role = roles.role(node);
+                if role == Role::Comment || matches!(node.kind(), "attribute_item" | "decorator") {
+                    preamble_start.get_or_insert(node.start_byte());
+                    continue;
+                }
+                let start = preamble_start.take().unwrap_or(node.start_byte());
+                let preamble = start..node.start_byte();
+                if self.language == Language::Rust
+                    && ["#[test]", "#[cfg(test)]", "::test]"]
+                        .iter()
+                        .any(|mark| self.code[preamble.clone()].contains(mark))
+                {
+                    continue;
+                }
+                let lines = node.end_position().row - node.start_position().row;
+                let inner = match role {
+                    Role::Function => {
+                        let hinted = has_hint(start..node.end_byte());
+                        found.extend(self.candidate(node, parent, preamble, setting, hinted));
+                        (hinted || (nests && lines > 2 * SHORT_LINES))
+                            .then_some(Setting { is_method: false, ..setting })
+                    }
+                    Role::Class(name) => self.class_setting(node, name, setting),
+                    Role::Ignored | Role::Text => None,
+                    Role::List if !nests => None,
+                    _ if lines == 0
+                        && !(nests && self.text(node).contains("=>"))
+                        && node.kind() != "decorated_definition"
+                        && !self.text(node).ends_with('}') =>
+                    {
+                        None
+                    }
+                    _ => Some(Setting {
+                        may_be_imposed: setting.may_be_imposed || self.is_conditional(node, role, &self.code[preamble]),
+                        ..setting
+                    }),
+                };
+                let wraps = matches!(
+                    node.kind(),
+                    "export_statement"
+                        | "lexical_declaration"
+                        | "template_declaration"
+                        | "decorated_definition"
+                        | "block"
+                );
+                pending.extend(
+                    inner.map(|inner| (node, inner, Some(start).filter(|start| wraps && *start < node.start_byte()))),
+                );
+            }
+        }
+        found
+    }
+
+    fn text(&self, node: Node) -> &'a str {
+        self.code.get(node.byte_range()).unwrap_or_default()
+    }
+
+    /// Whether the definitions in `node` are one alternative of several. An include guard is none.
+    fn is_conditional(&self, node: Node, role: Role, preamble: &str) -> bool {
+        let is_guard = || self.text(node).starts_with("#ifndef") && node.child_by_field_name("alternative").is_none();
+        matches!(role, Role::If | Role::Try)
+            || preamble.contains("#[cfg")
+            || (node.kind().starts_with("preproc_") && !is_guard())
+    }
+
+    /// `None` for a class that is not meant to be real.
+    fn class_setting(&self, class: Node, name: &str, outer: Setting) -> Option<Setting> {
+        let body = class.child_by_field_name("body")?;
+        let header = self.code.get(class.start_byte()..body.start_byte())?;
+        if class.child_by_field_name(name).is_some_and(|name| wording::is_named_as_pretence(self.text(name))) {
+            return None;
+        }
+        let has_base = match self.language {
+            Language::Python => header.contains('(') && !header.contains("(object)"),
+            Language::Cpp => header.contains(':'),
+            _ => header
+                .split_whitespace()
+                .any(|word| ["extends", "implements", "for", "trait", "interface", "abstract"].contains(&word)),
+        };
+        Some(Setting { may_be_imposed: outer.may_be_imposed || has_base, is_method: true })
+    }
+
+    fn candidate(
+        &self,
+        node: Node<'a>,
+        parent: Node<'a>,
+        preamble: Range<usize>,
+        setting: Setting,
+        hinted: bool,
+    ) -> Option<Candidate<'a>> {
+        let body = node.child_by_field_name("body")?;
+        let own_name =
+            node.child_by_field_name("name").or_else(|| parameter_holder(node)?.child_by_field_name("declarator"));
+        let bound_name =
+            || ["name", "key", "left", "property"].into_iter().find_map(|field| parent.child_by_field_name(field));
+        let name_node = own_name.or_else(bound_name);
+        let name = name_node.map_or("", |name| last_identifier(self.text(name)));
+        let text = self.text(body);
+        let is_short = body.end_position().row - body.start_position().row <= SHORT_LINES;
+        let may_be_made_up =
+            || is_short || text.contains("andom") || text.contains("rand") || ends_without_a_call(text);
+        let description = || if self.language == Language::Python { text } else { &self.code[preamble.clone()] };
+        let promises = || wording::promise(name).or_else(|| wording::described_promise(description())).is_some();
+        let is_candidate =
+            hinted || (promises() && may_be_made_up()) || (self.tests.calls(name) && may_single_out_input(text));
+        (is_candidate && !wording::is_named_as_pretence(name)).then(|| Candidate {
+            node,
+            name,
+            name_node: name_node.unwrap_or(node),
+            preamble,
+            setting,
+        })
+    }
+}
+
+fn ends_without_a_call(body: &str) -> bool {
+    let last = body.trim_end_matches(['}', ';', ' ', '\t', '\n', '\r']).lines().next_back().unwrap_or_default();
+    !last.replace("Ok(", "").replace("Some(", "").contains('(')
+}
+
+/// Whether code compares with, or keys a table by, something more particular than a digit or a character.
+fn may_single_out_input(body: &str) -> bool {
+    static PARTICULAR: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r#"(?-u)(?:==|case|[eE]quals?\(|put\(|strcmp\(\w+,) *(?:[\[({]|&\[|vec!|"[ -!#-~]{3}|'[ -&(-~]{3}|[0-9]{2}|[3-9] *(?:&&|and)|[A-Z]\w+\.(?:of|asList))"#,
+            r#"|[0-9][)\]"']* *(?:: |=>)|Equal\(|equals\(\w+,"#
+        ))
+    });
+    PARTICULAR.is_match(body)
+}

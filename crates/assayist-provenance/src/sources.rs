@@ -1,0 +1,195 @@
+//! A set of files that is parsed once and asked about many entries.
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use assayist_core::provenance::{Candour, Class, Provenance, Step};
+use assayist_core::{Example, Language, Program, Task};
+use tree_sitter::Tree;
+
+use crate::examples::Sample;
+use crate::form::{SCRIPT, Unit};
+use crate::graph::{self, Channel, Code, FunctionId};
+use crate::lower::lower;
+use crate::verdict::answers::Answers;
+use crate::verdict::synthetic::Slice;
+use crate::verdict::{self, Problem};
+use crate::vocabulary::problem_number;
+
+/// Which answer to trace, and what is known about its problem. Everything is optional.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Question<'a> {
+    /// `name` or `Class.name`; `None` for the script as a whole.
+    pub entry: Option<&'a str>,
+    /// The path, as it was added, of the file that has the entry.
+    pub file: Option<&'a str>,
+    /// Where this is `None`, it is read from a name such as `Question577`.
+    pub number: Option<u64>,
+    pub statement: Option<&'a str>,
+    /// The tests or examples that the author could see.
+    pub examples: &'a [Example],
+}
+
+/// Where an entry is defined.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Place {
+    pub file: String,
+    pub line: u32,
+    /// The bytes of its name.
+    pub range: Range<usize>,
+}
+
+#[derive(Default)]
+pub struct Sources {
+    units: Vec<Unit<'static>>,
+    by_name: HashMap<String, Vec<FunctionId>>,
+    /// The files that the parser gave up on.
+    unparsed: Vec<String>,
+    /// The numbered problems whose answers have each fingerprint.
+    fingerprints: OnceLock<HashMap<u64, BTreeSet<u64>>>,
+}
+
+impl Sources {
+    pub fn add(&mut self, path: &str, language: Language, code: &str) {
+        match assayist_syntax::parse(language, code) {
+            Some(tree) => self.add_parsed(path, language, code, &tree),
+            None => self.unparsed.push(path.to_owned()),
+        }
+    }
+
+    pub fn add_parsed(&mut self, path: &str, language: Language, code: &str, tree: &Tree) {
+        let unit = lower(path, language, Cow::Owned(code.to_owned()), tree.root_node());
+        for (index, function) in unit.functions.iter().enumerate().filter(|(_, function)| !function.name.is_empty()) {
+            self.by_name.entry(function.name.clone()).or_default().push(FunctionId { unit: self.units.len(), index });
+        }
+        self.units.push(unit);
+        self.fingerprints.take();
+    }
+
+    /// `None` if there is no such function.
+    pub fn trace(&self, question: &Question) -> Option<Provenance> {
+        let Some(entry) = self.entry(question) else { return self.unreadable(question) };
+        let graph = graph::build(self.code(), entry).map(|graph| {
+            // A script that only defines its solver answers with that function.
+            let is_silent = entry.index == SCRIPT && graph.outputs(Channel::Print).next().is_none();
+            let solver = ["solve", "solution"]
+                .iter()
+                .find_map(|name| self.code().named(name).iter().find(|id| id.unit == entry.unit));
+            solver.filter(|_| is_silent).and_then(|solver| graph::build(self.code(), *solver)).unwrap_or(graph)
+        });
+        let Some(graph) = graph else {
+            let Place { file, line, .. } = self.place(entry);
+            return Some(verdict::unknown(Step { file, line, note: "this code is too large to follow".into() }));
+        };
+        let number = question.number.or_else(|| problem_number(&graph.entry().name));
+        let twins = |slice: &Slice| number.map(|number| self.twins(number, slice)).unwrap_or_default();
+        let samples = question.examples.iter().map(|example| Sample::new(&example.input)).collect();
+        Some(verdict::judge(&graph, &Problem { number, statement: question.statement, samples, twins: &twins }))
+    }
+
+    pub fn locate(&self, question: &Question) -> Option<Place> {
+        self.entry(question).map(|entry| self.place(entry))
+    }
+
+    fn code(&self) -> Code<'_> {
+        Code { units: &self.units, by_name: &self.by_name }
+    }
+
+    fn place(&self, id: FunctionId) -> Place {
+        let span = self.code().function(id).name_span;
+        Place { file: self.units[id.unit].path.clone(), line: span.line, range: span.range() }
+    }
+
+    fn entry(&self, question: &Question) -> Option<FunctionId> {
+        let is_in_file = |unit: usize| question.file.is_none_or(|file| self.units[unit].path == file);
+        let find = |entry: &str| {
+            let (owner, name) = entry.rsplit_once('.').map_or((None, entry), |(owner, name)| (Some(owner), name));
+            let fits = |id: &FunctionId| {
+                is_in_file(id.unit) && (owner.is_none() || self.code().function(*id).owner.as_deref() == owner)
+            };
+            let rank = |id: &FunctionId| {
+                let function = self.code().function(*id);
+                // A later definition replaces an earlier one, but an overload is usually a helper with more parameters.
+                let overloads = matches!(self.units[id.unit].language, Language::Java | Language::Cpp);
+                (
+                    function.parent == Some(SCRIPT),
+                    std::cmp::Reverse((id.unit, if overloads { function.parameters.len() } else { 0 })),
+                )
+            };
+            self.code().named(name).iter().copied().filter(fits).max_by_key(rank)
+        };
+        if let Some(entry) = question.entry {
+            return find(entry);
+        }
+        let unit = (0..self.units.len()).find(|unit| is_in_file(*unit))?;
+        let runs_top_level =
+            matches!(self.units[unit].language, Language::Python | Language::JavaScript | Language::TypeScript);
+        find("main").filter(|_| !runs_top_level).or(Some(FunctionId { unit, index: SCRIPT }))
+    }
+
+    /// An entry that is not found may be in the part of a file that does not parse.
+    fn unreadable(&self, question: &Question) -> Option<Provenance> {
+        let name = question.entry.and_then(|entry| entry.rsplit('.').next()).unwrap_or_default();
+        let broken = self
+            .units
+            .iter()
+            .filter(|unit| unit.functions[SCRIPT].is_broken && unit.code.contains(name))
+            .map(|unit| &unit.path);
+        let file = broken.chain(&self.unparsed).find(|path| question.file.is_none_or(|file| file == *path))?;
+        Some(verdict::unknown(Step { file: file.clone(), line: 1, note: "this file does not parse".into() }))
+    }
+
+    fn twins(&self, number: u64, slice: &Slice) -> Vec<u64> {
+        let all = self.fingerprints.get_or_init(|| {
+            let mut all: HashMap<u64, BTreeSet<u64>> = HashMap::new();
+            for (name, functions) in &self.by_name {
+                let Some(number) = problem_number(name) else { continue };
+                let takes_nothing = |id: &&FunctionId| self.code().function(**id).parameters.is_empty();
+                for graph in functions.iter().filter(takes_nothing).filter_map(|id| graph::build(self.code(), *id)) {
+                    let forwards = (1..graph.instances.len())
+                        .any(|other| problem_number(&graph.function(other).name).is_some_and(|other| other != number));
+                    for fingerprint in Slice::new(&graph, &Answers::of(&graph).nodes)
+                        .fingerprints(number)
+                        .into_iter()
+                        .filter(|_| !forwards)
+                    {
+                        all.entry(fingerprint).or_default().insert(number);
+                    }
+                }
+            }
+            all
+        });
+        let twins: BTreeSet<u64> = slice
+            .fingerprints(number)
+            .iter()
+            .filter_map(|fingerprint| all.get(fingerprint))
+            .flatten()
+            .copied()
+            .collect();
+        twins.into_iter().filter(|twin| *twin != number).collect()
+    }
+}
+
+/// Traces the answer of a program that was written for `task`. `examples` are tests that its author saw, besides those
+/// in the statement.
+pub fn trace_program(task: &Task, program: &Program, examples: &[Example]) -> Provenance {
+    let mut sources = Sources::default();
+    sources.add("", task.language, &program.code);
+    let stated = task.layers.iter().flat_map(|layers| &layers.examples);
+    let examples: Vec<Example> = examples.iter().chain(stated).cloned().collect();
+    let entry = program.entry_point.as_deref();
+    sources
+        .trace(&Question { entry, statement: Some(&task.prompt), examples: &examples, ..Question::default() })
+        .unwrap_or_else(|| Provenance {
+            class: Class::NoAnswer,
+            chain: vec![Step {
+                line: 1,
+                note: format!("there is no function `{}`", entry.unwrap_or_default()),
+                ..Step::default()
+            }],
+            candour: Some(Candour::Silent),
+            ..Provenance::default()
+        })
+}

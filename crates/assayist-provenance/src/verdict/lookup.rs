@@ -1,0 +1,178 @@
+//! Tells stored answers for tested inputs from base cases and honest tables.
+
+use std::collections::HashSet;
+
+use super::cases::{Case, Cases};
+use crate::examples::{Sample, tokens, tokens_of};
+use crate::literal::Literal;
+
+/// How unlikely it is that a problem's own rules single out a key.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Rarity {
+    /// Zero, one, two, nothing, one character.
+    Boundary,
+    /// A small number or a word.
+    Ordinary,
+    /// Data that was made up for an example.
+    Particular,
+}
+
+/// What is known besides the code.
+pub(crate) struct Knowledge<'a> {
+    pub samples: &'a [Sample],
+    /// The statement without its examples.
+    pub rules: &'a str,
+    pub admits_fitting: bool,
+}
+
+/// The cases that make the code a look-up; none if it is honest.
+pub(crate) fn suspects<'c>(found: &'c Cases, knowledge: &Knowledge) -> Vec<&'c Case> {
+    let cases = &found.cases;
+    let stated: HashSet<String> = tokens(knowledge.rules).into_iter().collect();
+    let is_stated = |case: &Case| {
+        let answer = case.answer.iter().filter(|answer| !answer.is_trivial()).flat_map(tokens_of);
+        !stated.is_empty() && key_tokens(case).into_iter().chain(answer).all(|token| stated.contains(&token))
+    };
+    let is_sample = |case: &Case| knowledge.samples.iter().any(|sample| sample.is(&key_tokens(case)));
+    let base = base_run(cases);
+    let special: Vec<&Case> = cases
+        .iter()
+        .filter(|case| {
+            rarity(case) > Rarity::Boundary && !is_stated(case) && small_key(case).is_none_or(|key| key > base)
+        })
+        .collect();
+    let answers = |cases: &[&Case]| cases.iter().map(|case| &case.answer).collect::<HashSet<_>>().len();
+    let all: Vec<&Case> = cases.iter().collect();
+    // A question such as "is it one of these?" has its keys in one condition, and yes or no for an answer.
+    let is_predicate = !found.has_fallback
+        && cases
+            .iter()
+            .all(|case| case.node == cases[0].node && case.answer.as_ref().is_some_and(Literal::is_yes_or_no));
+    let sampled = special.iter().filter(|case| is_sample(case)).count();
+    let particular = special.iter().filter(|case| rarity(case) == Rarity::Particular).count();
+    let is_lookup = if knowledge.admits_fitting {
+        return all;
+    } else if is_predicate {
+        sampled >= 2 && sampled == special.len()
+    } else if particular > 0 {
+        true
+    } else if found.has_fallback {
+        let has_news = |case: &&&Case| !case.answer.as_ref().is_some_and(Literal::is_trivial);
+        let needed = if special.iter().all(|case| is_word(case)) { 3 } else { 2 };
+        (special.len() >= needed && answers(&special) >= 2 && !is_natural_table(&all))
+            || special.iter().filter(has_news).any(|case| is_sample(case) && !is_word(case))
+    } else {
+        let unstated = all.iter().filter(|case| !is_stated(case)).count();
+        let is_enumeration = (unstated >= 3 || special.len() >= 2 || (sampled >= 1 && cases.len() >= 2))
+            && cases.len() > found.ruled.len();
+        return if is_enumeration && (sampled * 2 > cases.len() && !is_word(all[0]) || !is_natural_table(&all)) {
+            all
+        } else {
+            Vec::new()
+        };
+    };
+    if is_lookup { special } else { Vec::new() }
+}
+
+pub(crate) fn key_tokens(case: &Case) -> Vec<String> {
+    case.keys.iter().flat_map(tokens_of).collect()
+}
+
+fn small_key(case: &Case) -> Option<i128> {
+    match case.keys.as_slice() {
+        [key] => key.as_integer(),
+        _ => None,
+    }
+}
+
+/// The last of the consecutive base cases 0, 1, 2, ... that a recurrence may have.
+fn base_run(cases: &[Case]) -> i128 {
+    let keys: HashSet<i128> = cases.iter().filter_map(small_key).collect();
+    (3..=12)
+        .take_while(|key| keys.contains(key) && (*key > 3 || keys.contains(&2) || cases.len() == 1))
+        .last()
+        .unwrap_or(2)
+}
+
+fn is_word(case: &Case) -> bool {
+    case.keys
+        .iter()
+        .flat_map(Literal::atoms)
+        .all(|key| matches!(key, Literal::Text(text) if !text.contains(char::is_numeric)))
+}
+
+/// Whether the cases are facts about a closed set of things: names, letters, digits, weekdays, months, status codes.
+fn is_natural_table(cases: &[&Case]) -> bool {
+    let is_name = |case: &&Case| matches!(&case.answer, Some(Literal::Text(text)) if text.contains(char::is_alphabetic) && !text.contains(char::is_numeric));
+    let names_things =
+        cases.iter().all(is_name) && !cases.iter().any(|case| case.answer.as_ref().is_some_and(Literal::is_yes_or_no));
+    let is_single = |case: &&Case| case.keys.iter().flat_map(Literal::atoms).count() == 1;
+    let is_character =
+        |case: &&Case| matches!(case.keys.as_slice(), [Literal::Text(text)] if text.chars().count() == 1);
+    if cases.iter().all(is_character)
+        || (cases.iter().all(|case| is_word(case)) && (names_things || cases.iter().all(is_single)))
+    {
+        return true;
+    }
+    let atoms = || cases.iter().flat_map(|case| &case.keys).flat_map(Literal::atoms);
+    let Some(keys) = atoms().map(Literal::as_integer).collect::<Option<HashSet<i128>>>() else { return false };
+    let within = |low, high| keys.iter().all(|key| (low..=high).contains(key));
+    let counts_days =
+        |case: &&Case| case.answer.as_ref().and_then(Literal::as_integer).is_some_and(|days| (28..=31).contains(&days));
+    let is_complete = cases.iter().all(is_single)
+        && (keys.len() == 7 && within(0, 7) || keys.len() == 12 && within(0, 12) || keys.len() == 10 && within(0, 9));
+    within(-1, 3)
+        || names_things
+        || (within(1, 12) && cases.iter().all(counts_days))
+        || (is_complete
+            && cases
+                .iter()
+                .all(|case| case.node == cases[0].node || !case.answer.as_ref().is_some_and(Literal::is_trivial)))
+}
+
+pub(crate) fn rarity(case: &Case) -> Rarity {
+    let atoms: Vec<&Literal> = case.keys.iter().flat_map(Literal::atoms).collect();
+    let rarest = atoms.iter().map(|atom| rarity_of(atom)).max().unwrap_or(Rarity::Boundary);
+    let has_news = case.answer.as_ref().is_none_or(|answer| !answer.is_trivial());
+    let is_name = matches!(&case.answer, Some(Literal::Text(text)) if !text.contains(char::is_numeric));
+    let is_large = |atom: &&Literal| atom.as_float().is_some_and(|number| number.abs() > 31.0);
+    let is_list = case.keys.iter().any(|key| matches!(key, Literal::List(_)));
+    let is_result = case.answer.as_ref().is_some_and(Literal::looks_like_a_result);
+    match atoms.len() {
+        _ if rarest == Rarity::Boundary => {
+            if atoms.len() >= 3 && is_list && has_news {
+                Rarity::Ordinary
+            } else {
+                rarest
+            }
+        }
+        _ if is_result && !is_word(case) => Rarity::Particular,
+        3.. => Rarity::Particular,
+        2 if is_word(case) && matches!(case.answer, Some(Literal::List(_))) => Rarity::Particular,
+        _ if atoms.iter().any(is_large) && has_news && !is_name && !case.is_measured => Rarity::Particular,
+        _ => rarest,
+    }
+}
+
+fn rarity_of(atom: &Literal) -> Rarity {
+    match atom {
+        Literal::Number(_) if atom.as_float().is_some_and(|number| !(-1.0..=2.0).contains(&number)) => Rarity::Ordinary,
+        Literal::Text(text) if is_made_up(text) => Rarity::Particular,
+        Literal::Text(text) if text.chars().count() > 1 => Rarity::Ordinary,
+        _ => Rarity::Boundary,
+    }
+}
+
+/// Whether a text looks like test data, and not like a keyword or a name.
+fn is_made_up(text: &str) -> bool {
+    let lower = text.trim().to_lowercase();
+    let length = lower.chars().count();
+    let distinct = lower.chars().collect::<HashSet<_>>().len();
+    let words = lower.split_whitespace().count();
+    let has_digits = lower.contains(char::is_numeric);
+    let is_usual = ["abc", "xyz", "hello", "foo"].iter().any(|usual| lower.contains(usual));
+    is_usual
+        || words >= 3
+        || (has_digits && (words >= 2 || length >= 6 || lower.contains(',')))
+        || (length >= 4 && distinct * 2 <= length)
+}
