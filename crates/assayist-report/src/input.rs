@@ -55,14 +55,32 @@ fn parse_batch(rows: &mut rows::Rows) -> Result<Vec<ResultRow>> {
     batch.par_iter().map(parse).collect::<Vec<_>>().into_iter().collect()
 }
 
-/// The fields that decide a figure must be well formed. Other tools use the names of the rest for other things, so a
-/// value of another shape there is passed over.
 fn parse(row: &Row) -> Result<ResultRow> {
     let fields = row.fields()?;
     let field = Field { row, fields: &fields };
+    // Nearly every row has our own shape, which one pass reads.
+    let whole = fields.parse::<ResultRow>().ok().filter(|parsed| parsed.outcome != Some(Outcome::Other));
+    let mut parsed = whole.map_or_else(|| parse_by_field(&field), Ok)?;
+    if parsed.code.is_empty() {
+        parsed.code = field.loose("solution").or_else(|| field.loose("completion")).unwrap_or_default();
+    }
+    if parsed.task_id.is_empty() {
+        return Err(row.error("`task_id` is missing; a result row needs `task_id` and `passed`"));
+    }
+    match (parsed.passed, parsed.outcome) {
+        (Some(passed), Some(outcome)) if outcome != Outcome::Other && outcome.passed() == Some(!passed) => {
+            Err(row.error(format!("`passed` is {passed}, but `outcome` is {}; correct one of them", outcome.id())))
+        }
+        _ => Ok(parsed),
+    }
+}
+
+/// The fields that decide a figure must be well formed. Other tools use the names of the rest for other things, so a
+/// value of another shape there is passed over.
+fn parse_by_field(field: &Field) -> Result<ResultRow> {
     let outcome = field.loose::<String>("outcome").filter(|name| !name.trim().is_empty());
     let outcome = outcome.map(|name| name.trim().to_lowercase().replace([' ', '-'], "_"));
-    let parsed = ResultRow {
+    Ok(ResultRow {
         task_id: field.strict("task_id")?,
         task_set: field.strict("task_set")?,
         model: field.strict("model")?,
@@ -83,21 +101,12 @@ fn parse(row: &Row) -> Result<ResultRow> {
         edits: field.loose("edits").unwrap_or_default(),
         response: field.loose("response").unwrap_or_default(),
         reasoning: field.loose("reasoning").unwrap_or_default(),
-        code: ["code", "solution", "completion"].into_iter().find_map(|key| field.loose(key)).unwrap_or_default(),
+        code: field.loose("code").unwrap_or_default(),
         finish_reason: field.loose("finish_reason"),
         greedy: field.loose("greedy"),
         meta: field.loose("meta").unwrap_or_default(),
         evidence: field.loose("evidence").unwrap_or_default(),
-    };
-    if parsed.task_id.is_empty() {
-        return Err(row.error("`task_id` is missing; a result row needs `task_id` and `passed`"));
-    }
-    match (parsed.passed, parsed.outcome) {
-        (Some(passed), Some(outcome)) if outcome != Outcome::Other && outcome.passed() == Some(!passed) => {
-            Err(row.error(format!("`passed` is {passed}, but `outcome` is {}; correct one of them", outcome.id())))
-        }
-        _ => Ok(parsed),
-    }
+    })
 }
 
 struct Field<'a> {

@@ -1,7 +1,5 @@
 //! Turns samples into rates and paired changes, with the task as the unit.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use assayist_core::stats::{self, Estimate, Unit};
 use serde::Serialize;
 
@@ -46,10 +44,14 @@ fn observation_count(units: &[Unit]) -> usize {
 
 /// Each task's mean of some measure from 0 to 1. Give it samples of one task set: ids may repeat between sets.
 #[derive(Debug, Default)]
-pub struct TaskMeans<'a>(BTreeMap<&'a str, Measured<'a>>);
+pub struct TaskMeans<'a>(
+    /// Sorted by task, so that two sides are paired in one pass.
+    Vec<Measured<'a>>,
+);
 
 #[derive(Debug)]
 struct Measured<'a> {
+    task: &'a str,
     unit: &'a str,
     sum: f64,
     count: u32,
@@ -86,38 +88,52 @@ impl<'a> TaskMeans<'a> {
         key: impl Fn(&'a Sample) -> &'a str,
         measure: impl Fn(&Sample) -> Option<f64>,
     ) -> Self {
-        let mut tasks = BTreeMap::new();
-        for sample in samples {
-            let task = tasks.entry(key(sample)).or_insert(Measured { unit: &sample.task.unit, sum: 0.0, count: 0 });
-            if let Some(value) = measure(sample) {
-                task.sum += value;
-                task.count += 1;
-            }
-        }
-        Self(tasks)
+        let mut values: Vec<_> =
+            samples.into_iter().map(|sample| (key(sample), sample.task.unit.as_str(), measure(sample))).collect();
+        values.sort_by_key(|(task, ..)| *task);
+        let tasks = values.chunk_by(|a, b| a.0 == b.0).map(|samples| {
+            let (task, unit, _) = samples[0];
+            let measured = samples.iter().filter_map(|(.., value)| *value);
+            Measured { task, unit, sum: measured.clone().sum(), count: measured.count() as u32 }
+        });
+        Self(tasks.collect())
     }
 
     /// Every task's id with its mean, which is `None` where none of its samples was measured.
     pub fn iter(&self) -> impl Iterator<Item = (&'a str, Option<f64>)> {
-        self.0.iter().map(|(task, measured)| (*task, measured.mean()))
+        self.0.iter().map(|measured| (measured.task, measured.mean()))
     }
 
     pub fn contains(&self, task: &str) -> bool {
-        self.0.contains_key(task)
+        self.0.binary_search_by_key(&task, |measured| measured.task).is_ok()
+    }
+
+    /// Gives the mean of each task that it is asked for, in ascending order.
+    fn cursor(&self) -> impl FnMut(&str) -> Option<f64> {
+        let mut rest = self.0.iter().peekable();
+        move |task| {
+            while rest.next_if(|measured| measured.task < task).is_some() {}
+            rest.next_if(|measured| measured.task == task)?.mean()
+        }
     }
 
     /// Drops the tasks that some side does not measure, and says how many are left.
     pub(crate) fn keep_shared(sides: &mut [Self]) -> usize {
-        let is_measured = |task: &str, side: &Self| side.0.get(task).is_some_and(|measured| measured.count > 0);
-        let first = sides.first().into_iter().flat_map(|side| side.0.keys().copied());
-        let shared: BTreeSet<&str> = first.filter(|task| sides.iter().all(|side| is_measured(task, side))).collect();
-        sides.iter_mut().for_each(|side| side.0.retain(|task, _| shared.contains(task)));
-        shared.len()
+        let Some((first, others)) = sides.split_first_mut() else { return 0 };
+        first.0.retain(|measured| measured.count > 0);
+        others.iter().for_each(|other| first.keep_measured_by(other));
+        others.iter_mut().for_each(|other| other.keep_measured_by(first));
+        first.0.len()
+    }
+
+    fn keep_measured_by(&mut self, other: &Self) {
+        let mut mean_in_other = other.cursor();
+        self.0.retain(|measured| mean_in_other(measured.task).is_some());
     }
 
     /// Each measured task's unit and mean.
     pub(crate) fn observations(&self) -> impl Iterator<Item = (&'a str, f64)> {
-        self.0.values().filter_map(|task| Some((task.unit, task.mean()?)))
+        self.0.iter().filter_map(|task| Some((task.unit, task.mean()?)))
     }
 
     /// The mean over tasks, each counting the same.
@@ -126,8 +142,9 @@ impl<'a> TaskMeans<'a> {
     }
 
     pub fn pairs(&self, new: &Self) -> impl Iterator<Item = Pair<'a>> {
-        self.0.iter().filter_map(|(task, base)| {
-            Some(Pair { task, unit: base.unit, base: base.mean()?, new: new.0.get(task)?.mean()? })
+        let mut new_mean = new.cursor();
+        self.0.iter().filter_map(move |base| {
+            Some(Pair { task: base.task, unit: base.unit, base: base.mean()?, new: new_mean(base.task)? })
         })
     }
 
