@@ -1,12 +1,14 @@
 //! The seam through which a study adds to every report format and to `compare`.
 
+mod robustness;
+
 use assayist_core::ResultRow;
 use serde::Serialize;
 
 use crate::{Results, Sample, Section};
 
 /// In the order of their sections.
-pub(crate) const STUDIES: &[&dyn Study] = &[];
+pub(crate) const STUDIES: &[&dyn Study] = &[&robustness::Robustness];
 
 /// Each method is given the rows of every study, and picks out those that it has something to say about.
 pub trait Study: Sync {

@@ -9,6 +9,7 @@ mod export;
 mod grade;
 mod invocation;
 mod judge;
+mod label_mutants;
 mod merge;
 mod mutate;
 mod regrade;
@@ -68,6 +69,9 @@ enum Command {
     /// Reword the prompts of a task set
     #[command(after_help = "Example:\n  assayist mutate --tasks starter --kind lv,us --out mutants.jsonl")]
     Mutate(mutate::Args),
+    /// Have people label a sample of mutants, and compare them with the judge
+    #[command(after_help = "Example:\n  assayist label-mutants export runs/mini --out sheet.csv")]
+    LabelMutants(label_mutants::Args),
     /// Find the fewest edits that flip each flipped task of a robustness run
     #[command(after_help = "Example:\n  assayist explain runs/mini")]
     Explain(explain::Args),
@@ -107,6 +111,7 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Schema => schema(),
         Command::Merge(args) => merge::run(args),
         Command::Mutate(args) => mutate::run(args),
+        Command::LabelMutants(args) => label_mutants::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Judge(args) => judge::run(args),
         Command::Check(args) => check::run(args),

@@ -16,6 +16,9 @@ impl Settings {
                 *tasks = beside.to_string_lossy().into_owned();
             }
         }
+        for mutants in &mut settings.robustness.mutants {
+            *mutants = folder.join(&*mutants);
+        }
         Ok(settings)
     }
 }

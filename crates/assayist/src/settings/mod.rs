@@ -161,6 +161,7 @@ impl Settings {
         }
         self.check_ranges()?;
         self.prompts.check()?;
+        self.robustness.check()?;
         self.warn_of_unused_tables();
         Ok(self)
     }

@@ -1,10 +1,27 @@
+//! Does the code stay right when the task is worded differently, and which words move it?
+
+#[cfg(feature = "local")]
+mod attention;
+mod causes;
+mod coverage;
+pub mod explain;
+mod flips;
+mod helpers;
+pub mod labels;
+mod loading;
+mod making;
+mod plan;
+mod rows;
 mod settings;
 
 use anyhow::Result;
+use assayist_core::Style;
 use assayist_tasks::TaskSet;
 
+pub use self::flips::{Flip, flips};
+pub use self::making::make_mutants;
 pub use self::settings::{Flags, RobustnessSettings};
-use super::{Plain, Study};
+use super::{Study, StudyName};
 use crate::pipeline::{Assignment, Run};
 
 pub struct Robustness;
@@ -14,11 +31,25 @@ impl Study for Robustness {
         "starter"
     }
 
-    fn accepts(&self, _: &TaskSet) -> bool {
-        true
+    fn accepts(&self, set: &TaskSet) -> bool {
+        set.tasks().iter().any(|task| task.style != Style::Open)
     }
 
     fn plan(&self, run: &Run, set: &TaskSet) -> Result<Vec<Assignment>> {
-        Plain.plan(run, set)
+        plan::plan(run, set)
+    }
+
+    fn follow_up(&self, run: &Run) -> Result<()> {
+        if !run.settings().studies.contains(&StudyName::Robustness) {
+            return Ok(());
+        }
+        let samples = flips::first_samples(run.store())?;
+        rows::attach_validations(run.store(), &samples)?;
+        let flips = flips::among(&samples);
+        coverage::measure(run, &flips)?;
+        causes::label(run, &flips)?;
+        #[cfg(feature = "local")]
+        attention::measure(run, &samples)?;
+        Ok(())
     }
 }

@@ -1,0 +1,100 @@
+//! What can be found wrong with a mutant without a model.
+
+use serde::{Deserialize, Serialize};
+
+use crate::identifiers::{self, looks_like_code};
+use crate::prompt::pattern;
+use crate::regions::Role;
+use crate::{Kind, Mutant, Prompt, Region};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fault {
+    Unchanged,
+    WrapperText,
+    ExamplesChanged,
+    InconsistentRename,
+    /// The mutator's reply is empty, or hit its token limit.
+    Incomplete,
+}
+
+impl Fault {
+    /// In words that tell a mutator what to mend.
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::Unchanged => "it is the same as the original",
+            Self::WrapperText => "it holds text that is not part of the task, such as a label, a tag or a preamble",
+            Self::ExamplesChanged => "values of the examples are missing or changed",
+            Self::InconsistentRename => "a name is changed in some places and not in others, or was to be kept",
+            Self::Incomplete => "it is empty or cut off",
+        }
+    }
+}
+
+pub fn faults(original: &Prompt<'_>, kind: Kind, mutant: &Mutant) -> Vec<Fault> {
+    if mutant.prompt.trim().is_empty() {
+        return vec![Fault::Incomplete];
+    }
+    let is_unchanged = match kind {
+        Kind::Sf | Kind::Placebo(_) => original.text.trim() == mutant.prompt.trim(),
+        _ => {
+            original.text.split_whitespace().collect::<String>() == mutant.prompt.split_whitespace().collect::<String>()
+        }
+    };
+    let checks = [
+        (Fault::Unchanged, is_unchanged),
+        (Fault::WrapperText, has_wrapper(original.text, &mutant.prompt)),
+        (Fault::ExamplesChanged, !keeps_examples(original, &mutant.prompt)),
+        // A misspelt name is noise of the kind that `sf` asks for.
+        (Fault::InconsistentRename, kind != Kind::Sf && !renames_consistently(original, kind, mutant)),
+    ];
+    checks.into_iter().filter(|(_, found)| *found).map(|(fault, _)| fault).collect()
+}
+
+/// Whether the mutant has marks of the mutator's own conversation that the original lacks.
+fn has_wrapper(original: &str, mutant: &str) -> bool {
+    let marks = [
+        pattern!(r"(?i)\b[a-z]+_prompt\b|\b(original|mutated|rewritten|modified) (prompt|statement|task)\b"),
+        pattern!(r"(?i)</?(\w*prompt|task|statement|rewritten|think)>"),
+        pattern!(r"\b[mM]utat(i?ons?|ed)\b"),
+        pattern!(r#"^\s*[\[({]+\s*"\w+"\s*:"#),
+        pattern!(r"^\s*[A-Z]{4,} *[:;\n]"),
+        pattern!(
+            r"(?i)^\s*(sure|certainly|of course)\b|^\s*(here is|here's|below is) (the|your|a) [^\n]*(version|prompt|rewrite)"
+        ),
+        pattern!(r"^\s*```"),
+    ];
+    marks.iter().any(|mark| mark.is_match(mutant) && !mark.is_match(original))
+}
+
+/// Whether the examples' numbers, truth values and quoted words all still appear, in their order.
+fn keeps_examples(original: &Prompt<'_>, mutant: &str) -> bool {
+    let mut remaining = pattern!(r"\w+").find_iter(mutant).map(|token| token.as_str());
+    let data = original.lines.iter().filter(|line| line.region == Region::Examples && line.role == Role::Data);
+    let value = pattern!(r#""[^"]*"|\B'[^']*'\B|\b(\d+|[Tt]rue|[Ff]alse|Yes|No|YES|NO|None)\b"#);
+    data.flat_map(|line| value.find_iter(original.of(&line.span)))
+        .flat_map(|value| pattern!(r"\w+").find_iter(value.as_str()))
+        .all(|wanted| remaining.any(|token| token == wanted.as_str()))
+}
+
+fn renames_consistently(original: &Prompt<'_>, kind: Kind, mutant: &Mutant) -> bool {
+    let Some((old, new)) = original.entry_point.zip(mutant.entry_point.as_deref()) else { return true };
+    let text = mutant.prompt.as_str();
+    if old != new && (kind != Kind::Lv || identifiers::calls(text, old).next().is_some()) {
+        return false;
+    }
+    let is_example = |offset| {
+        original.line_at(offset).is_some_and(|line| line.region == Region::Examples && line.role == Role::Data)
+    };
+    let example_calls = identifiers::calls(original.text, old).filter(|call| is_example(call.start)).count();
+    let headers = identifiers::declared(text).filter(|name| *name == new).count();
+    let reworded = Prompt::new(text, Some(new));
+    let (parameters, body) = (reworded.parameter_names(), reworded.of(&reworded.body()));
+    let lingers = |name: &str| {
+        identifiers::occurrences(body, name)
+            .any(|span| looks_like_code(name) || body[span.end..].starts_with(['[', '`']))
+    };
+    let mut renamed = original.parameter_names().into_iter().filter(|name| !parameters.contains(name));
+    identifiers::calls(text, new).count() >= example_calls + headers
+        && (reworded.header.is_none() || !renamed.any(lingers))
+}

@@ -1,0 +1,72 @@
+//! The tables of arXiv:2604.24712, and those of the experiments that go beyond it.
+
+mod ablation;
+mod changes;
+mod contrast;
+mod effects;
+mod floor;
+mod gathered;
+mod transitions;
+
+use assayist_core::ResultRow;
+use assayist_mutate::evidence::{Attention, Coverage, Explanation, RootCause};
+use assayist_mutate::{Kind, Layer};
+use rayon::prelude::*;
+
+use self::contrast::Contrast;
+use super::{Note, Study, Tone};
+use crate::{Group, Results, Section, words};
+
+pub struct Robustness;
+
+/// Rows from another tool name no study, and are taken where their variants are ours.
+fn is_own(scope: &[Group]) -> bool {
+    match scope[0].condition.study.as_deref() {
+        Some(study) => study == "robustness",
+        None => scope.iter().any(|group| group.condition.variant.parse::<Kind>().is_ok()),
+    }
+}
+
+impl Study for Robustness {
+    fn section(&self, results: &Results) -> Option<Section> {
+        let groups: Vec<&Group> = results.scopes().filter(|scope| is_own(scope)).flatten().collect();
+        if groups.is_empty() {
+            return None;
+        }
+        let contrasts: Vec<Contrast> = groups.par_iter().filter_map(|group| Contrast::new(results, group)).collect();
+        let (ablated, whole): (Vec<_>, Vec<_>) =
+            contrasts.iter().partition(|contrast| contrast.condition().factors.contains_key(Layer::FACTOR));
+        let (panels, rewordings) = (contrast::panels(&whole), changes::rewordings(&whole));
+
+        let mut section = Section { title: "Robustness".to_owned(), ..Section::default() };
+        floor::add(&mut section, &whole);
+        effects::add(&mut section, &panels);
+        transitions::add(&mut section, &panels);
+        ablation::add(&mut section, results, &groups, &whole, &ablated);
+        changes::add(&mut section, &panels, &rewordings);
+        gathered::add(&mut section, &groups, &panels);
+        Some(section)
+    }
+
+    fn notes(&self, row: &ResultRow) -> Vec<Note> {
+        let explanation = row.evidence::<Explanation>().map(|explanation| explanation.sentence());
+        let cause = row
+            .evidence()
+            .map(|RootCause { cause, reason, judge, .. }| format!("{cause} (model-labelled by {judge}). {reason}"));
+        let coverage = row.evidence().map(|Coverage { lines, lines_hit, branches, branches_hit, .. }| {
+            format!("The tests run {lines_hit} of {lines} lines and {branches_hit} of {branches} branches.")
+        });
+        let attention = row.evidence::<Attention>().map(|attention| {
+            let share =
+                |(region, weight): (_, &f64)| format!("{} {}", gathered::title(region), words::percent(*weight));
+            let regions = attention.regions.iter().map(|(region, weight)| share((*region, weight)));
+            format!("First token {}; {}.", words::percent(attention.first_token), Vec::from_iter(regions).join(", "))
+        });
+        let notes =
+            [("Explanation", explanation), ("Root cause", cause), ("Coverage", coverage), ("Attention", attention)];
+        let note = |(title, text): (&str, Option<String>)| {
+            Some(Note { title: title.to_owned(), text: text?, tone: Tone::Neutral, line: None })
+        };
+        notes.into_iter().filter_map(note).collect()
+    }
+}
