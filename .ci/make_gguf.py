@@ -72,7 +72,7 @@ def main(hub_id: str, out: str) -> None:
         layer = name.split(".")[-2]
         weights = interleave_rotary_halves(stored, heads[layer]) if layer in heads else stored
         precision = np.float16 if weights.ndim == 2 else np.float32
-        writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), weights.astype(precision))
+        writer.add_tensor(names[name.removesuffix(".weight")] + ".weight", weights.astype(precision))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

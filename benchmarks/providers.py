@@ -1,6 +1,6 @@
 """What a request costs assayist itself, and the memory that 256 requests in flight take: providers.py BINARY.
 
-The server is a mock on the loopback interface. Its replies hold no code, so nothing is graded.
+The server is a mock on the loopback interface. Its replies hold only reasoning, so nothing is graded.
 """
 
 import asyncio
@@ -18,7 +18,9 @@ FEW, MANY = 512, 5632
 PROSE = "This reply is about as long as a real one, but it has nothing in it that could be run. " * 24
 BODY = json.dumps(
     {
-        "choices": [{"message": {"role": "assistant", "content": PROSE}, "finish_reason": "stop"}],
+        "choices": [
+            {"message": {"role": "assistant", "content": "", "reasoning_content": PROSE}, "finish_reason": "stop"}
+        ],
         "usage": {"prompt_tokens": 250, "completion_tokens": 500},
     }
 ).encode()
