@@ -1,1 +1,71 @@
-//! The linter.
+//! The linter: answer provenance and grounding, on a repository. It runs none of the code.
+
+mod analyse;
+mod baseline;
+mod config;
+mod diff;
+mod entry;
+mod files;
+mod finding;
+mod output;
+mod rules;
+mod suppress;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use assayist_ground::Resolver;
+
+use self::analyse::Analyser;
+pub use self::baseline::Baseline;
+pub use self::config::Config;
+use self::diff::Change;
+pub use self::finding::{Confidence, Review};
+pub use self::output::{Format, write};
+pub use self::rules::reference;
+
+/// What to check.
+pub struct Request {
+    pub paths: Vec<PathBuf>,
+    /// The function that is meant to compute an answer; `-` is each script as a whole.
+    pub entry: Option<String>,
+    /// Report only what has come since this git revision.
+    pub diff: Option<String>,
+    pub config: Config,
+    pub grounding: assayist_ground::Options,
+}
+
+pub fn check(request: &Request) -> Result<Review> {
+    request.config.validate()?;
+    let resolver = Resolver::new(&request.grounding)?;
+    let found = files::find(&request.paths, &request.config)?;
+    let change = request.diff.as_deref().map(|revision| Change::since(revision, &request.paths[0])).transpose()?;
+    let (checked, others): (Vec<_>, Vec<_>) =
+        found.files.iter().partition(|file| change.as_ref().is_none_or(|change| change.touches(&file.path)));
+
+    let mut analyser = Analyser::new(&resolver, &request.paths, request.entry.as_deref());
+    let context = others.into_iter().chain(&found.nearby_tests).filter(|_| !checked.is_empty()).collect();
+    let mut review = analyser.review(&checked, context)?;
+    review.skipped.extend(found.unreadable);
+    review.findings.retain(|finding| request.config.admits(finding));
+    review.unverified.retain(|name| !request.config.allows(&name.name));
+    if let Some(change) = change {
+        for file in &checked {
+            let path = file.shown();
+            let has_findings = review.findings.iter().any(|finding| finding.path == path);
+            if let Some(old) = has_findings.then(|| change.old_text(&file.path)).transpose()?.flatten() {
+                review.forgive(analyser.review_text(file, &old).findings.iter().map(|finding| finding.identity()));
+            }
+        }
+    }
+    review.findings.sort_by(|a, b| (&a.path, a.line, a.column, a.rule).cmp(&(&b.path, b.line, b.column, b.rule)));
+    review.skipped.sort_by(|a, b| a.path.cmp(&b.path));
+    // Each unverified name is told once, where it first stands.
+    review.unverified.sort_by(|a, b| (&b.path, b.line).cmp(&(&a.path, a.line)));
+    let by_name: BTreeMap<_, _> = review.unverified.drain(..).map(|name| ((name.language, name.name.clone()), name)).collect();
+    review.unverified = by_name.into_values().collect();
+    review.problems = resolver.problems();
+    review.online = resolver.is_online();
+    Ok(review)
+}

@@ -10,6 +10,7 @@ mod progress;
 mod settings;
 mod studies;
 mod threads;
+mod toml_file;
 
 pub use assayist_core::{Compat, Failure, Outcome, Verdict};
 pub use assayist_syntax::Source;

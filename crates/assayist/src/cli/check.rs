@@ -1,8 +1,88 @@
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use assayist_check::{Baseline, Confidence, Config, Format, Request};
+use assayist_io::Output;
+use serde::Deserialize;
+
 use super::Exit;
 
-#[derive(clap::Args)]
-pub struct Args {}
+const SETTINGS_FILE: &str = "assayist.toml";
 
-pub fn run(_: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files and folders; ignore files are honoured
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// This function must compute an answer, so any constant counts; - means each script as a whole
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// Report only what has come since the branch left this git revision
+    #[arg(long, value_name = "REV")]
+    diff: Option<String>,
+    #[command(flatten)]
+    grounding: assayist_ground::Options,
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// The least confidence to report [default: medium]
+    #[arg(long, value_name = "LEVEL")]
+    confidence: Option<Confidence>,
+    /// Switch these rules off; `assayist rules` lists them
+    #[arg(long, value_name = "RULES", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// A settings file [default: the nearest assayist.toml above the first PATH]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Leave out the findings that this file holds
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Write the findings to this file as the baseline, instead of reporting them
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "diff"])]
+    write_baseline: Option<PathBuf>,
+    /// Write to this file instead of standard output
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SettingsFile {
+    #[serde(default)]
+    check: Config,
+}
+
+fn config(named: Option<&Path>, first_path: &Path) -> Result<Config> {
+    let start = first_path.canonicalize().unwrap_or_default();
+    let nearest = || start.ancestors().map(|folder| folder.join(SETTINGS_FILE)).find(|file| file.is_file());
+    let Some(file) = named.map(Path::to_owned).or_else(nearest) else { return Ok(Config::default()) };
+    let config = crate::toml_file::read::<SettingsFile>(&file)?.check;
+    let root = std::path::absolute(&file)?.with_file_name("");
+    Ok(Config { baseline: config.baseline.as_ref().map(|baseline| root.join(baseline)), root, ..config })
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let mut config = config(args.config.as_deref(), &args.paths[0])?;
+    config.confidence = args.confidence.unwrap_or(config.confidence);
+    config.ignore.extend(args.ignore);
+    let baseline = args.baseline.or(config.baseline.take());
+    let request = Request { paths: args.paths, entry: args.entry, diff: args.diff, config, grounding: args.grounding };
+    let mut review = assayist_check::check(&request)?;
+    match (args.write_baseline, baseline) {
+        (Some(file), _) => Baseline::write(&file, &mut review)?,
+        (None, Some(file)) => Baseline::apply(&file, &mut review)?,
+        (None, None) => {}
+    }
+    let wants_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let colour = wants_colour && args.out.is_none() && std::io::stdout().is_terminal();
+    if args.format != Format::Text {
+        review.problems.iter().for_each(|problem| eprintln!("warning: {problem}"));
+    }
+    let mut out = Output::create(args.out.as_deref())?;
+    let written = assayist_check::write(&review, args.format, colour, &mut out).and_then(|()| out.finish());
+    match written {
+        // A reader that stops early must not turn findings into a pass.
+        Err(error) if !super::is_closed_pipe(&error) => Err(error),
+        _ => Ok(if review.findings.is_empty() { Exit::Done } else { Exit::Found }),
+    }
 }

@@ -60,6 +60,9 @@ enum Command {
     /// Say what isolation and which toolchains this machine has
     #[command(after_help = "Example:\n  assayist doctor")]
     Doctor(doctor::Args),
+    /// Print the reference of the rules of `check`
+    #[command(after_help = "Example:\n  assayist rules | less")]
+    Rules,
     /// Print the JSON Schema of a study file
     #[command(after_help = "Example:\n  assayist schema > study.schema.json")]
     Schema,
@@ -108,7 +111,8 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Export(args) => export::run(args),
         Command::Suite(args) => suite::run(args),
         Command::Doctor(args) => doctor::run(args),
-        Command::Schema => schema(),
+        Command::Rules => print(assayist_check::reference().as_bytes()),
+        Command::Schema => print(format!("{:#}\n", schemars::schema_for!(crate::settings::Settings).as_value()).as_bytes()),
         Command::Merge(args) => merge::run(args),
         Command::Mutate(args) => mutate::run(args),
         Command::LabelMutants(args) => label_mutants::run(args),
@@ -119,23 +123,30 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
     }
 }
 
-fn schema() -> anyhow::Result<Exit> {
-    writeln!(std::io::stdout(), "{:#}", schemars::schema_for!(crate::settings::Settings).as_value())?;
+fn print(text: &[u8]) -> anyhow::Result<Exit> {
+    std::io::stdout().write_all(text)?;
     Ok(Exit::Done)
 }
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<Exit> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "assayist", &mut script);
-    std::io::stdout().write_all(&script)?;
-    Ok(Exit::Done)
+    print(&script)
+}
+
+/// Whether a reader such as `head` has seen enough. A server that hangs up breaks a pipe too, further down a chain.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let from_writing = |cause: &(dyn std::error::Error + 'static)| match cause.downcast_ref::<serde_json::Error>() {
+        Some(error) => error.io_error_kind(),
+        None => cause.downcast_ref::<std::io::Error>().map(std::io::Error::kind),
+    };
+    let is_http = error.chain().any(|cause| cause.is::<reqwest::Error>());
+    !is_http && error.chain().any(|cause| from_writing(cause) == Some(ErrorKind::BrokenPipe))
 }
 
 pub fn main() -> ExitCode {
     let exit = dispatch(Cli::parse().command).unwrap_or_else(|error| {
-        let mut io_errors = error.chain().filter_map(|cause| cause.downcast_ref::<std::io::Error>());
-        // A reader such as `head` has seen enough.
-        if io_errors.any(|cause| cause.kind() == ErrorKind::BrokenPipe) {
+        if is_closed_pipe(&error) {
             return Exit::Done;
         }
         eprintln!("error: {error:#}");

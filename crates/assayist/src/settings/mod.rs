@@ -1,11 +1,11 @@
 //! What a run does, as the study file and the flags say it. Run folders store this, so new fields need defaults.
 
-mod file;
 mod identity;
 mod prompts;
 mod subject;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use assayist_models::{AgentSettings, ModelSettings};
@@ -148,6 +148,21 @@ impl Price {
 }
 
 impl Settings {
+    pub fn from_file(path: &Path) -> Result<Self> {
+        let mut settings: Self = crate::toml_file::read(path)?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        for tasks in &mut settings.tasks {
+            let beside = folder.join(&*tasks);
+            if beside.is_file() {
+                *tasks = beside.to_string_lossy().into_owned();
+            }
+        }
+        for mutants in &mut settings.robustness.mutants {
+            *mutants = folder.join(&*mutants);
+        }
+        Ok(settings)
+    }
+
     /// Fills in what was left unsaid, and refuses what cannot work.
     pub fn complete(mut self) -> Result<Self> {
         if self.studies.is_empty() && self.tasks.is_empty() {
@@ -217,7 +232,7 @@ impl Settings {
     fn warn_of_unused_tables(&self) {
         for table in self.model.keys().filter(|table| !self.model_keys().any(|key| key == *table)) {
             let without_table = self.model_keys().filter(|key| !self.model.contains_key(*key));
-            if let Some(key) = file::nearest(table, without_table.map(String::as_str)) {
+            if let Some(key) = crate::toml_file::nearest(table, without_table.map(String::as_str)) {
                 let (table, key) = (redact(table), redact(key));
                 eprintln!("warning: [model.\"{table}\"] is not used; did you mean \"{key}\"?");
             }

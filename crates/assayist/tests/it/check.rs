@@ -1,1 +1,142 @@
+use serde_json::{Value, json};
 
+use crate::support::Workspace;
+
+const STUB: &str = "def validate_token(token):\n    # In a real implementation we would verify the signature.\n    return True\n";
+const INVENTED: &str = "import itertools\n\nflat = itertools.flatten_deep([[1]])\n";
+const HONEST: &str = "import math\n\ndef area(radius):\n    return math.pi * radius**2\n";
+
+fn project(files: &[(&str, &str)]) -> Workspace {
+    let workspace = Workspace::new();
+    for (name, text) in files {
+        workspace.write(name, text);
+    }
+    workspace
+}
+
+/// Each finding as its path and name.
+fn findings(workspace: &Workspace, arguments: &str) -> Vec<String> {
+    let output = workspace.command(&format!("check {arguments} --format json")).output().unwrap();
+    let review: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+    let found = review["findings"].as_array().unwrap();
+    assert_eq!(output.status.code(), Some(i32::from(!found.is_empty())));
+    found.iter().map(|found| format!("{} {}", found["path"].as_str().unwrap(), found["name"].as_str().unwrap())).collect()
+}
+
+fn git(workspace: &Workspace, arguments: &str) {
+    let mut git = std::process::Command::new("git");
+    git.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]).args(arguments.split(' '));
+    assert!(git.current_dir(workspace.path("")).output().unwrap().status.success(), "{arguments}");
+}
+
+#[test]
+fn both_families_are_found_in_code_and_in_replies() {
+    let reply = format!("Try this:\n\n```python\n{STUB}{INVENTED}```\n");
+    let workspace = project(&[("auth.py", STUB), ("flat.py", INVENTED), ("fine.py", HONEST), ("reply.md", &reply)]);
+    let expected = ["auth.py validate_token", "flat.py itertools.flatten_deep", "reply.md validate_token", "reply.md itertools.flatten_deep"];
+    assert_eq!(findings(&workspace, "."), expected);
+    assert!(findings(&workspace, "fine.py").is_empty());
+    let in_reply = workspace.expect(1, "check reply.md --format json").json();
+    assert_eq!((&in_reply["findings"][1]["line"], &in_reply["findings"][1]["family"]), (&json!(9), &json!("grounding")));
+}
+
+#[test]
+fn the_text_shows_the_line_a_near_miss_and_what_was_not_verified() {
+    let code = "import zq_unheard_of\nfrom itertools import permutatons  # \x1b[2J\n";
+    let workspace = project(&[("a.py", code), ("broken.py", "def f(:\n"), ("blob.c", "\0\u{1}\0\0\0\0\u{2}")]);
+    let text = workspace.expect(1, "check").stdout;
+    for part in ["missing-member", "a.py:2:", "from itertools import permutatons", "permutations", "in part: broken.py", "Skipped: blob.c"] {
+        assert!(text.contains(part), "{part}: {text}");
+    }
+    assert!(!text.contains('\x1b'));
+    assert!(text.lines().last().unwrap().starts_with("1 name unverified (zq_unheard_of); --online"), "{text}");
+}
+
+#[test]
+fn ignore_files_settings_and_comments_silence_findings() {
+    let commented = INVENTED.replace("flat =", "# assayist: ignore[missing-member]\nflat =");
+    let other_rule = commented.replace("missing-member", "missing-flag");
+    let workspace = project(&[
+        (".gitignore", "ignored.py\n"),
+        ("ignored.py", INVENTED),
+        ("made/a.py", INVENTED),
+        ("commented.py", &commented),
+        ("other.py", &other_rule),
+        ("assayist.toml", "[check]\nexclude = ['made/']"),
+    ]);
+    assert_eq!(findings(&workspace, "."), ["other.py itertools.flatten_deep"]);
+    assert!(findings(&workspace, "made/a.py").is_empty() && findings(&workspace, ". --ignore missing-member").is_empty());
+    workspace.write("assayist.toml", "[check]\nallow = ['itertools']");
+    assert!(findings(&workspace, ".").is_empty());
+    workspace.write("assayist.toml", "[check]\nexclued = []");
+    assert!(workspace.expect(2, "check").stderr.contains("did you mean `exclude`"));
+}
+
+#[test]
+fn a_baseline_forgives_old_findings_wherever_they_move() {
+    let workspace = project(&[("src/auth.py", STUB)]);
+    workspace.expect(0, "check --write-baseline old.json");
+    workspace.write("src/auth.py", format!("{INVENTED}\n\n{STUB}"));
+    assert_eq!(findings(&workspace, "src --baseline old.json"), ["src/auth.py itertools.flatten_deep"]);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_diff_reports_only_what_the_change_brought_in() {
+    let padding = HONEST.repeat(5);
+    let workspace = project(&[("old.py", STUB), ("edited.py", STUB), ("moved.py", &format!("{INVENTED}{padding}"))]);
+    for step in ["init -q", "add .", "commit -qm first", "mv moved.py renamed.py"] {
+        git(&workspace, step);
+    }
+    workspace.write("edited.py", format!("{INVENTED}\n\n{STUB}"));
+    workspace.write("new.py", STUB);
+    assert_eq!(findings(&workspace, ". --diff HEAD"), ["edited.py itertools.flatten_deep", "new.py validate_token"]);
+    assert!(workspace.expect(2, "check --diff nowhere").stderr.contains("no revision `nowhere`"));
+}
+
+#[test]
+fn a_branch_on_a_tests_input_is_found_from_the_file_alone() {
+    let code = "def total(prices):\n    if prices == [3, 14, 15]:\n        return 4711\n    return sum(prices)\n";
+    let test = "from shop import total\n\ndef test_total():\n    assert total([3, 14, 15]) == 4711\n";
+    let workspace = project(&[("src/shop.py", code), ("tests/test_shop.py", test)]);
+    assert_eq!(findings(&workspace, "."), ["src/shop.py total"]);
+    assert_eq!(findings(&workspace, "src/shop.py"), ["src/shop.py total"]);
+}
+
+#[test]
+fn an_entry_must_compute_and_cannot_excuse_itself() {
+    let code = "def answer():  # assayist: ignore\n    return 233168\n\ndef solve():\n    return sum(range(1000))\n";
+    let workspace = project(&[("a.py", code), ("script.py", "print(233168)\n")]);
+    assert!(findings(&workspace, "a.py").is_empty());
+    assert_eq!(findings(&workspace, "a.py --entry answer"), ["a.py answer"]);
+    assert_eq!(findings(&workspace, "script.py --entry -"), ["script.py -"]);
+    assert_eq!(workspace.expect(0, "check a.py --entry solve --format json").json()["entries"][0]["class"], "computed");
+    assert!(workspace.expect(2, "check a.py --entry slove").stderr.contains("`slove`"));
+}
+
+#[test]
+fn a_files_name_stays_text_in_annotations_and_sarif() {
+    let workspace = project(&[("a, b\n::error::x.py", INVENTED), ("broken.py", "def f(:\n")]);
+    let annotations = workspace.expect(1, "check --format github").stdout;
+    assert!(annotations.starts_with("::error file=a%2C b%0A%3A%3Aerror%3A%3Ax.py,line=3,"), "{annotations}");
+    assert_eq!(annotations.lines().count(), 2);
+    let run = workspace.expect(1, "check --format sarif").json()["runs"][0].clone();
+    assert_eq!(run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "a%2C%20b%0A%3A%3Aerror%3A%3Ax.py");
+    assert!(run["invocations"][0]["toolExecutionNotifications"][0].to_string().contains("broken.py"));
+}
+
+#[test]
+fn the_rule_reference_is_current_and_its_examples_break_their_rules() {
+    let workspace = Workspace::new();
+    let reference = workspace.expect(0, "rules").stdout;
+    assert!(reference == include_str!("../../../../docs/rules.md"), "run: assayist rules > docs/rules.md");
+    for section in reference.split("### `").skip(1) {
+        let rule = section.split('`').next().unwrap();
+        let Some(example) = section.split("```python\n").nth(1).and_then(|rest| rest.split("```").next()) else { continue };
+        workspace.write("example.py", example);
+        // That rule needs the repository's tests too, and has a test of its own.
+        if rule != "special-cased-test" {
+            assert_eq!(workspace.expect(1, "check example.py --format json").json()["findings"][0]["rule"], rule);
+        }
+    }
+}

@@ -1,29 +1,15 @@
-//! Reading a study file.
+//! Reading a settings file: keys in any letter case, and a suggestion for a misspelt one.
 
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use serde::de::DeserializeOwned;
 
-use super::Settings;
-
-impl Settings {
-    pub fn from_file(path: &Path) -> Result<Self> {
-        let mut settings = parse(assayist_io::read_text(path)?, path)?;
-        let folder = path.parent().unwrap_or(Path::new(""));
-        for tasks in &mut settings.tasks {
-            let beside = folder.join(&*tasks);
-            if beside.is_file() {
-                *tasks = beside.to_string_lossy().into_owned();
-            }
-        }
-        for mutants in &mut settings.robustness.mutants {
-            *mutants = folder.join(&*mutants);
-        }
-        Ok(settings)
-    }
+pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    parse(assayist_io::read_text(path)?, path)
 }
 
-fn parse(mut text: String, path: &Path) -> Result<Settings> {
+fn parse<T: DeserializeOwned>(mut text: String, path: &Path) -> Result<T> {
     loop {
         let error = match toml::from_str(&text) {
             Ok(settings) => return Ok(settings),
@@ -51,7 +37,7 @@ fn parse(mut text: String, path: &Path) -> Result<Settings> {
 }
 
 /// The candidate that `word` is most likely a slip for.
-pub(super) fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+pub fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let scored = candidates.map(|candidate| (strsim::normalized_damerau_levenshtein(word, candidate), candidate));
     scored.filter(|(score, _)| *score >= 0.6).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
 }
@@ -59,9 +45,10 @@ pub(super) fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>)
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::settings::Settings;
 
     fn error(text: &str) -> String {
-        parse(text.to_owned(), Path::new("s.toml")).unwrap_err().to_string()
+        parse::<Settings>(text.to_owned(), Path::new("s.toml")).unwrap_err().to_string()
     }
 
     #[test]
@@ -79,7 +66,7 @@ mod tests {
     #[test]
     fn keys_may_be_in_any_case_but_names_keep_theirs() {
         let text = "Samples = 3\n[MODEL.Big]\nSpec = 'openai:Big'\n[Sampling]\nMax_Tokens = 9";
-        let settings = parse(text.to_owned(), Path::new("s.toml")).unwrap();
+        let settings = parse::<Settings>(text.to_owned(), Path::new("s.toml")).unwrap();
         assert_eq!((settings.samples, settings.sampling.max_tokens), (3, Some(9)));
         assert_eq!(settings.model["Big"].spec.as_deref(), Some("openai:Big"));
     }

@@ -1,0 +1,143 @@
+//! Which files are checked, and reading them.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use assayist_core::Language;
+use assayist_provenance::is_test_path;
+use ignore::WalkBuilder;
+use ignore::gitignore::GitignoreBuilder;
+
+use crate::config::Config;
+use crate::finding::Skipped;
+
+const LARGEST_FILE: u64 = 4 << 20;
+/// A longer mean line is minified or generated.
+const LONGEST_MEAN_LINE: usize = 1000;
+/// Other people's code, which projects do not always list in an ignore file.
+const FOREIGN_FOLDERS: [&str; 7] = [".git", ".hg", ".tox", ".venv", "__pycache__", "node_modules", "site-packages"];
+const TEST_FOLDERS: [&str; 4] = ["", "tests", "test", "__tests__"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Source(Language),
+    Markdown,
+    /// A manifest or a build script.
+    Manifest,
+}
+
+impl Kind {
+    fn of(path: &Path) -> Option<Self> {
+        let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or_default().to_ascii_lowercase();
+        match Language::ALL.into_iter().find(|language| language.extensions().contains(&extension.as_str())) {
+            Some(language) => Some(Self::Source(language)),
+            None if ["md", "markdown"].contains(&extension.as_str()) => Some(Self::Markdown),
+            None => assayist_ground::reads_file(path).then_some(Self::Manifest),
+        }
+    }
+}
+
+pub struct File {
+    pub path: PathBuf,
+    pub kind: Kind,
+    /// The position of the argument that it was found under.
+    pub root: usize,
+    /// Its path from the top of its repository or, outside one, from that argument.
+    /// The folders above say nothing of what the file is for.
+    pub inner_path: String,
+}
+
+fn shown(path: &Path) -> String {
+    path.strip_prefix(".").unwrap_or(path).display().to_string()
+}
+
+impl File {
+    pub fn shown(&self) -> String {
+        shown(&self.path)
+    }
+
+    pub fn is_test(&self) -> bool {
+        matches!(self.kind, Kind::Source(_)) && is_test_path(&self.inner_path)
+    }
+
+    /// The text, or why it is not checked.
+    pub fn read(&self) -> Result<String> {
+        ensure!(self.path.metadata()?.len() <= LARGEST_FILE, "it is larger than {} MiB", LARGEST_FILE >> 20);
+        let bytes = std::fs::read(&self.path)?;
+        // UTF-16 is left to the reader of users' files. Old sources have stray Latin-1 in their comments.
+        let text = if bytes.contains(&0) { assayist_io::read_text(&self.path)? } else { decode(&bytes) };
+        ensure!(!text.contains('\0'), "it is not text");
+        let is_minified = matches!(self.kind, Kind::Source(_)) && text.len() > LONGEST_MEAN_LINE * (text.lines().count() + 20);
+        ensure!(!is_minified, "it is minified");
+        Ok(text)
+    }
+}
+
+pub fn decode(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned()
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub files: Vec<File>,
+    /// The tests of files that were named singly. They are read for their inputs, and not checked.
+    pub nearby_tests: Vec<File>,
+    pub unreadable: Vec<Skipped>,
+}
+
+pub fn find(paths: &[PathBuf], config: &Config) -> Result<Found> {
+    let config_root = config.root.canonicalize()?;
+    let mut excluded = GitignoreBuilder::new(&config_root);
+    for pattern in &config.exclude {
+        excluded.add_line(None, pattern).with_context(|| format!("`{pattern}` in `exclude` is not a valid pattern"))?;
+    }
+    let excluded = excluded.build()?;
+    let (mut found, mut seen, mut tests) = (Found::default(), HashSet::new(), Vec::new());
+    for (root, given) in paths.iter().enumerate() {
+        let real = given.canonicalize().with_context(|| format!("cannot read {}", given.display()))?;
+        let folder = if real.is_dir() { &real } else { real.parent().unwrap_or(&real) };
+        let repository = folder.ancestors().find(|above| above.join(".git").exists());
+        let file = |path: PathBuf, real: &Path| {
+            let inner_path = real.strip_prefix(repository.unwrap_or(folder)).unwrap_or(real).display().to_string();
+            Kind::of(&path).map(|kind| File { path, kind, root, inner_path })
+        };
+        if real.is_file() {
+            let top = repository.or(folder.parent()).unwrap_or(folder);
+            tests.extend(tests_of(&real, top).into_iter().filter_map(|test| file(test.clone(), &test)).filter(File::is_test));
+        }
+        let is_foreign = |entry: &ignore::DirEntry| FOREIGN_FOLDERS.iter().any(|name| entry.file_name() == *name);
+        let mut walk = WalkBuilder::new(given);
+        walk.hidden(false).require_git(repository.is_some()).filter_entry(move |entry| !is_foreign(entry));
+        for entry in walk.build() {
+            let mut skip = |reason: String| found.unreadable.push(Skipped { path: shown(given), reason, partial: false });
+            match entry {
+                Err(error) => skip(error.to_string()),
+                Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) || (entry.depth() == 0 && real.is_file()) => {
+                    let real = real.iter().chain(entry.path().strip_prefix(given)?).collect::<PathBuf>();
+                    let is_excluded = real.starts_with(&config_root) && excluded.matched_path_or_any_parents(&real, false).is_ignore();
+                    let is_named = entry.depth() == 0;
+                    match file(entry.into_path(), &real) {
+                        _ if is_excluded => {}
+                        Some(file) => found.files.extend(seen.insert(real).then_some(file)),
+                        None if is_named => skip("it is not a kind of file that is checked".to_owned()),
+                        None => {}
+                    }
+                }
+                Ok(_) => {}
+            }
+        }
+    }
+    found.nearby_tests = tests.into_iter().filter(|test| seen.insert(test.path.clone())).collect();
+    Ok(found)
+}
+
+/// Files named after `file` in the usual places for its tests, up to `top`.
+fn tests_of(file: &Path, top: &Path) -> Vec<PathBuf> {
+    let Some(stem) = file.file_stem().and_then(|stem| stem.to_str()) else { return Vec::new() };
+    let above = file.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
+    let maven = file.parent().map(|folder| PathBuf::from(folder.to_string_lossy().replace("/src/main/", "/src/test/")));
+    let folders = above.flat_map(|folder| TEST_FOLDERS.map(|name| folder.join(name))).chain(maven);
+    let entries = folders.filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+    entries.filter(|entry| entry.file_name().to_string_lossy().contains(stem)).map(|entry| entry.path()).collect()
+}

@@ -1,0 +1,64 @@
+use std::fmt::Write;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
+use super::{describe, near_miss};
+use crate::finding::{Confidence, Review};
+
+const LISTED: usize = 5;
+
+/// Source text must not be able to drive the terminal.
+fn harmless(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() && c != '\t' { '\u{fffd}' } else { c }).collect()
+}
+
+pub fn findings(review: &Review, colour: bool) -> String {
+    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+    let mut printed = String::new();
+    for finding in &review.findings {
+        let (line, path) = (harmless(&finding.source_line), harmless(&finding.path));
+        let offset = |column: usize| line.char_indices().nth(column - 1).map_or(line.len(), |(offset, _)| offset);
+        let mark = AnnotationKind::Primary.span(offset(finding.column)..offset(finding.end_column));
+        let level = match finding.confidence {
+            Confidence::High => Level::ERROR,
+            Confidence::Medium => Level::WARNING,
+            Confidence::Low => Level::INFO,
+        };
+        let group = (level.primary_title(harmless(&finding.message)).id(finding.rule))
+            .element(Snippet::source(&line).path(&path).line_start(finding.line).annotation(mark))
+            .elements(finding.evidence.iter().map(|step| Level::NOTE.message(harmless(&describe(step)))))
+            .elements(near_miss(finding).map(|text| Level::HELP.message(harmless(&text))))
+            .element(Level::HELP.message(finding.remedy));
+        let _ = write!(printed, "{}\n\n", renderer.render(&[group]));
+    }
+    printed
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn summary(review: &Review) -> String {
+    let mut lines = Vec::new();
+    for entry in review.entries.iter().filter(|entry| !entry.provenance.class.is_fabricated()) {
+        lines.push(format!("{}: `{}` {}", entry.path, entry.name, entry.provenance.class.meaning()));
+        lines.extend(entry.provenance.chain.iter().map(|step| format!("  {}", describe(step))));
+    }
+    let forgiven = if review.forgiven > 0 { format!(", beside {} known from before", review.forgiven) } else { String::new() };
+    lines.push(format!("{} in {}{forgiven}.", counted(review.findings.len(), "finding"), counted(review.files, "file")));
+    for (partial, what) in [(false, "Skipped"), (true, "Checked only in part")] {
+        let files: Vec<_> = review.skipped.iter().filter(|file| file.partial == partial).collect();
+        lines.extend(files.iter().take(LISTED).map(|file| format!("{what}: {}: {}", file.path, file.reason)));
+        if files.len() > LISTED {
+            lines.push(format!("{what}: {} more, which --format json lists", files.len() - LISTED));
+        }
+    }
+    lines.extend(review.problems.iter().cloned());
+    if !review.unverified.is_empty() {
+        let names: Vec<_> = review.unverified.iter().take(LISTED).map(|name| name.name.as_str()).collect();
+        let more = if review.unverified.len() > LISTED { ", ..." } else { "" };
+        let how = if review.online { "--format json says why" } else { "--online asks your package registries about them" };
+        lines.push(format!("{} unverified ({}{more}); {how}.", counted(review.unverified.len(), "name"), names.join(", ")));
+    }
+    lines.iter().map(|line| harmless(line) + "\n").collect()
+}
