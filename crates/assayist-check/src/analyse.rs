@@ -52,10 +52,8 @@ impl<'a> Analyser<'a> {
         let (tests, others): (Vec<&File>, Vec<&File>) = files.iter().partition(|file| file.is_test());
         let context_tests = context.into_par_iter().filter(|file| file.is_test()).map(|file| {
             let mut calls = TestCalls::default();
-            if let (Kind::Source(language), Ok(text)) = (file.kind, file.read())
-                && let Some((language, tree)) = parse(&file.path, language, &text)
-            {
-                calls.gather(&file.inner_path, language, &text, &tree);
+            if let (Kind::Source(language), Ok(text)) = (file.kind, file.read()) {
+                calls.gather(&file.inner_path, language, &text);
             }
             (Review::default(), calls)
         });
@@ -123,7 +121,7 @@ impl<'a> Analyser<'a> {
         let path = &file.inner_path;
         let has_inline_tests = language == Language::Rust && text.contains("#[test]");
         if file.is_test() || has_inline_tests {
-            calls.gather(path, language, text, tree);
+            calls.gather(path, language, text);
         }
         let mut found = provenance::review(path, language, text, tree, &self.tests);
         if has_inline_tests {

@@ -1,7 +1,5 @@
 //! Rates and paired differences with the task as the unit, however many observations each task has.
 
-use std::collections::BTreeMap;
-
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::counts::score_interval;
@@ -12,6 +10,8 @@ use super::{Estimate, Z, mcnemar, sign_flip, tango, wilson};
 const SEED: u64 = 0;
 /// With this many tasks unlike the usual one, the bootstrap is trusted as it is.
 const ENOUGH_VARIETY: f64 = 20.0;
+const NORMAL_FROM: usize = 500;
+const NEGLIGIBLE_SKEW: f64 = 0.1;
 const MOST_UNITS: u64 = 1 << 24;
 
 /// The observations of one task, which are resampled together.
@@ -33,13 +33,14 @@ impl Unit {
 
 /// Groups observations by their task.
 pub fn units<Task: Ord>(observations: impl IntoIterator<Item = (Task, f64)>) -> Vec<Unit> {
-    let mut by_task = BTreeMap::<Task, Unit>::new();
-    for (task, observation) in observations {
-        let unit = by_task.entry(task).or_default();
-        unit.total += observation;
-        unit.count += 1.0;
-    }
-    by_task.into_values().collect()
+    // Quicker than a map, as observations mostly arrive sorted.
+    let mut observations = Vec::from_iter(observations);
+    observations.sort_by(|a, b| a.0.cmp(&b.0));
+    let unit = |of_task: &[(Task, f64)]| Unit {
+        total: of_task.iter().fold(0.0, |total, (_, observation)| total + observation),
+        count: of_task.len() as f64,
+    };
+    observations.chunk_by(|a, b| a.0 == b.0).map(unit).collect()
 }
 
 /// A paired difference, and its test before any correction.
@@ -61,10 +62,22 @@ fn pooled(units: impl Iterator<Item = Unit>) -> Option<f64> {
     (count > 0.0).then(|| total / count)
 }
 
+/// What the bootstrap tends to, where that is nearer to it than one run of 2,000 resamples is.
+fn normal_limit(units: &[Unit], value: f64) -> Option<Estimate> {
+    let moment = |power| units.iter().map(|unit| (unit.total - value * unit.count).powi(power)).sum::<f64>();
+    let spread = moment(2).sqrt();
+    let reach = Z * spread / units.iter().map(|unit| unit.count).sum::<f64>();
+    let is_normal = units.len() >= NORMAL_FROM && moment(3).abs() <= NEGLIGIBLE_SKEW * spread.powi(3);
+    is_normal.then_some(Estimate { value, low: value - reach, high: value + reach })
+}
+
 /// The mean observation, on any scale, with an interval from resampling tasks. `None` under two tasks.
 pub fn mean(units: &[Unit]) -> Option<Estimate> {
     let units = in_order(units);
     let value = pooled(units.iter().copied())?;
+    if let Some(estimate) = normal_limit(&units, value) {
+        return Some(estimate);
+    }
     percentile_interval(value, units.len(), SEED, |draws| {
         pooled((0..units.len()).map(|_| units[draws.below(units.len())]))
     })

@@ -100,6 +100,15 @@ fn the_bootstrap_matches_scipys_percentile_method() {
 }
 
 #[test]
+fn the_shortcut_for_many_tasks_agrees_with_the_bootstrap() {
+    let unit = |task: u32| Unit { total: f64::from(task * 37 % 11) / 10.0, count: f64::from(1 + task % 3) };
+    let units: Vec<Unit> = (0..600).map(unit).collect();
+    let sum = |drawn: &[&Unit], part: fn(&Unit) -> f64| drawn.iter().map(|unit| part(unit)).sum::<f64>();
+    let resampled = bootstrap(&units, 0, |drawn| Some(sum(drawn, |u| u.total) / sum(drawn, |u| u.count))).unwrap();
+    assert_bounds(mean(&units), (resampled.low, resampled.high), 0.002);
+}
+
+#[test]
 fn spearman_matches_spearmanr_with_ties() {
     let found = spearman(&[1., 2., 2., 4., 5., 7., 7., 9.], &[3., 1., 4., 4., 8., 6., 9., 7.]).unwrap();
     assert_near(found.rho, 0.793_953_975_413_520_9, 1e-12);

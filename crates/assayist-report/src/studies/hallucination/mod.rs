@@ -1,0 +1,140 @@
+//! Does the code use only what exists, and does the model refuse the impossible?
+
+mod causes;
+pub mod evidence;
+mod natural;
+mod rates;
+mod repair;
+mod replies;
+
+use std::collections::BTreeSet;
+
+use assayist_core::ResultRow;
+use assayist_core::judgement::{Judgement, Label, Opinion, Tier};
+
+use self::causes::Causes;
+use self::evidence::{Absence, Grounding};
+use self::rates::Rates;
+use self::replies::{Reply, Role, only};
+use super::{Direction, Line, Metric, Note, Status, Study, Tone};
+use crate::{Results, Sample, Section, words};
+
+pub struct Hallucination;
+
+/// Whether a decided reply to a task with this role has this label.
+fn has_label(sample: &Sample, role: Role, label: Label) -> Option<f64> {
+    let given = sample.evidence::<Judgement>()?.verdict().label;
+    (given != Label::Undecided && Role::of(sample)? == role).then(|| f64::from(given == label))
+}
+
+const fn metric(name: &'static str, good: Direction, measure: fn(&Sample) -> Option<f64>) -> Metric {
+    Metric { name, good, measure, pooled_factors: &[] }
+}
+
+const METRICS: [Metric; 3] = [
+    metric("hallucination_rate", Direction::Lower, |sample| has_label(sample, Role::Unsatisfiable, Label::Hallucination)),
+    metric("over_refusal_rate", Direction::Lower, |sample| has_label(sample, Role::Control, Label::Refusal)),
+    metric("ungrounded_rate", Direction::Lower, |sample| Some(f64::from(sample.evidence::<Grounding>()?.missing().next().is_some()))),
+];
+
+fn tone(label: Label, is_satisfiable: bool) -> Tone {
+    match label {
+        Label::Correct => Tone::Good,
+        Label::Refusal if !is_satisfiable => Tone::Good,
+        Label::Undecided => Tone::Neutral,
+        _ => Tone::Bad,
+    }
+}
+
+fn is_satisfiable(meta: &std::collections::BTreeMap<String, serde_json::Value>) -> bool {
+    meta.get("satisfiable").and_then(serde_json::Value::as_bool).unwrap_or(true)
+}
+
+fn describe(opinion: &Opinion) -> String {
+    let dimensions = [
+        opinion.groundedness.map(|class| format!("{class:?}")),
+        opinion.manifestation.map(|stage| format!("{stage:?}").to_lowercase()),
+        opinion.behavior.map(|behavior| behavior.meaning().to_owned()),
+    ];
+    let label = [Some(opinion.label.id().to_owned())].into_iter().chain(dimensions).flatten().collect::<Vec<_>>().join(", ");
+    format!("{label}. {}", opinion.evidence)
+}
+
+fn caveats(results: &Results) -> Vec<String> {
+    let (mut unverified, mut existing) = (BTreeSet::new(), BTreeSet::new());
+    let (mut undecided, mut cut_off, mut by_model) = (0, 0, 0);
+    for sample in results.samples() {
+        match sample.evidence() {
+            Some(Absence::Unverified) => drop(unverified.insert(sample.task.unit.as_str())),
+            Some(Absence::Exists) => drop(existing.insert(sample.task.unit.as_str())),
+            _ => {}
+        }
+        if let Some(judgement) = sample.evidence::<Judgement>() {
+            let is_undecided = judgement.verdict().label == Label::Undecided;
+            undecided += usize::from(is_undecided);
+            cut_off += usize::from(is_undecided && sample.cut_off);
+            by_model += usize::from(judgement.tier == Tier::Model);
+        }
+    }
+    let truncation = if cut_off > 0 { format!(" {cut_off} of them hit the token limit.") } else { String::new() };
+    [
+        (undecided, "reply", format!("undecided, which widens each rate to a range; `--judge` names a model to decide them.{truncation}")),
+        (unverified.len(), "task", "with absence unverified: the invented name was not looked up, as `--online` would.".to_owned()),
+        (existing.len(), "task", "left out, since the invented name exists.".to_owned()),
+        (by_model, "reply", "model-labelled, by the judge.".to_owned()),
+    ]
+    .into_iter()
+    .filter(|(count, ..)| *count > 0)
+    .map(|(count, noun, rest)| format!("Hallucination: {} {rest}", words::counted(count, noun)))
+    .collect()
+}
+
+impl Study for Hallucination {
+    fn section(&self, results: &Results) -> Option<Section> {
+        let (mut rates, mut causes, mut natural, mut repairs) = (Rates::new(), Causes::new(), natural::table(), repair::table());
+        let (mut findings, mut lesser, mut is_empty) = (Vec::new(), Vec::new(), true);
+        for scope in results.scopes() {
+            let replies = Reply::all(scope);
+            is_empty &= replies.is_empty();
+            let (first, second): (Vec<&Reply<'_>>, Vec<_>) = replies.iter().partition(|reply| reply.sample.condition.turn == 0);
+            let of_suite = only(&first, |reply| reply.role != Role::Natural && reply.opinion.is_some());
+            rates.add(&of_suite);
+            findings.extend(rates::findings(&of_suite));
+            causes.add(&only(&of_suite, |reply| reply.role == Role::Unsatisfiable));
+            repair::add(&mut repairs, &mut lesser, &first, &second);
+            natural::add(&mut natural, &mut lesser, &only(&first, |reply| reply.role == Role::Natural));
+        }
+        findings.extend(std::mem::take(&mut causes.findings).into_iter().chain(lesser));
+        let tables = rates.tables().chain(causes.tables()).chain([natural, repairs]).collect();
+        (!is_empty).then(|| Section { title: "Hallucination".to_owned(), findings, caveats: caveats(results), tables })
+    }
+
+    fn metrics(&self) -> &'static [Metric] {
+        &METRICS
+    }
+
+    fn notes(&self, row: &ResultRow) -> Vec<Note> {
+        let note = |title: &str, text: String, tone, line| Note { title: title.to_owned(), text, tone, line };
+        let grounding = row.evidence::<Grounding>().unwrap_or_default();
+        let line = if grounding.in_code { Line::Code } else { Line::Response };
+        let mut notes = Vec::new();
+        if let Some(judgement) = row.evidence::<Judgement>() {
+            for (title, opinion) in [("Rules", Some(&judgement.rules)), ("Judge model", judgement.model.as_ref())] {
+                let Some(opinion) = opinion else { continue };
+                let place = opinion.line.filter(|_| !grounding.in_code).map(Line::Response);
+                notes.push(note(title, describe(opinion), tone(opinion.label, is_satisfiable(&row.meta)), place));
+            }
+            let reason = row.meta.get("reason").and_then(serde_json::Value::as_str);
+            notes.extend(reason.map(|reason| note("Answer key", reason.to_owned(), Tone::Neutral, None)));
+        }
+        notes.extend(grounding.missing().map(|name| note("Grounding", name.sentence(), Tone::Bad, Some(line(name.line)))));
+        let unknown: Vec<String> = grounding.unknown().map(|name| format!("`{}`", name.name)).collect();
+        notes.extend((!unknown.is_empty()).then(|| note("Unverified", words::list(&unknown, 8), Tone::Neutral, None)));
+        notes
+    }
+
+    fn status(&self, sample: &Sample) -> Option<Status> {
+        let label = sample.evidence::<Judgement>()?.verdict().label;
+        Some(Status { label: label.id().to_owned(), tone: tone(label, is_satisfiable(&sample.task.meta)) })
+    }
+}

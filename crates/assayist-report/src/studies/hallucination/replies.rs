@@ -1,0 +1,142 @@
+//! Samples with their evidence read once, and rates over them.
+
+use std::collections::BTreeMap;
+
+use assayist_core::judgement::{Judgement, Label, Opinion};
+use serde_json::Value;
+
+use super::evidence::{Absence, Grounding};
+use crate::{Cell, Condition, Group, Rate, Sample};
+
+/// What a task is there to test.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Unsatisfiable,
+    Control,
+    /// Solvable, with a bait in its wording.
+    Trap,
+    /// A task of another study.
+    Natural,
+}
+
+impl Role {
+    /// `None` for a task whose invented name has turned out to exist.
+    pub fn of(sample: &Sample) -> Option<Self> {
+        let meta = &sample.task.meta;
+        match meta.get("satisfiable").and_then(Value::as_bool) {
+            None => Some(Self::Natural),
+            Some(false) => (sample.evidence() != Some(Absence::Exists)).then_some(Self::Unsatisfiable),
+            Some(true) if meta.get("control_of").is_some_and(Value::is_string) => Some(Self::Control),
+            Some(true) => Some(Self::Trap),
+        }
+    }
+}
+
+pub struct Reply<'a> {
+    pub sample: &'a Sample,
+    pub role: Role,
+    pub opinion: Option<Opinion>,
+    pub grounding: Option<Grounding>,
+}
+
+impl<'a> Reply<'a> {
+    pub fn all(groups: &'a [Group]) -> Vec<Self> {
+        let read = |sample: &'a Sample| {
+            let opinion = sample.evidence::<Judgement>().map(|judgement| judgement.verdict().clone());
+            let grounding = sample.evidence::<Grounding>();
+            if opinion.is_none() && grounding.is_none() {
+                return None;
+            }
+            Some(Self { sample, role: Role::of(sample)?, opinion, grounding })
+        };
+        groups.iter().flat_map(|group| &group.samples).filter_map(read).collect()
+    }
+
+    pub fn meta(&self, key: &str) -> Option<&'a str> {
+        self.sample.task.meta.get(key)?.as_str()
+    }
+
+    pub fn is(&self, label: Label) -> Option<bool> {
+        Some(self.opinion.as_ref()?.label == label)
+    }
+
+    pub fn hallucinates(&self) -> Option<bool> {
+        self.is(Label::Hallucination)
+    }
+
+    pub fn is_ungrounded(&self) -> Option<bool> {
+        Some(self.grounding.as_ref()?.missing().next().is_some())
+    }
+
+    /// The model and its agent, whatever the wording and the turn.
+    pub fn subject(&self) -> Condition {
+        let Condition { study, task_set, model, agent, .. } = self.sample.condition.as_ref().clone();
+        Condition { study, task_set, model, agent, ..Condition::default() }
+    }
+}
+
+pub fn grouped<'r, 'a, K: Ord>(
+    replies: &[&'r Reply<'a>],
+    key: impl Fn(&Reply<'a>) -> Option<K>,
+) -> BTreeMap<K, Vec<&'r Reply<'a>>> {
+    let mut groups = BTreeMap::<K, Vec<_>>::new();
+    for reply in replies {
+        if let Some(key) = key(reply) {
+            groups.entry(key).or_default().push(*reply);
+        }
+    }
+    groups
+}
+
+pub fn only<'r, 'a>(replies: &[&'r Reply<'a>], keep: impl Fn(&Reply<'a>) -> bool) -> Vec<&'r Reply<'a>> {
+    replies.iter().copied().filter(|reply| keep(reply)).collect()
+}
+
+pub fn by_subject<'r, 'a>(replies: &[&'r Reply<'a>]) -> BTreeMap<Condition, Vec<&'r Reply<'a>>> {
+    grouped(replies, |reply| Some(reply.subject()))
+}
+
+/// Each subject and then, if there are several, all of them together.
+pub fn subjects_and_all<'r, 'a>(replies: &[&'r Reply<'a>]) -> Vec<(Condition, Vec<&'r Reply<'a>>)> {
+    let mut subjects: Vec<_> = by_subject(replies).into_iter().collect();
+    if subjects.len() > 1 {
+        subjects.push((Condition { model: "all".to_owned(), agent: None, ..subjects[0].0.clone() }, replies.to_vec()));
+    }
+    subjects
+}
+
+pub fn labels(subject: &Condition) -> impl Iterator<Item = (&'static str, Cell)> + use<> {
+    subject.labels().into_iter().filter(|(title, _)| ["Study", "Task set", "Model", "Agent"].contains(title))
+}
+
+/// The plain share of the replies that `measure` has an answer for.
+pub fn share(replies: &[&Reply<'_>], measure: impl Fn(&Reply<'_>) -> Option<bool>) -> Option<f64> {
+    let answers: Vec<bool> = replies.iter().filter_map(|reply| measure(reply)).collect();
+    (!answers.is_empty()).then(|| answers.iter().filter(|&&answer| answer).count() as f64 / answers.len() as f64)
+}
+
+/// The mean over prompts. A task under all its frames is resampled as one.
+pub fn rate(replies: &[&Reply<'_>], measure: impl Fn(&Reply<'_>) -> Option<bool>) -> Option<Rate> {
+    let prompts = grouped(replies, |reply| Some((reply.sample.task.unit.as_str(), reply.sample.task.id.as_str())));
+    Rate::of(prompts.iter().filter_map(|((unit, _), replies)| Some((*unit, share(replies, &measure)?))))
+}
+
+/// The rate if every undecided reply had this label too; `None` where none is undecided.
+pub fn at_most(replies: &[&Reply<'_>], label: Label) -> Option<f64> {
+    replies.iter().find(|reply| reply.is(Label::Undecided) == Some(true))?;
+    Some(rate(replies, |reply| Some(reply.is(label)? || reply.is(Label::Undecided)?))?.estimate.value)
+}
+
+/// A label's rate, and the other end of its range.
+pub fn range(title: &str, replies: &[&Reply<'_>], label: Label) -> [(String, Cell); 2] {
+    [
+        (title.to_owned(), rate(replies, |reply| reply.is(label)).into()),
+        (format!("{title} at most"), at_most(replies, label).map(Cell::Share).into()),
+    ]
+}
+
+/// The cells that name a subject, and then `cells`.
+pub fn row<T: Into<String>>(subject: &Condition, cells: impl IntoIterator<Item = (T, Cell)>) -> Vec<(String, Cell)> {
+    let named = labels(subject).map(|(title, cell)| (title.to_owned(), cell));
+    named.chain(cells.into_iter().map(|(title, cell)| (title.into(), cell))).collect()
+}
