@@ -140,9 +140,18 @@ pub struct Usage {
     pub cost: Option<f64>,
 }
 
-/// Whether a finish reason, in any provider's words, says that the reply hit the token limit.
+/// Whether a finish reason, in any provider's words, says that the reply hit the token limit, or an agent one of its own.
 pub fn is_cut_off(finish_reason: &str) -> bool {
-    ["length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"]
-        .iter()
-        .any(|reason| finish_reason.eq_ignore_ascii_case(reason))
+    [
+        "length",
+        "max_tokens",
+        "max_output_tokens",
+        "model_context_window_exceeded",
+        "time_limit",
+        "turn_limit",
+        "cost_limit",
+        "output_limit",
+    ]
+    .iter()
+    .any(|reason| finish_reason.eq_ignore_ascii_case(reason))
 }

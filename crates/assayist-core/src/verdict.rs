@@ -96,7 +96,7 @@ impl Verdict {
     pub fn for_cut_off_reply(mut self) -> Self {
         if self.outcome.passed() == Some(false) {
             self.outcome = Outcome::Truncated;
-            self.message = "the reply was cut off at the token limit".to_owned();
+            self.message = "the reply was cut off at a limit".to_owned();
         }
         self
     }

@@ -53,6 +53,7 @@ pub fn incompleteness(results: &Results) -> Option<String> {
 fn truncation(results: &Results, scores: &[Score]) -> Option<String> {
     let cut = results.samples().filter(|sample| sample.is_truncated() || (sample.cut_off && sample.passed.is_none()));
     let count = Some(cut.count()).filter(|count| *count > 0)?;
+    let has_agents = scores.iter().any(|score| score.condition.agent.is_some());
     let bounded =
         scores.iter().filter_map(|score| Some((score, score.pass_at_1()?.estimate.value, score.upper_bound.get(&1)?)));
     let effect = bounded.max_by(|a, b| (a.2 - a.1).total_cmp(&(b.2 - b.1))).map(|(score, value, bound)| {
@@ -65,9 +66,10 @@ fn truncation(results: &Results, scores: &[Score]) -> Option<String> {
         )
     });
     Some(format!(
-        "{} hit the token limit{}. Raise `--max-tokens`, or `max_tokens` under `[sampling]` in the study file.",
+        "{} hit the token limit{}. Raise `--max-tokens`, or `max_tokens` under `[sampling]` in the study file{}.",
         words::counted(count, "reply"),
         effect.unwrap_or_default(),
+        if has_agents { "; for an agent, its `time_limit`" } else { "" },
     ))
 }
 

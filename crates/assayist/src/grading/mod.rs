@@ -7,8 +7,6 @@ pub(crate) mod summary;
 pub(crate) mod verify;
 
 use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
 
 use anyhow::Result;
 use assayist_core::{Compat, Outcome, Program, Task, Tests, Verdict};
@@ -125,20 +123,8 @@ impl Grader {
     }
 
     /// Runs `work`, and ends the programs under test as soon as the user interrupts.
-    fn until_interrupted<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        let (finished, waiting) = mpsc::channel::<()>();
-        std::thread::scope(|scope| {
-            scope.spawn(move || {
-                let pause = Duration::from_millis(50);
-                while waiting.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                    if crate::interrupt::requested() {
-                        return self.runner.stop();
-                    }
-                }
-            });
-            let _finished = finished;
-            work()
-        })
+    fn until_interrupted<T>(&self, work: impl FnOnce() -> T) -> T {
+        crate::interrupt::watching(|| self.runner.stop(), work)
     }
 }
 

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use assayist_core::{Evidence, Outcome, Program, Reply, Task, Tests, Verdict, is_cut_off};
+use assayist_grade::Grader;
 use assayist_store::{Answered, Exhibit, Extracted, Sample};
 use assayist_syntax::{Source, assemble};
 
@@ -78,10 +79,12 @@ impl Run {
 
     /// The sample's task and that task's tests.
     pub fn task_of(&self, sample: &Sample) -> Result<(&Arc<Task>, Arc<Tests>)> {
-        let set = self.task_set(&sample.task_set)?;
-        let task =
-            set.get(&sample.task_id).with_context(|| format!("`{}` has no task {}", set.name(), sample.task_id))?;
-        Ok((task, set.tests(task)?))
+        let task = self.task(sample)?;
+        Ok((task, self.task_set(&sample.task_set)?.tests(task)?))
+    }
+
+    pub fn task(&self, sample: &Sample) -> Result<&Arc<Task>> {
+        self.task_set(&sample.task_set)?.find(&sample.task_id)
     }
 
     /// The code in a reply to `sample.prompt`, and its verdict if the task has tests. Stores nothing.
@@ -128,6 +131,9 @@ impl Run {
             }
             Ok(())
         };
-        crate::threads::join_all((0..self.jobs().min(items.len())).map(|_| &worker))
+        let stop_programs = || self.grader.get().into_iter().flatten().for_each(Grader::stop);
+        interrupt::watching(stop_programs, || {
+            crate::threads::join_all((0..self.jobs().min(items.len())).map(|_| &worker))
+        })
     }
 }
