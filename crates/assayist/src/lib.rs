@@ -5,6 +5,7 @@ mod cli;
 mod cluster;
 mod grading;
 mod interrupt;
+mod judging;
 mod pipeline;
 mod progress;
 mod settings;

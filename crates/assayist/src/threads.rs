@@ -4,6 +4,8 @@ use anyhow::Result;
 pub fn join_all(jobs: impl Iterator<Item = impl FnOnce() -> Result<()> + Send>) -> Result<()> {
     std::thread::scope(|scope| {
         let threads: Vec<_> = jobs.map(|job| scope.spawn(job)).collect();
-        threads.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }

@@ -45,7 +45,8 @@ impl Part {
 
 /// Adds the runs in `dirs` to the one in `out`, and writes its report. `command` is noted as the last step in making it.
 pub fn merge(dirs: &[PathBuf], out: &Path, command: Option<&str>) -> Result<Ending> {
-    let read = |dir: &PathBuf| Part::read(&Store::open(dir)?)?.with_context(|| format!("{} holds no run", dir.display()));
+    let read =
+        |dir: &PathBuf| Part::read(&Store::open(dir)?)?.with_context(|| format!("{} holds no run", dir.display()));
     let is_out = |dir: &&PathBuf| dir.canonicalize().is_ok_and(|dir| out.canonicalize().is_ok_and(|out| dir == out));
     let mut parts = dirs.iter().filter(|dir| !is_out(dir)).map(read).collect::<Result<Vec<_>>>()?;
     ensure!(!parts.is_empty(), "there is nothing to merge into {}", out.display());

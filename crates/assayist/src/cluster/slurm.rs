@@ -78,7 +78,11 @@ impl Layout {
         std::fs::create_dir_all(self.logs()).with_context(|| format!("cannot create {}", self.logs().display()))?;
         let note = self.logs().join("submission.json");
         if let Some(Submission { shards, jobs }) = read_json(&note) {
-            ensure!(shards == self.shards, "{} was started with --shards {shards}, which cannot change", self.dir.display());
+            ensure!(
+                shards == self.shards,
+                "{} was started with --shards {shards}, which cannot change",
+                self.dir.display()
+            );
             if !scheduler::states(&jobs)?.is_empty() {
                 eprintln!("Jobs {} of this run are still queued; waiting for them.", jobs.join(" and "));
                 return Ok(jobs);
@@ -87,7 +91,12 @@ impl Layout {
         let mut jobs = Vec::new();
         let mut submit = |step: &str, log: &str, own_option: Option<String>| -> Result<String> {
             let log = std::path::absolute(self.logs())?.display().to_string().replace('%', "%%") + "/" + log;
-            let defaults = [format!("--job-name=assayist-{step}"), format!("--output={log}"), "--open-mode=append".to_owned(), "--requeue".to_owned()];
+            let defaults = [
+                format!("--job-name=assayist-{step}"),
+                format!("--output={log}"),
+                "--open-mode=append".to_owned(),
+                "--requeue".to_owned(),
+            ];
             let options: Vec<_> = defaults.into_iter().chain(user_options.iter().cloned()).chain(own_option).collect();
             let id = scheduler::submit(&options, &format!("#!/bin/sh\nexec {command} --slurm-step {step}\n"))?;
             jobs.push(id.clone());
@@ -95,7 +104,8 @@ impl Layout {
             Ok(id)
         };
         let unfinished: Vec<String> = self.unfinished(identity).iter().map(usize::to_string).collect();
-        let array = (!unfinished.is_empty()).then(|| submit("shard", "shard-%a.log", Some(format!("--array={}", unfinished.join(",")))));
+        let array = (!unfinished.is_empty())
+            .then(|| submit("shard", "shard-%a.log", Some(format!("--array={}", unfinished.join(",")))));
         submit("merge", "merge.log", array.transpose()?.map(|id| format!("--dependency=afterany:{id}")))?;
         eprintln!("Submitted {} of {} shards and their merge: job {}.", unfinished.len(), self.shards, jobs.join(", "));
         Ok(jobs)
@@ -111,7 +121,9 @@ impl Layout {
                 Ok(states) if states.is_empty() => break,
                 Ok(states) => {
                     failures = 0;
-                    progress.status(&states.iter().map(|(state, count)| format!("{count} {state}")).collect::<Vec<_>>().join(", "));
+                    progress.status(
+                        &states.iter().map(|(state, count)| format!("{count} {state}")).collect::<Vec<_>>().join(", "),
+                    );
                 }
                 // A busy controller times out now and then.
                 Err(_) if failures < TRIES_AT_SQUEUE => failures += 1,
