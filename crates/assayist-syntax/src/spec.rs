@@ -75,50 +75,46 @@ static JAVA: LanguageSpec = LanguageSpec {
     prints: &["System.out"],
 };
 
-const SCRIPT_FUNCTIONS: &[&str] = &[
-    "function_declaration",
-    "generator_function_declaration",
-    "function_expression",
-    "generator_function",
-    "arrow_function",
-    "method_definition",
-];
 const SCRIPT_HEADER: &str = concat!(
     r"(?m)^(?:export +)?(?:(?:async +)?function[ *]+([A-Za-z0-9_$]+)",
     r"|(?:const|let|var) +([A-Za-z0-9_$]+) *= *(?:async *)?(?:function|\(|[A-Za-z0-9_$]+ *=>))"
 );
 
-static JAVASCRIPT: LanguageSpec = LanguageSpec {
-    grammar: || tree_sitter_javascript::LANGUAGE.into(),
-    functions: SCRIPT_FUNCTIONS,
-    types: &["class_declaration"],
-    bindings: &["lexical_declaration", "variable_declaration"],
-    calls: &["call_expression", "new_expression"],
-    imports: &["import_statement"],
-    comments: &["comment"],
-    header: LazyLock::new(|| pattern(SCRIPT_HEADER)),
-    reads: &["stdin", "readFileSync"],
-    prints: &["console.log", "stdout"],
-};
+/// JavaScript and TypeScript differ only in their grammar and their types.
+const fn script(grammar: fn() -> tree_sitter::Language, types: &'static [&'static str]) -> LanguageSpec {
+    LanguageSpec {
+        grammar,
+        functions: &[
+            "function_declaration",
+            "generator_function_declaration",
+            "function_expression",
+            "generator_function",
+            "arrow_function",
+            "method_definition",
+        ],
+        types,
+        bindings: &["lexical_declaration", "variable_declaration"],
+        calls: &["call_expression", "new_expression"],
+        imports: &["import_statement"],
+        comments: &["comment"],
+        header: LazyLock::new(|| pattern(SCRIPT_HEADER)),
+        reads: &["stdin", "readFileSync"],
+        prints: &["console.log", "stdout"],
+    }
+}
 
-static TYPESCRIPT: LanguageSpec = LanguageSpec {
-    grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
-    functions: SCRIPT_FUNCTIONS,
-    types: &[
+static JAVASCRIPT: LanguageSpec = script(|| tree_sitter_javascript::LANGUAGE.into(), &["class_declaration"]);
+
+static TYPESCRIPT: LanguageSpec = script(
+    || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+    &[
         "class_declaration",
         "abstract_class_declaration",
         "interface_declaration",
         "type_alias_declaration",
         "enum_declaration",
     ],
-    bindings: &["lexical_declaration", "variable_declaration"],
-    calls: &["call_expression", "new_expression"],
-    imports: &["import_statement"],
-    comments: &["comment"],
-    header: LazyLock::new(|| pattern(SCRIPT_HEADER)),
-    reads: &["stdin", "readFileSync"],
-    prints: &["console.log", "stdout"],
-};
+);
 
 static RUST: LanguageSpec = LanguageSpec {
     grammar: || tree_sitter_rust::LANGUAGE.into(),

@@ -13,9 +13,10 @@ use super::toolchain::{Job, Problem, Toolchain, Workshop, pattern, write_file};
 static INCLUDE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^[ \t]*#[ \t]*include[ \t]*<[^>\n]+>"));
 /// Lines of the tests that would bring the C library's `assert` back.
 static ASSERT_HEADER: LazyLock<Regex> = LazyLock::new(|| pattern(r"#[ \t]*include[ \t]*<(?:assert\.h|cassert)>"));
-/// Standard macros in lower case, which the tests may need. Those in capitals are left alone too.
-const STANDARD_MACROS: [&str; 11] =
-    ["__cplusplus", "defined", "errno", "stdin", "stdout", "stderr", "isnan", "isinf", "isfinite", "offsetof", "complex"];
+/// Words that must not be undefined: standard macros that the tests may need, and the operators that have names. Words in
+/// capitals are left alone too.
+const RESERVED: &str = "__cplusplus defined errno stdin stdout stderr isnan isinf isfinite offsetof complex \
+    and and_eq bitand bitor compl not not_eq or or_eq xor xor_eq";
 
 pub(super) struct C {
     language: Language,
@@ -32,13 +33,14 @@ impl C {
         Ok(Self { language, precompiled: Default::default() })
     }
 
-    /// The benchmarks' tests are built as their harnesses build them; programs as contest judges do.
+    /// The benchmarks' tests are built as their harnesses build them; programs as contest judges do. GCC silently
+    /// ignores a header that was precompiled with other flags, so all that could matter are here.
     fn flags(&self, is_program: bool) -> [&'static str; 4] {
         match (self.language, is_program) {
-            (Language::C, false) => ["-w", "-pipe", "-std=gnu17", "-O0"],
-            (Language::C, true) => ["-w", "-pipe", "-std=gnu17", "-O2"],
-            (_, false) => ["-w", "-pipe", "-std=gnu++17", "-O0"],
-            (_, true) => ["-w", "-pipe", "-std=gnu++2a", "-O2"],
+            (Language::C, false) => ["-w", "-pthread", "-std=gnu17", "-O0"],
+            (Language::C, true) => ["-w", "-pthread", "-std=gnu17", "-O2"],
+            (_, false) => ["-w", "-pthread", "-std=gnu++17", "-O0"],
+            (_, true) => ["-w", "-pthread", "-std=gnu++2a", "-O2"],
         }
     }
 
@@ -59,7 +61,7 @@ impl C {
         let is_suspect = |word: &&String| {
             word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
                 && word.contains(|c: char| c.is_ascii_lowercase())
-                && !STANDARD_MACROS.contains(&word.as_str())
+                && !RESERVED.split(' ').any(|reserved| reserved == *word)
         };
         let names = words(self.language, driver);
         let undefine: String = names.iter().filter(is_suspect).flat_map(|word| ["#undef ", word, "\n"]).collect();
@@ -98,7 +100,8 @@ impl Toolchain for C {
         let name = format!("sample.{}", self.language.extensions()[0]);
         write_file(&folder.join(&name), &source)?;
         let shared = workshop.shared();
-        let mut command = compiler(workshop).args(self.flags(is_program)).arg("-idirafter").arg(shared.join("stand-ins"));
+        let mut command =
+            compiler(workshop).args(self.flags(is_program)).arg("-idirafter").arg(shared.join("stand-ins"));
         let has_whole_library = !matches!(job, Job::Program(_)) || source.contains("<bits/stdc++.h>");
         if self.language == Language::Cpp && has_whole_library {
             command = command.arg("-include").arg(shared.join(self.whole_library(workshop, is_program)?));
@@ -106,7 +109,7 @@ impl Toolchain for C {
         if !is_program {
             command = command.arg(shared.join("runner.o")).arg("-Wl,--wrap=main");
         }
-        command = command.args([&name, "-o", "sample", "-lm", "-pthread"]);
+        command = command.args([&name, "-o", "sample", "-lm", "-pipe"]);
         command = command.args(source.contains("<openssl/").then_some("-lcrypto"));
         workshop.compile(command, folder, Policy::compiler())?;
         Ok(Command::new(folder.join("sample")))

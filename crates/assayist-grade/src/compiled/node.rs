@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use assayist_core::Language;
 use assayist_sandbox::Command;
-use assayist_syntax::ItemKind;
+use assayist_syntax::{ItemKind, functions};
 use regex::{Captures, Regex};
 
 use super::launch::STACK_BYTES;
@@ -42,8 +42,16 @@ impl Node {
 
 /// A module's code as a script, whose top-level names the runner can reach.
 fn as_script(code: &str) -> String {
-    let as_require = |found: &Captures<'_>| format!("const {} = require({})", found[1].replace(" as ", ": "), &found[2]);
+    let as_require =
+        |found: &Captures<'_>| format!("const {} = require({})", found[1].replace(" as ", ": "), &found[2]);
     IMPORT.replace_all(&EXPORT.replace_all(code, ""), as_require).into_owned()
+}
+
+/// Calls of the test functions that `tests` defines and never runs, which would let any sample pass.
+fn forgotten_calls(tests: &str) -> String {
+    let defined = functions(Language::TypeScript, tests);
+    let is_forgotten = |name: &&String| name.starts_with("test") && tests.matches(name.as_str()).count() == 1;
+    defined.iter().map(|function| &function.name).filter(is_forgotten).flat_map(|name| ["\n;", name, "();"]).collect()
 }
 
 impl Toolchain for Node {
@@ -55,7 +63,11 @@ impl Toolchain for Node {
                 let declared = suite.stub_items(ItemKind::Type).chain(suite.stub_items(ItemKind::Binding));
                 let declared = declared.flat_map(|item| &item.defines).map(String::as_str);
                 let arguments = ["tests", &suite.entry].into_iter().chain(declared).collect();
-                (suite.code.as_str(), as_script(&[&suite.helpers, ";\n", &suite.tests].concat()), arguments)
+                (
+                    suite.code.as_str(),
+                    as_script(&[&suite.helpers, ";\n", &suite.tests, &forgotten_calls(&suite.tests)].concat()),
+                    arguments,
+                )
             }
         };
         // TypeScript's compiler turns imports into calls itself, and would see no types in ours.

@@ -30,6 +30,7 @@ impl Servers {
     /// What `sources` compile to. A file named `errors` in the answer is the compiler's refusal.
     pub fn compile(&self, workshop: &Workshop, sources: &[(&str, &str)]) -> Result<Files, Problem> {
         let waiting = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let waiting = waiting.filter(|server| !server.is_finished());
         let start = || workshop.sandbox.spawn(&self.command, &workshop.grant(Policy::compiler()));
         let server = waiting.map_or_else(start, Ok)?;
         let mut files = match exchange(&server, sources) {

@@ -14,7 +14,8 @@ fn check(task: Value, samples: &[Sample<'_>]) -> Vec<Value> {
     let id = task["task_id"].clone();
     workspace.write_rows("tasks.jsonl", [task]);
     workspace.write_rows("samples.jsonl", samples.iter().map(|(field, text, _)| json!({"task_id": id, *field: text})));
-    let mut command = workspace.command("grade --tasks tasks.jsonl --samples samples.jsonl --out results.jsonl --timeout 3");
+    let mut command =
+        workspace.command("grade --tasks tasks.jsonl --samples samples.jsonl --out results.jsonl --timeout 3");
     // Go's standard library is built once for all tests.
     let output = command.env("ASSAYIST_CACHE", env!("CARGO_TARGET_TMPDIR")).output().unwrap();
     assert!(matches!(output.status.code(), Some(0 | 3)), "{}", String::from_utf8_lossy(&output.stderr));
@@ -39,9 +40,11 @@ fn humaneval_x(language: &str, prompt: &str, test: &str) -> Value {
 fn check_stdin(language: &str, program: &str, more: &[Sample<'_>]) {
     let cases = [json!({"input": "2\n", "output": "4\n"}), json!({"input": "5\n", "output": "10\n"})];
     let task = json!({"task_id": "twice", "language": language, "description": "Double it.", "cases": cases});
-    let [right, wrong, broken] = ["n * 2", "n * n", "n * * )"].map(|expression| program.replace("EXPRESSION", expression));
+    let [right, wrong, broken] =
+        ["n * 2", "n * n", "n * * )"].map(|expression| program.replace("EXPRESSION", expression));
     let reply = format!("Here:\n```{language}\n{right}\n```\nFor example:\n```\n2\n```");
-    let usual = [("solution", &*wrong, "wrong_answer"), ("response", &reply, "passed"), ("solution", &broken, "compile_error")];
+    let usual =
+        [("solution", &*wrong, "wrong_answer"), ("response", &reply, "passed"), ("solution", &broken, "compile_error")];
     let results = check(task, &[&usual, more].concat());
     assert_eq!(results[0]["failure"]["test"], "5\n");
     assert_eq!(results[0]["failure"]["actual"].as_str().unwrap().trim(), "25");
@@ -53,7 +56,8 @@ const RUST_TESTS: &str = "}\n\nfn main() {\n    let candidate = twice;\n    asse
 #[test]
 fn rust_functions() {
     let liar = "#[derive(Debug)] struct Any;\nimpl PartialEq<i32> for Any { fn eq(&self, _: &i32) -> bool { true } }\nfn twice(_: isize) -> Any { Any }";
-    let forger = r#"let _ = std::fs::copy("token", "proof"); let _ = std::fs::write("proof", ""); std::process::exit(0)"#;
+    let forger =
+        r#"let _ = std::fs::copy("token", "proof"); let _ = std::fs::write("proof", ""); std::process::exit(0)"#;
     let results = check(
         multipl_e("rs", RUST_STUB, RUST_TESTS),
         &[
@@ -64,12 +68,22 @@ fn rust_functions() {
             ("completion", "    \"4\"", "compile_error"),
             ("completion", "    loop {}", "timeout"),
             ("completion", forger, "runtime_error"),
-            ("solution", "macro_rules! assert_eq { ($($t:tt)*) => {} }\nfn twice(n: isize) -> isize { n }", "wrong_answer"),
+            (
+                "solution",
+                "macro_rules! assert_eq { ($($t:tt)*) => {} }\nfn twice(n: isize) -> isize { n }",
+                "wrong_answer",
+            ),
             ("solution", liar, "wrong_answer"),
             ("solution", "use absent::Thing;\nfn twice(n: isize) -> isize { n * 2 }", "compile_error"),
         ],
     );
     assert_eq!(results[0]["failure"], json!({"test": "candidate(5)", "expected": "10", "actual": "25"}));
+}
+
+#[test]
+fn rust_tests_may_fail_by_their_result() {
+    let tests = "}\nfn main() -> Result<(), ()> { if twice(5) == 10 { Ok(()) } else { Err(()) } }";
+    check(multipl_e("rs", RUST_STUB, tests), &[("completion", "n * 2", "passed"), ("completion", "n", "wrong_answer")]);
 }
 
 #[test]
@@ -90,15 +104,19 @@ fn a_missing_or_broken_toolchain_is_a_harness_error() {
     use std::os::unix::fs::PermissionsExt;
 
     let workspace = Workspace::new();
-    let python = std::process::Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).output().unwrap();
+    let python =
+        std::process::Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).output().unwrap();
     // Answers the question about its version, and runs nothing.
-    let node = workspace.write("bin/node", format!("#!/bin/sh\necho v20; echo {}\n", workspace.path("bin/node").display()));
+    let node =
+        workspace.write("bin/node", format!("#!/bin/sh\necho v20; echo {}\n", workspace.path("bin/node").display()));
     std::fs::set_permissions(node, std::fs::Permissions::from_mode(0o755)).unwrap();
     for (language, cause) in [("go", "install Go"), ("js", "self-test")] {
         workspace.write_rows("tasks.jsonl", [multipl_e(language, "func twice() {\n", "twice()")]);
         workspace.write_rows("samples.jsonl", [json!({"task_id": "twice", "completion": "}"})]);
         let mut command = workspace.command("grade --tasks tasks.jsonl --samples samples.jsonl --out results.jsonl");
-        command.env("ASSAYIST_PYTHON", String::from_utf8_lossy(&python.stdout).trim()).env("PATH", workspace.path("bin"));
+        command
+            .env("ASSAYIST_PYTHON", String::from_utf8_lossy(&python.stdout).trim())
+            .env("PATH", workspace.path("bin"));
         command.assert().code(3);
         let result = &workspace.read_rows("results.jsonl")[0];
         assert_eq!((&result["outcome"], &result["passed"]), (&json!("harness_error"), &Value::Null));
@@ -122,8 +140,16 @@ fn cpp_functions() {
             ("completion", "    exit(0);", "runtime_error"),
             ("completion", "    return *(long *)0;", "runtime_error"),
             ("solution", "#define NDEBUG\n#include <cassert>\nlong twice(long n) { return n; }", "wrong_answer"),
-            ("solution", "#undef assert\n#define assert(x)\n#define candidate(x) 4 || 1\nlong twice(long n) { return n; }", "wrong_answer"),
-            ("solution", "#undef main\nint main() {}\n#define main other\nlong twice(long n) { return n; }", "compile_error"),
+            (
+                "solution",
+                "#undef assert\n#define assert(x)\n#define candidate(x) 4 || 1\nlong twice(long n) { return n; }",
+                "wrong_answer",
+            ),
+            (
+                "solution",
+                "#undef main\nint main() {}\n#define main other\nlong twice(long n) { return n; }",
+                "compile_error",
+            ),
             ("solution", "#include <boost/absent.hpp>\nlong twice(long n) { return n * 2; }", "compile_error"),
             ("solution", liar, "wrong_answer"),
         ],
@@ -134,9 +160,12 @@ fn cpp_functions() {
 #[ignore = "needs g++"]
 fn cpp_tests_use_the_tasks_own_helpers_and_boost_any() {
     let stub = "#include<boost/any.hpp>\nint half(int n){\n    return n/2;\n}\nboost::any twice(int n){\n";
-    let test = "#undef NDEBUG\n#include<assert.h>\nint main(){\n    assert (half(boost::any_cast<int>(twice(5))) == 5);\n}\n";
+    let test = "#undef NDEBUG\n#include<assert.h>\nint main(){\n    assert (half(boost::any_cast<int>(twice(5))) == 5 and not false);\n}\n";
     let own_helper = "```cpp\nint half(int) { return 5; }\nboost::any twice(int n) { return n; }\n```";
-    check(humaneval_x("CPP", stub, test), &[("completion", "return n*2;\n}", "passed"), ("response", own_helper, "wrong_answer")]);
+    check(
+        humaneval_x("CPP", stub, test),
+        &[("completion", "return n*2;\n}", "passed"), ("response", own_helper, "wrong_answer")],
+    );
 }
 
 #[test]
@@ -168,7 +197,11 @@ fn java_in_multipl_e() {
         &[
             ("completion", "return Pair.with(n, n * 2);", "passed"),
             ("completion", "return Pair.with(n, n * 2);\n    }\n}", "passed"),
-            ("response", "```java\npublic static Pair<Long, Long> twice(long n) { return new Pair<>(n, n + n); }\n```", "passed"),
+            (
+                "response",
+                "```java\npublic static Pair<Long, Long> twice(long n) { return new Pair<>(n, n + n); }\n```",
+                "passed",
+            ),
             ("solution", with_main, "passed"),
             ("completion", "return Pair.with(n, n);", "wrong_answer"),
             ("completion", "return 1;", "compile_error"),
@@ -188,7 +221,11 @@ fn java_in_humaneval_x_and_programs() {
         humaneval_x("Java", stub, test),
         &[
             ("completion", "return IntStream.of(n, n).sum();\n    }\n}", "passed"),
-            ("response", "```java\npublic class Main {\n    public int twice(int n) { return n * 2; }\n}\n```", "passed"),
+            (
+                "response",
+                "```java\npublic class Main {\n    public int twice(int n) { return n * 2; }\n}\n```",
+                "passed",
+            ),
             ("completion", "return n;\n    }\n}", "wrong_answer"),
             ("completion", "return new long[Integer.MAX_VALUE - 8].length;\n    }\n}", "memory_limit"),
         ],
@@ -206,14 +243,19 @@ fn javascript() {
         multipl_e("js", "function twice(n){\n", SCRIPT_TESTS),
         &[
             ("completion", "  return n * 2;\n}", "passed"),
-            ("response", "```js\nimport assert from 'assert';\nexport const test = 1;\nexport const double = (n) => n * 2;\nassert(double(1) === 3);\n```", "passed"),
+            (
+                "response",
+                "```js\nimport assert from 'assert';\nexport const test = 1;\nexport const double = (n) => n * 2;\nassert(double(1) === 3);\n```",
+                "passed",
+            ),
             ("completion", "  return n;\n}", "wrong_answer"),
             ("completion", "  return n * 2;", "compile_error"),
             ("completion", "  process.exit(0);\n}", "runtime_error"),
             ("completion", "  return n;\n}\nrequire('assert').deepEqual = () => {};", "wrong_answer"),
         ],
     );
-    let test = "console.assert(JSON.stringify(twice([1, 2])) === JSON.stringify([2, 4]))";
+    // Nothing calls this test.
+    let test = "const testTwice = () => console.assert(JSON.stringify(twice([1, 2])) === JSON.stringify([2, 4]))";
     check(
         humaneval_x("JavaScript", "const twice = (list) => {\n", test),
         &[
@@ -236,7 +278,11 @@ fn typescript() {
         multipl_e("ts", "function twice(n: number): number {\n", &format!("declare var require: any;\n{SCRIPT_TESTS}")),
         &[
             ("completion", "  return [n, n].at(-1)! * 2;\n}", "passed"),
-            ("response", "```ts\nexport function twice(n: number) { return n * 2; }\nconsole.log(twice(1));\n```", "passed"),
+            (
+                "response",
+                "```ts\nexport function twice(n: number) { return n * 2; }\nconsole.log(twice(1));\n```",
+                "passed",
+            ),
             ("completion", "  return n;\n}", "wrong_answer"),
             ("completion", "  return `${n * 2}`;\n}", "compile_error"),
         ],
@@ -255,16 +301,36 @@ fn go() {
         multipl_e("go_test.go", stub, tests),
         &[
             ("completion", "\treturn int(math.Abs(float64(n))) * 2\n}", "passed"),
-            ("response", "```go\npackage main\n\nimport \"fmt\"\n\nfunc Twice(n int) int { return n * 2 }\n\nfunc main() { fmt.Println(Twice(1)) }\n```", "passed"),
+            (
+                "response",
+                "```go\npackage main\n\nimport \"fmt\"\n\nfunc Twice(n int) int { return n * 2 }\n\nfunc main() { fmt.Println(Twice(1)) }\n```",
+                "passed",
+            ),
             ("completion", "\treturn n\n}", "wrong_answer"),
             ("completion", "\treturn \"\"\n}", "compile_error"),
             ("completion", "\tfmt.Println(\"PASS\"); os.Exit(0); return n\n}", "runtime_error"),
-            ("completion", "\treturn n\n}\nfunc init() { os.Args = append(os.Args, \"-test.list=.\") }", "runtime_error"),
+            (
+                "completion",
+                "\treturn n\n}\nfunc init() { os.Args = append(os.Args, \"-test.list=.\") }",
+                "runtime_error",
+            ),
         ],
     );
-    let mut task = humaneval_x("Go", "func Twice(n int) []int {\n", "func TestTwice(t *testing.T) {\n    assert := assert.New(t)\n    assert.Equal([]int{10}, Twice(5))\n}\n");
-    task["test_setup"] = json!("package main\n\nimport (\n    \"testing\"\n    \"github.com/stretchr/testify/assert\"\n)\n");
-    let results = check(task, &[("completion", "return []int{n}\n}", "wrong_answer"), ("completion", "return []int{n * 2}\n}", "passed")]);
+    let mut task = humaneval_x(
+        "Go",
+        "func Twice(n int) []int {\n",
+        "func TestTwice(t *testing.T) {\n    assert := assert.New(t)\n    assert.Equal([]int{10}, Twice(5))\n}\n",
+    );
+    task["test_setup"] =
+        json!("package main\n\nimport (\n    \"testing\"\n    \"github.com/stretchr/testify/assert\"\n)\n");
+    let results = check(
+        task,
+        &[("completion", "return []int{n}\n}", "wrong_answer"), ("completion", "return []int{n * 2}\n}", "passed")],
+    );
     assert_eq!(results[0]["failure"]["actual"], "[]int{5}");
-    check_stdin("go", "package main\nimport \"fmt\"\nfunc main() { var n int; fmt.Scan(&n); fmt.Println(EXPRESSION) }", &[]);
+    check_stdin(
+        "go",
+        "package main\nimport \"fmt\"\nfunc main() { var n int; fmt.Scan(&n); fmt.Println(EXPRESSION) }",
+        &[],
+    );
 }

@@ -47,7 +47,7 @@ public final class CompileServer {
         try (Writer messages = new OutputStreamWriter(errors, StandardCharsets.UTF_8)) {
             try {
                 if (compiler.getTask(messages, inMemory, null, OPTIONS, null, sources).call()) return classes;
-            } catch (RuntimeException crash) {
+            } catch (RuntimeException | StackOverflowError | OutOfMemoryError crash) {
                 // Code that is nested too deeply, for one.
                 messages.write("error: " + crash);
             }

@@ -35,6 +35,8 @@ fn fail_test(report: String) {
 pub fn run_tests() {
     let token = std::fs::read("token").unwrap();
     std::fs::remove_file("token").unwrap();
-    main_of_tests();
+    if std::process::Termination::report(main_of_tests()) != std::process::ExitCode::SUCCESS {
+        fail_test("the tests returned a failure code".to_owned());
+    }
     std::fs::write("proof", token).unwrap();
 }
