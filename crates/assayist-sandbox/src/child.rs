@@ -216,6 +216,11 @@ impl Service {
         self.process.usage()
     }
 
+    /// Whether it, or its supervisor, is gone.
+    pub fn has_ended(&self) -> bool {
+        !matches!(self.process.wait(Duration::ZERO), Ok(None))
+    }
+
     /// The last line on its standard error, which tells why it died.
     pub fn last_words(&self) -> String {
         let mut tail = [0; 1024];

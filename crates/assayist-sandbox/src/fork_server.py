@@ -13,8 +13,8 @@ from collections.abc import Callable
 from typing import NoReturn
 
 PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 4, 36
-LANDLOCK_CREATE_RULESET, LANDLOCK_RESTRICT_SELF = 444, 446
-LANDLOCK_SCOPE_SIGNAL = 2
+LANDLOCK_CREATE_RULESET, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT_SELF = 444, 445, 446
+LANDLOCK_PATH_RULE, LANDLOCK_ACCESS_REFER, LANDLOCK_SCOPE_SIGNAL = 1, 1 << 13, 2
 MOST_FILES = 8
 FD_SIZE = 4
 REPORT = struct.Struct("<3Q")
@@ -34,8 +34,14 @@ def prctl(option: int, value: int) -> None:
 
 def signal_fence() -> int:
     """A Landlock ruleset under which a process can signal only its own descendants."""
-    rules = struct.pack("3Q", 0, 0, LANDLOCK_SCOPE_SIGNAL)
-    return checked(libc.syscall(LANDLOCK_CREATE_RULESET, rules, ctypes.c_size_t(len(rules)), 0))
+    handled = struct.pack("3Q", LANDLOCK_ACCESS_REFER, 0, LANDLOCK_SCOPE_SIGNAL)
+    fence = checked(libc.syscall(LANDLOCK_CREATE_RULESET, handled, ctypes.c_size_t(len(handled)), 0))
+    # Every ruleset forbids moving a file to another folder, unless it allows that by name.
+    scratch = os.open(".", os.O_RDONLY)
+    rule = struct.pack("=Qi", LANDLOCK_ACCESS_REFER, scratch)
+    checked(libc.syscall(LANDLOCK_ADD_RULE, fence, LANDLOCK_PATH_RULE, rule, 0))
+    os.close(scratch)
+    return fence
 
 
 def has_children() -> bool:

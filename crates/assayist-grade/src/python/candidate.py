@@ -5,6 +5,7 @@ from __future__ import annotations
 import _thread
 import atexit
 import builtins
+import contextlib
 import gc
 import io
 import marshal
@@ -16,18 +17,54 @@ from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
 import fork_server
+
 from peer import RETURN, Peer, explain, seed_generators
-from values import HEADER, TEXT, OUT_OF_MEMORY, RAISED, TAGGED, Codec, frame, read_exactly, write_all
+from values import HEADER, OUT_OF_MEMORY, RAISED, TAGGED, TEXT, Codec, frame, read_exactly, write_all
 
 # Most programs import some of these. Each module more makes every fork slower.
-WARM = "collections functools itertools math re typing".split()
-LCB_MODULES = """string re datetime collections heapq bisect copy math random statistics itertools functools operator
-io sys json""".split()
+WARM = ["collections", "functools", "itertools", "math", "re", "typing"]
+LCB_MODULES = [
+    "string",
+    "re",
+    "datetime",
+    "collections",
+    "heapq",
+    "bisect",
+    "copy",
+    "math",
+    "random",
+    "statistics",
+    "itertools",
+    "functools",
+    "operator",
+    "io",
+    "sys",
+    "json",
+]
+SLICE, LARGEST_RESULT = 1000, 64 << 20
 
 prelude: dict[str, Any] = {}
 thread_limit = 0
 # A program may replace these in their modules.
 exit_now, count_threads = os._exit, _thread._count
+
+
+class Results(Codec):
+    """Dumps values that will only be compared."""
+
+    def may_hide_buffer(self, payload: bytes) -> bool:
+        # The built-in buffers equal their bytes.
+        return ("numpy" in sys.modules or "array" in sys.modules) and super().may_hide_buffer(payload)
+
+    def dump_result(self, value: Any) -> bytes:
+        """One of MBPP+'s results has 128 million items, so a long sequence is sized up from its first ones."""
+        is_long = type(value) in (list, tuple) and len(value) > 10 * SLICE
+        if not is_long or len(self.dump(value[:SLICE])) * len(value) <= LARGEST_RESULT * SLICE:
+            return self.dump(value)
+        digest = __import__("hashlib").sha256()
+        for start in range(0, len(value), SLICE):
+            digest.update(self.dump(value[start : start + SLICE]))
+        return frame(TAGGED, marshal.dumps(self.tag("digest", type(value).__name__, len(value), digest.hexdigest()), 2))
 
 
 def import_lcb_prelude() -> None:
@@ -90,7 +127,7 @@ def call_each(code: CodeType, entry: str, requests: int, replies: int, switches:
     except BaseException as error:
         return write_all(replies, failure(error))
     write_all(replies, frame(TEXT, b""))
-    dump: Callable[[Any], bytes] = as_text if "as_text" in switches else Codec().dump
+    dump: Callable[[Any], bytes] = as_text if "as_text" in switches else Results().dump_result
     renew = "Solution" in namespace and "one_instance" not in switches
     cases = read_value(requests)
     cases.reverse()
@@ -133,10 +170,8 @@ def run_script(code: CodeType, replies: int, switches: list[str]) -> int:
 
 def flush(*streams: object) -> None:
     for stream in (sys.stdout, sys.stderr, *[stream for stream in streams if isinstance(stream, io.IOBase)]):
-        try:
+        with contextlib.suppress(Exception):
             stream.flush()
-        except Exception:
-            pass
 
 
 def install_probe(notes: int) -> None:

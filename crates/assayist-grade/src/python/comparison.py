@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import functools
 import json
 import numbers
@@ -18,15 +19,17 @@ def without_arrays(value: Any) -> Any:
     return value.tolist() if type(value).__name__ == "ndarray" else value
 
 
+def float_matches(expected: complex, actual: Any, close: Close) -> bool:
+    if expected == actual or (cmath.isnan(expected) and cmath.isnan(actual)):
+        return True
+    return cmath.isfinite(expected) and not isinstance(actual, bool) and close(expected, complex(actual))
+
+
 def matches(expected: Any, actual: Any, close: Close, as_json: bool) -> bool:
     """Equality, but floats at any depth need only be `close`. JSON has no tuples, and only text as keys."""
     expected, actual = without_arrays(expected), without_arrays(actual)
     if isinstance(expected, (float, complex)):
-        if not isinstance(actual, numbers.Number):
-            return False
-        both_nan = expected != expected and actual != actual
-        is_finite = expected - expected == 0 and not isinstance(actual, bool)
-        return both_nan or expected == actual or (is_finite and close(expected, complex(actual)))  # type: ignore[call-overload]
+        return isinstance(actual, numbers.Number) and float_matches(expected, actual, close)
     if isinstance(expected, (list, tuple)):
         kinds = (list, tuple) if as_json else list if isinstance(expected, list) else tuple
         if not isinstance(actual, kinds) or len(actual) != len(expected):

@@ -45,8 +45,16 @@ RETYPINGS: list[tuple[str, Retype]] = [
 ]
 RETYPE = {f"Mbpp/{number}": retype for numbers, retype in RETYPINGS for number in numbers.split()}
 
-UNORDERED = """similar_elements find_char_long common_in_nested_lists extract_singly larg_nnum find_dissimilar Diff
-intersection_array""".split()
+UNORDERED = [
+    "similar_elements",
+    "find_char_long",
+    "common_in_nested_lists",
+    "extract_singly",
+    "larg_nnum",
+    "find_dissimilar",
+    "Diff",
+    "intersection_array",
+]
 MATCH_OR_NONE = ("check_str", "text_match_three", "text_starta_endb")
 
 
@@ -76,7 +84,7 @@ def mbpp_oracle(rules: dict[str, Any], arguments: list[Any], expected: Any, actu
     if name in UNORDERED:
         return set(actual) == set(expected)
     if name in MATCH_OR_NONE:
-        return (actual if isinstance(actual, bool) else actual is not None) == (expected is not None)
+        return (actual is not None and actual is not False) == (expected is not None)
     if name in OTHER_READINGS:
         return bool(actual == OTHER_READINGS[name](*arguments))
     return rules["compat"] == "evalplus" and (name == "are_equivalent" or (name == "sum_div" and actual == 0))
@@ -85,7 +93,9 @@ def mbpp_oracle(rules: dict[str, Any], arguments: list[Any], expected: Any, actu
 def all_close(expected: Any, actual: Any, tolerance: float) -> bool:
     if isinstance(expected, (list, tuple)):
         return len(expected) == len(actual) and all(all_close(*pair, tolerance) for pair in zip(expected, actual))
-    return bool(expected == actual or abs(actual - expected) <= tolerance + RELATIVE_TOLERANCE * abs(expected) < math.inf)
+    return bool(
+        expected == actual or abs(actual - expected) <= tolerance + RELATIVE_TOLERANCE * abs(expected) < math.inf
+    )
 
 
 def is_right(rules: dict[str, Any], arguments: list[Any], expected: Any, actual: Any) -> bool:
@@ -98,6 +108,10 @@ def is_right(rules: dict[str, Any], arguments: list[Any], expected: Any, actual:
     if is_compat:
         # Once floats were expected, EvalPlus keeps their tolerance for the rest of the run, integers included.
         slack = tolerance or (DEFAULT_TOLERANCE if rules["floats_seen"] else 0)
-        return bool(expected == actual or (slack and type(actual) is type(expected) and all_close(expected, actual, slack)))
+        return bool(
+            expected == actual or (slack and type(actual) is type(expected) and all_close(expected, actual, slack))
+        )
     slack = tolerance or DEFAULT_TOLERANCE
-    return matches(expected, actual, lambda want, got: abs(got - want) <= slack + RELATIVE_TOLERANCE * abs(want), as_json=False)
+    return matches(
+        expected, actual, lambda want, got: abs(got - want) <= slack + RELATIVE_TOLERANCE * abs(want), as_json=False
+    )

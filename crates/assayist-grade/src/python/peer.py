@@ -47,13 +47,13 @@ OPERATIONS = {**UNARY, **WITH_ANYTHING, **BETWEEN_HANDLES, "getattr": getattr, "
 class Remote:
     """An object of the other process."""
 
-    __slots__ = ("_peer", "_handle", "_kind")
+    __slots__ = ("_handle", "_kind", "_peer")
     _peer: Peer
     _handle: int
     _kind: str
 
     def __init__(self, peer: Peer, handle: int, kind: str) -> None:
-        for name, value in zip(Remote.__slots__, (peer, handle, kind)):
+        for name, value in zip(Remote.__slots__, (handle, kind, peer)):
             object.__setattr__(self, name, value)
 
     def __call__(self, /, *arguments: object, **keywords: object) -> Any:
@@ -129,6 +129,7 @@ class Peer(Codec):
     """One end of the conversation. While it waits for an answer it serves the other end's requests."""
 
     def __init__(self, incoming: int, outgoing: int) -> None:
+        super().__init__()
         self.incoming, self.outgoing = incoming, outgoing
         self.exported: list[Any] = []
         self.handles: dict[int, int] = {}

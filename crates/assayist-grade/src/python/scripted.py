@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import contextlib
 import functools
 from types import CodeType, FrameType
 from typing import Any
@@ -106,7 +107,9 @@ def is_placeholder(statement: ast.stmt) -> bool:
 @functools.lru_cache(maxsize=1024)
 def trusted_statements(stub: str, reference: str) -> list[CodeType]:
     """What tests may use without defining it, from the task's own code: a candidate could redefine `math` or a helper."""
-    kept: list[ast.stmt] = [node for node in parse_leniently(reference) if isinstance(node, (ast.Import, ast.ImportFrom))]
+    kept: list[ast.stmt] = [
+        node for node in parse_leniently(reference) if isinstance(node, (ast.Import, ast.ImportFrom))
+    ]
     for node in parse_leniently(stub):
         is_helper = isinstance(node, ast.FunctionDef) and not all(map(is_placeholder, node.body))
         if is_helper or isinstance(node, (ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)):
@@ -126,10 +129,8 @@ class Names(dict[str, Any]):
         if self.trusted is None:
             self.trusted = {"__builtins__": self, "__name__": TESTS}
             for statement in trusted_statements(self.request["stub"], self.request["reference"]):
-                try:
+                with contextlib.suppress(Exception):
                     exec(statement, self.trusted)
-                except Exception:
-                    continue
         self[name] = value = self.trusted[name] if name in self.trusted else self.candidate.look_up(name)
         return value
 

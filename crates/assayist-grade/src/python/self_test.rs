@@ -6,6 +6,8 @@ use super::{Python, Sample};
 use crate::DEFAULT_SECONDS;
 use crate::memo::TaskFacts;
 
+const LITTLE_MEMORY: u64 = 64 << 20;
+
 /// `array` is a shared library on most systems, and `bisect` is source.
 const PROGRAMS: [(&str, &str, Outcome); 3] = [
     ("a right program", "def double(n): return 2 * n", Outcome::Passed),
@@ -25,9 +27,9 @@ pub fn run(python: &Python) -> Result<(), Halt> {
         let (verdict, _) =
             python.grade(&Sample { task, tests, facts: &TaskFacts::default(), program, seconds: DEFAULT_SECONDS });
         if verdict.outcome != outcome {
-            let remedy = match verdict.outcome {
-                Outcome::MemoryLimit => "Allow more memory",
-                _ => "Run `assayist doctor`, or name another interpreter in ASSAYIST_PYTHON",
+            let remedy = match python.setup.options.memory {
+                ..LITTLE_MEMORY => "Allow more memory",
+                _ => "Check that your user can read that interpreter's files, or name another in ASSAYIST_PYTHON",
             };
             return Err(Halt(format!(
                 "the grader's self-test failed: with {}, {name} gave {} ({}). {remedy}",

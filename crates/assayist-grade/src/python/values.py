@@ -12,7 +12,8 @@ import marshal
 import operator
 import os
 import struct
-from collections.abc import Callable, Mapping, MutableSequence, Set
+from collections.abc import Callable, Mapping, MutableSequence
+from collections.abc import Set as AbstractSet
 from typing import Any
 
 PLAIN, TAGGED, TEXT, RAISED, OUT_OF_MEMORY = range(5)
@@ -44,11 +45,11 @@ def write_all(fd: int, data: bytes) -> None:
         written += os.write(fd, memoryview(data)[written:])
 
 
-def is_shared_type(value: object) -> bool:
+def is_shared_type(value: Any) -> bool:
     """Whether this is a class that both sides have, and that is harmless to call."""
     if type(value) is not type or getattr(builtins, value.__name__, None) is not value:
         return False
-    return value in SHARED_TYPES or issubclass(value, BaseException)
+    return value in SHARED_TYPES or BaseException in value.__mro__
 
 
 def shared_type(name: str) -> Any:
@@ -87,7 +88,10 @@ LIBRARY_TYPES: dict[str, tuple[Callable[[Any], tuple[Any, ...]], Callable[..., A
     "datetime.date": (iso_format, from_module("datetime", "date.fromisoformat")),
     "datetime.datetime": (iso_format, from_module("datetime", "datetime.fromisoformat")),
     "datetime.time": (iso_format, from_module("datetime", "time.fromisoformat")),
-    "datetime.timedelta": (operator.attrgetter("days", "seconds", "microseconds"), from_module("datetime", "timedelta")),
+    "datetime.timedelta": (
+        operator.attrgetter("days", "seconds", "microseconds"),
+        from_module("datetime", "timedelta"),
+    ),
     "decimal.Decimal": (lambda value: (str(value),), from_module("decimal", "Decimal")),
     "fractions.Fraction": (operator.attrgetter("numerator", "denominator"), from_module("fractions", "Fraction")),
     "numpy.ndarray": (lambda value: (value.ravel().tolist(), value.dtype.str, value.shape), array),
@@ -103,7 +107,7 @@ PLAIN_VALUES: tuple[tuple[Any, Callable[[Any], Any]], ...] = (
     (tuple, tuple),
     (frozenset, frozenset),
     (Mapping, lambda value: dict(value.items())),
-    (Set, set),
+    (AbstractSet, set),
     (collections.UserString, str),
     (MutableSequence, list),
 )
@@ -122,10 +126,25 @@ class Opaque:
         """Lets it stand in for the factory of a `defaultdict`."""
 
 
+class Digest:
+    """A sequence that was too large to send. It equals only the digest of the very same items."""
+
+    def __init__(self, *summary: object) -> None:
+        self.summary = summary
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Digest) and self.summary == other.summary
+
+    def __repr__(self) -> str:
+        return "<{} of {} items, SHA-256 {}>".format(*self.summary)
+
+
 class Codec:
     """Turns values into frames, and loaded frames back into values."""
 
-    tagged = False
+    def __init__(self) -> None:
+        self.tagged = False
+        self.enclosing: set[int] = set()
 
     def export(self, value: object) -> tuple[Any, ...]:
         """Tags an object that is not data."""
@@ -133,15 +152,21 @@ class Codec:
 
     def adopt(self, tag: str, parts: tuple[Any, ...]) -> Any:
         """The reverse of `export`."""
+        if tag == "digest":
+            kind, length, digest = parts
+            return Digest(kind, length, digest)
         if tag != "opaque":
             raise ValueError(f"unknown tag {tag!r}")
         return Opaque(*parts)
 
+    def may_hide_buffer(self, payload: bytes) -> bool:
+        """Marshal refuses subclasses, but writes any buffer, such as a numpy value, as bytes under this type byte."""
+        return b"s" in payload
+
     def dump(self, value: object) -> bytes:
         try:
             payload = marshal.dumps(value, 2)  # type: ignore[arg-type]
-            # Marshal refuses subclasses, but writes any buffer, such as a numpy value, as bytes under this type byte.
-            if type(value) in SCALARS or b"s" not in payload:
+            if type(value) in SCALARS or not self.may_hide_buffer(payload):
                 return HEADER.pack(len(payload), PLAIN) + payload
         except ValueError:
             pass
@@ -157,10 +182,10 @@ class Codec:
         kind = type(value)
         if kind in SCALARS:
             return value
-        if kind in (list, tuple, set, frozenset):
-            return value if SCALARS.issuperset(map(type, value)) else kind(map(self.flatten, value))
-        if kind is dict:
-            return {self.flatten(key): self.flatten(item) for key, item in value.items()}
+        if kind in (list, tuple, set, frozenset) and SCALARS.issuperset(map(type, value)):
+            return value
+        if kind in (list, tuple, set, frozenset, dict):
+            return self.flatten_items(value)
         if is_shared_type(value):
             return self.tag("type", value.__name__)
         for ancestor in kind.__mro__:
@@ -176,6 +201,18 @@ class Codec:
             if issubclass(kind, base):
                 return self.flatten(plain_value(value))
         return self.export(value)
+
+    def flatten_items(self, value: Any) -> Any:
+        # Data has no cycles, so where one closes there is an object.
+        if id(value) in self.enclosing:
+            return self.export(value)
+        self.enclosing.add(id(value))
+        try:
+            if type(value) is dict:
+                return {self.flatten(key): self.flatten(item) for key, item in value.items()}
+            return type(value)(map(self.flatten, value))
+        finally:
+            self.enclosing.remove(id(value))
 
     def rebuild(self, value: Any) -> Any:
         kind = type(value)

@@ -154,6 +154,10 @@ impl<'a> Session<'a> {
                 if self.setup.sandbox.is_stopping() {
                     return Err(interrupted().into());
                 }
+                // A program can outlive its server, and would then seem to be asleep.
+                if let Some(server) = self.server().ok().map(ForkServer::service).filter(|server| server.has_ended()) {
+                    return Err(died("fork server", server));
+                }
                 let usage = self.usage();
                 self.meter.look(usage).map_err(|limit| self.exceeded(limit))?;
             }

@@ -1,0 +1,6 @@
+mod comparison;
+mod measuring;
+mod programs;
+mod scripted;
+mod support;
+mod values;
