@@ -5,7 +5,6 @@ from __future__ import annotations
 import _thread
 import atexit
 import builtins
-import contextlib
 import gc
 import io
 import marshal
@@ -18,7 +17,7 @@ from typing import Any, NoReturn
 
 import fork_server
 
-from peer import RETURN, Peer, explain, seed_generators
+from peer import CALL, RETURN, Peer, explain, seed_generators
 from values import HEADER, OUT_OF_MEMORY, RAISED, TAGGED, TEXT, Codec, frame, read_exactly, write_all
 
 # Most programs import some of these. Each module more makes every fork slower.
@@ -42,6 +41,11 @@ LCB_MODULES = [
     "json",
 ]
 SLICE, LARGEST_RESULT = 1000, 64 << 20
+REHEARSAL = """
+from typing import Any, List, Optional, Tuple
+HINTS = [List[kind] for kind in (int, float, str, Any, List[int])], Tuple[int, int], Optional[str], Optional[int]
+def same(value): return value
+"""
 
 prelude: dict[str, Any] = {}
 thread_limit = 0
@@ -115,8 +119,11 @@ def converse(code: CodeType, entry: str | None, requests: int, replies: int) -> 
     except BaseException as error:
         greeting = peer.dump_error(error)
     write_all(replies, greeting)
-    while True:
-        peer.answer(*peer.receive())
+    try:
+        while True:
+            peer.answer(*peer.receive())
+    except EOFError:
+        return
 
 
 def call_each(code: CodeType, entry: str, requests: int, replies: int, switches: list[str]) -> None:
@@ -163,15 +170,18 @@ def run_script(code: CodeType, replies: int, switches: list[str]) -> int:
         sys.modules["threading"]._shutdown()
     atexit._run_exitfuncs()
     # A full shutdown would touch every page of the server's. Only the program's own objects can have output left.
-    flush(*vars(sys.modules.pop("__main__")).values())
+    flush(*[value for value in vars(sys.modules.pop("__main__")).values() if isinstance(value, io.IOBase)])
     gc.collect()
+    flush(sys.stdout, sys.stderr)
     return status
 
 
-def flush(*streams: object) -> None:
-    for stream in (sys.stdout, sys.stderr, *[stream for stream in streams if isinstance(stream, io.IOBase)]):
-        with contextlib.suppress(Exception):
+def flush(*streams: Any) -> None:
+    for stream in streams:
+        try:
             stream.flush()
+        except Exception:  # noqa: S112 (the program has closed or replaced it)
+            continue
 
 
 def install_probe(notes: int) -> None:
@@ -207,6 +217,23 @@ def run(files: list[int]) -> NoReturn:
         exit_now(status & 0xFF)
 
 
+def rehearse() -> None:
+    """Fills the interpreter's caches. A fork that did so would have to copy each page that it wrote to."""
+    code = compile(REHEARSAL, "solution.py", "exec", dont_inherit=True)
+    calls = b"".join(Codec().dump((CALL, 1, (argument,))) for argument in (1, 0.5, "s", [1], ["s"], ("s",), {"s": 1}))
+    with open(os.devnull, "wb") as nowhere:
+        for _ in range(10):
+            requests, writer = os.pipe()
+            write_all(writer, Codec().dump(0) + calls)
+            os.close(writer)
+            read_value(requests)
+            converse(code, "same", requests, nowhere.fileno())
+            flush(sys.__stdout__)
+            os.close(requests)
+    del sys.modules["solution"]
+    gc.collect()
+
+
 def main(channel: int, flavour: str, processes: str) -> NoReturn:
     global thread_limit
     thread_limit = int(processes)
@@ -216,4 +243,5 @@ def main(channel: int, flavour: str, processes: str) -> NoReturn:
         import_lcb_prelude()
     # The main thread's stack is large, and other threads would copy its size.
     _thread.stack_size(16 << 20)
+    rehearse()
     fork_server.serve(channel, run)

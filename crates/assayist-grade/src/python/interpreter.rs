@@ -108,6 +108,8 @@ impl Interpreter {
             .envs([("PYTHONHASHSEED", "0"), ("PYTHONUTF8", "1")])
             // Otherwise numpy starts a thread for each core, which a big machine would count against the program.
             .envs([("OMP_NUM_THREADS", "1"), ("OPENBLAS_NUM_THREADS", "1"), ("MKL_NUM_THREADS", "1")])
+            // Symbols are bound once, and not again in every fork.
+            .env("LD_BIND_NOW", "1")
             .envs(libraries)
     }
 

@@ -14,6 +14,7 @@ import os
 import struct
 from collections.abc import Callable, Mapping, MutableSequence
 from collections.abc import Set as AbstractSet
+from types import FunctionType
 from typing import Any
 
 PLAIN, TAGGED, TEXT, RAISED, OUT_OF_MEMORY = range(5)
@@ -186,6 +187,8 @@ class Codec:
             return value
         if kind in (list, tuple, set, frozenset, dict):
             return self.flatten_items(value)
+        if kind is FunctionType:
+            return self.export(value)
         if is_shared_type(value):
             return self.tag("type", value.__name__)
         for ancestor in kind.__mro__:
