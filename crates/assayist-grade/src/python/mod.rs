@@ -67,8 +67,6 @@ struct Setup {
     sandbox: Sandbox,
     interpreter: Interpreter,
     policy: Policy,
-    /// The standard input of a function.
-    nothing: File,
 }
 
 pub(crate) struct Python {
@@ -87,9 +85,8 @@ impl Python {
         let interpreter = Interpreter::find()?;
         let policy = interpreter.policy().memory(options.memory).allocation(options.memory).stack(STACK_BYTES);
         let policy = policy.processes(PROCESSES).output(OUTPUT_BYTES).file_size(OUTPUT_BYTES);
-        let nothing = File::open("/dev/null").map_err(|error| Halt(format!("cannot open /dev/null: {error}")))?;
         let python = Self {
-            setup: Setup { options: options.clone(), sandbox: sandbox.clone(), interpreter, policy, nothing },
+            setup: Setup { options: options.clone(), sandbox: sandbox.clone(), interpreter, policy },
             expected: expected::Store::new(options.cache_dir.as_deref()),
             idle: Mutex::new((0..options.jobs).map(|_| Worker::default()).collect()),
             freed: Condvar::new(),

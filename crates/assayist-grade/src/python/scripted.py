@@ -19,6 +19,8 @@ TESTS = "<tests>"
 LONGEST_FRAME = 256 << 20
 MESSAGE_LENGTHS = {CALL: (3, 4), APPLY: (3,), RETURN: (2,), RETURN_CHANGED: (4,), RAISE: (4,)}
 NOTHING = object()
+# The attribute that marks an exception as the candidate's.
+EXPLANATION = "_explanation"
 
 
 class Candidate(Peer):
@@ -26,7 +28,6 @@ class Candidate(Peer):
 
     ended: Ended | None = None
     last_result: object = NOTHING
-    last_error: tuple[BaseException, str] | None = None
 
     def end(self, outcome: str, message: str) -> Ended:
         """Settles the verdict, even if a test catches the exception."""
@@ -82,7 +83,7 @@ class Candidate(Peer):
             return self.end("memory_limit", explanation)
         if not isinstance(error, Exception):
             return self.end("runtime_error", explanation)
-        self.last_error = error, explanation
+        vars(error)[EXPLANATION] = explanation
         return error
 
     def look_up(self, name: str) -> Any:
@@ -178,8 +179,8 @@ def judge(error: BaseException, candidate: Candidate, source: str) -> Verdict:
     ended = candidate.ended or error
     if isinstance(ended, Ended):
         return verdict(ended.outcome, ended.message, **failure)
-    if candidate.last_error and candidate.last_error[0] is error:
-        return verdict("runtime_error", candidate.last_error[1], **failure)
+    if EXPLANATION in vars(error):
+        return verdict("runtime_error", vars(error)[EXPLANATION], **failure)
     if isinstance(error, MemoryError):
         return verdict("memory_limit", "the returned value is too large to test", **failure)
     if isinstance(error, ImportError):

@@ -7,7 +7,9 @@ use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
 use assayist_core::{Failure, Outcome, Verdict};
-use assayist_sandbox::{End, ForkEnd, ForkServer, Limit, Meter, Service, Usage, send_with_files, wait_readable};
+use assayist_sandbox::{
+    End, ForkEnd, ForkServer, Limit, Meter, Service, Usage, memory_file, send_with_files, wait_readable,
+};
 use serde::Serialize;
 
 use super::frames::{Frame, Kind};
@@ -232,7 +234,16 @@ impl<'a> Session<'a> {
         notes: Option<&File>,
     ) -> Step<()> {
         self.start_server()?;
-        let standard = [stdin.unwrap_or(&self.setup.nothing), output[0], output[1]].map(AsFd::as_fd);
+        // Not our own /dev/null, whose flags would last and whose mode root could change.
+        let nothing;
+        let stdin = match stdin {
+            Some(stdin) => stdin,
+            None => {
+                nothing = memory_file(&[])?;
+                &nothing
+            }
+        };
+        let standard = [stdin, output[0], output[1]].map(AsFd::as_fd);
         let files: Vec<_> = standard.into_iter().chain(channel).chain(notes.map(AsFd::as_fd)).collect();
         self.forked = true;
         let server = self.server()?;
