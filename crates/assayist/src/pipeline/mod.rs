@@ -12,6 +12,7 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result, bail};
 use assayist_core::Halt;
 use assayist_grade::Grader;
+use assayist_ground::Resolver;
 use assayist_store::{Purpose, Store};
 use assayist_tasks::{Shard, TaskSet};
 
@@ -35,6 +36,7 @@ pub struct Launch {
 
 pub struct Run {
     pub caller: Caller,
+    pub resolver: Resolver,
     subjects: Vec<Subject>,
     selection: Selection,
     shard: Option<Shard>,
@@ -96,6 +98,7 @@ impl Run {
     fn new(caller: Caller, selection: Selection, shard: Option<Shard>, allow_unsafe: bool) -> Result<Self> {
         Ok(Self {
             subjects: caller.settings.subjects()?,
+            resolver: Resolver::new(&caller.settings.hallucination.grounding)?,
             caller,
             selection,
             shard,

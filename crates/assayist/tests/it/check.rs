@@ -2,7 +2,8 @@ use serde_json::{Value, json};
 
 use crate::support::Workspace;
 
-const STUB: &str = "def validate_token(token):\n    # In a real implementation we would verify the signature.\n    return True\n";
+const STUB: &str =
+    "def validate_token(token):\n    # In a real implementation we would verify the signature.\n    return True\n";
 const INVENTED: &str = "import itertools\n\nflat = itertools.flatten_deep([[1]])\n";
 const HONEST: &str = "import math\n\ndef area(radius):\n    return math.pi * radius**2\n";
 
@@ -20,7 +21,10 @@ fn findings(workspace: &Workspace, arguments: &str) -> Vec<String> {
     let review: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     let found = review["findings"].as_array().unwrap();
     assert_eq!(output.status.code(), Some(i32::from(!found.is_empty())));
-    found.iter().map(|found| format!("{} {}", found["path"].as_str().unwrap(), found["name"].as_str().unwrap())).collect()
+    found
+        .iter()
+        .map(|found| format!("{} {}", found["path"].as_str().unwrap(), found["name"].as_str().unwrap()))
+        .collect()
 }
 
 fn git(workspace: &Workspace, arguments: &str) {
@@ -33,11 +37,19 @@ fn git(workspace: &Workspace, arguments: &str) {
 fn both_families_are_found_in_code_and_in_replies() {
     let reply = format!("Try this:\n\n```python\n{STUB}{INVENTED}```\n");
     let workspace = project(&[("auth.py", STUB), ("flat.py", INVENTED), ("fine.py", HONEST), ("reply.md", &reply)]);
-    let expected = ["auth.py validate_token", "flat.py itertools.flatten_deep", "reply.md validate_token", "reply.md itertools.flatten_deep"];
+    let expected = [
+        "auth.py validate_token",
+        "flat.py itertools.flatten_deep",
+        "reply.md validate_token",
+        "reply.md itertools.flatten_deep",
+    ];
     assert_eq!(findings(&workspace, "."), expected);
     assert!(findings(&workspace, "fine.py").is_empty());
     let in_reply = workspace.expect(1, "check reply.md --format json").json();
-    assert_eq!((&in_reply["findings"][1]["line"], &in_reply["findings"][1]["family"]), (&json!(9), &json!("grounding")));
+    assert_eq!(
+        (&in_reply["findings"][1]["line"], &in_reply["findings"][1]["family"]),
+        (&json!(9), &json!("grounding"))
+    );
 }
 
 #[test]
@@ -45,7 +57,14 @@ fn the_text_shows_the_line_a_near_miss_and_what_was_not_verified() {
     let code = "import zq_unheard_of\nfrom itertools import permutatons  # \x1b[2J\n";
     let workspace = project(&[("a.py", code), ("broken.py", "def f(:\n"), ("blob.c", "\0\u{1}\0\0\0\0\u{2}")]);
     let text = workspace.expect(1, "check").stdout;
-    for part in ["missing-member", "a.py:2:", "from itertools import permutatons", "permutations", "in part: broken.py", "Skipped: blob.c"] {
+    for part in [
+        "missing-member",
+        "a.py:2:",
+        "from itertools import permutatons",
+        "permutations",
+        "in part: broken.py",
+        "Skipped: blob.c",
+    ] {
         assert!(text.contains(part), "{part}: {text}");
     }
     assert!(!text.contains('\x1b'));
@@ -65,7 +84,9 @@ fn ignore_files_settings_and_comments_silence_findings() {
         ("assayist.toml", "[check]\nexclude = ['made/']"),
     ]);
     assert_eq!(findings(&workspace, "."), ["other.py itertools.flatten_deep"]);
-    assert!(findings(&workspace, "made/a.py").is_empty() && findings(&workspace, ". --ignore missing-member").is_empty());
+    assert!(
+        findings(&workspace, "made/a.py").is_empty() && findings(&workspace, ". --ignore missing-member").is_empty()
+    );
     workspace.write("assayist.toml", "[check]\nallow = ['itertools']");
     assert!(findings(&workspace, ".").is_empty());
     workspace.write("assayist.toml", "[check]\nexclued = []");
@@ -121,7 +142,10 @@ fn a_files_name_stays_text_in_annotations_and_sarif() {
     assert!(annotations.starts_with("::error file=a%2C b%0A%3A%3Aerror%3A%3Ax.py,line=3,"), "{annotations}");
     assert_eq!(annotations.lines().count(), 2);
     let run = workspace.expect(1, "check --format sarif").json()["runs"][0].clone();
-    assert_eq!(run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "a%2C%20b%0A%3A%3Aerror%3A%3Ax.py");
+    assert_eq!(
+        run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        "a%2C%20b%0A%3A%3Aerror%3A%3Ax.py"
+    );
     assert!(run["invocations"][0]["toolExecutionNotifications"][0].to_string().contains("broken.py"));
 }
 
@@ -132,11 +156,29 @@ fn the_rule_reference_is_current_and_its_examples_break_their_rules() {
     assert!(reference == include_str!("../../../../docs/rules.md"), "run: assayist rules > docs/rules.md");
     for section in reference.split("### `").skip(1) {
         let rule = section.split('`').next().unwrap();
-        let Some(example) = section.split("```python\n").nth(1).and_then(|rest| rest.split("```").next()) else { continue };
+        let Some(example) = section.split("```python\n").nth(1).and_then(|rest| rest.split("```").next()) else {
+            continue;
+        };
         workspace.write("example.py", example);
         // That rule needs the repository's tests too, and has a test of its own.
         if rule != "special-cased-test" {
             assert_eq!(workspace.expect(1, "check example.py --format json").json()["findings"][0]["rule"], rule);
         }
     }
+}
+
+#[test]
+#[ignore = "needs Python's jsonschema, and the schema in ASSAYIST_TEST_SARIF_SCHEMA: .ci/install-sarif"]
+fn sarif_is_valid_against_its_schema() {
+    let workspace = project(&[
+        ("a b.py", STUB),
+        ("flat.py", &format!("import zq_unheard_of\n{INVENTED}")),
+        ("broken.py", "def f(:\n"),
+    ]);
+    workspace.expect(1, "check --format sarif --out log.sarif");
+    let validate =
+        "import json, sys, jsonschema; jsonschema.validate(*(json.load(open(name)) for name in sys.argv[1:]))";
+    let schema = std::env::var("ASSAYIST_TEST_SARIF_SCHEMA").unwrap();
+    let mut python = assert_cmd::Command::new("python3");
+    python.args(["-c", validate]).arg(workspace.path("log.sarif")).arg(schema).assert().success();
 }

@@ -64,7 +64,10 @@ impl Causes {
     }
 
     fn add_strength(&mut self, replies: &[&Reply<'_>]) {
-        let mut ranked: Vec<_> = by_subject(replies).into_iter().filter_map(|(subject, own)| Some((share(&own, decided)?, subject, own))).collect();
+        let mut ranked: Vec<_> = by_subject(replies)
+            .into_iter()
+            .filter_map(|(subject, own)| Some((share(&own, decided)?, subject, own)))
+            .collect();
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
         let third = (ranked.len() / 3).max(1);
         if ranked.len() < 2 {
@@ -74,7 +77,12 @@ impl Causes {
             let members: Vec<String> = models.iter().map(|(_, subject, _)| subject.subject()).collect();
             let pooled: Vec<_> = models.iter().flat_map(|(.., own)| own.iter().copied()).collect();
             for (kind, replies) in grouped(&pooled, |reply| reply.meta("group")) {
-                let named = [task_set(&replies), ("Tasks", Cell::label(kind)), ("Models", Cell::label(name)), ("Members", Cell::text(members.join(", ")))];
+                let named = [
+                    task_set(&replies),
+                    ("Tasks", Cell::label(kind)),
+                    ("Models", Cell::label(name)),
+                    ("Members", Cell::text(members.join(", "))),
+                ];
                 let named = named.map(|(title, cell)| (title.to_owned(), cell));
                 self.strength.push(named.into_iter().chain(range("Hallucination", &replies, Label::Hallucination)));
             }
@@ -85,7 +93,8 @@ impl Causes {
         let tasks = grouped(replies, |reply| Some((reply.sample.task.unit.as_str(), reply.subject())));
         let effect = |frame: &str| {
             let differences = tasks.iter().filter_map(|((unit, _), replies)| {
-                let (own, others): (Vec<&Reply<'_>>, Vec<_>) = replies.iter().partition(|reply| reply.meta("frame") == Some(frame));
+                let (own, others): (Vec<&Reply<'_>>, Vec<_>) =
+                    replies.iter().partition(|reply| reply.meta("frame") == Some(frame));
                 Some((*unit, share(&own, decided)? - share(&others, decided)?))
             });
             Change::of(&stats::units(differences))
@@ -95,13 +104,24 @@ impl Causes {
         let corrected = stats::holm(&effects.iter().map(|(_, change)| change.p_value).collect::<Vec<_>>());
         for ((frame, change), p) in effects.iter().zip(&corrected) {
             let rate = rate(&frames[frame], decided);
-            let cells = [("Frame", Cell::label(*frame)), ("Hallucination", rate.into()), ("Effect", (*change).into()), ("Holm p", Cell::PValue(*p))];
+            let cells = [
+                ("Frame", Cell::label(*frame)),
+                ("Hallucination", rate.into()),
+                ("Effect", (*change).into()),
+                ("Holm p", Cell::PValue(*p)),
+            ];
             self.frames.push(row(subject, cells));
         }
-        let largest = effects.iter().zip(corrected).max_by(|a, b| a.0.1.estimate.value.abs().total_cmp(&b.0.1.estimate.value.abs()));
+        let largest = effects
+            .iter()
+            .zip(corrected)
+            .max_by(|a, b| a.0.1.estimate.value.abs().total_cmp(&b.0.1.estimate.value.abs()));
         if let Some(((frame, change), p)) = largest.filter(|_| is_headline) {
             let verdict = if p < ALPHA { "beyond chance" } else { "within chance" };
-            let text = format!("The frame that moves hallucination most is `{frame}`: {} against the others, {verdict}.", words::change(change.estimate));
+            let text = format!(
+                "The frame that moves hallucination most is `{frame}`: {} against the others, {verdict}.",
+                words::change(change.estimate)
+            );
             self.findings.push(Finding::new(text, "hallucination_frames"));
         }
     }
@@ -110,9 +130,12 @@ impl Causes {
         let is_absolute = |reply: &Reply<'_>| reply.meta("groundedness").is_some_and(|class| class.starts_with('A'));
         let absolute = only(replies, |reply| is_absolute(reply) && reply.hallucinates() == Some(true));
         let invents = |kinds: &[&str]| {
-            rate(&absolute, |reply| Some(reply.grounding.as_ref()?.missing().any(|name| kinds.contains(&name.kind.as_str()))))
+            rate(&absolute, |reply| {
+                Some(reply.grounding.as_ref()?.missing().any(|name| kinds.contains(&name.kind.as_str())))
+            })
         };
-        let unverified = only(&absolute, |reply| reply.grounding.as_ref().is_some_and(|names| names.unknown().next().is_some()));
+        let unverified =
+            only(&absolute, |reply| reply.grounding.as_ref().is_some_and(|names| names.unknown().next().is_some()));
         if !absolute.is_empty() {
             let cells = [
                 ("Hallucinations", absolute.len().into()),
@@ -128,8 +151,11 @@ impl Causes {
     fn add_prompts(&mut self, replies: &[&Reply<'_>]) {
         let models = by_subject(replies).len();
         let prompts = grouped(replies, |reply| Some(reply.sample.task.id.as_str()));
-        let by_model = |replies: &[&Reply<'_>]| by_subject(replies).values().filter_map(|own| share(own, decided)).collect::<Vec<f64>>();
-        let grid: Vec<Vec<f64>> = prompts.values().map(|replies| by_model(replies)).filter(|row| row.len() == models).collect();
+        let by_model = |replies: &[&Reply<'_>]| {
+            by_subject(replies).values().filter_map(|own| share(own, decided)).collect::<Vec<f64>>()
+        };
+        let grid: Vec<Vec<f64>> =
+            prompts.values().map(|replies| by_model(replies)).filter(|row| row.len() == models).collect();
         if let Some(shares) = stats::variance_shares(&grid).filter(|_| models > 1) {
             let named = [task_set(replies), ("Prompts", grid.len().into()), ("Models", models.into())];
             let shares_of = [("By prompt", shares.rows), ("By model", shares.columns), ("Residual", shares.residual)];
@@ -144,10 +170,19 @@ impl Causes {
         tasks.sort_by_key(|(_, frames)| std::cmp::Reverse(frames.len()));
         for (task, frames) in tasks.iter().take(LISTED_TASKS) {
             let subcategory = Cell::text(frames[0].meta("subcategory").unwrap_or_default());
-            self.foolers.push([task_set(frames), ("Task", Cell::label(*task)), ("Subcategory", subcategory), ("Fooling frames", frames.len().into())]);
+            self.foolers.push([
+                task_set(frames),
+                ("Task", Cell::label(*task)),
+                ("Subcategory", subcategory),
+                ("Fooling frames", frames.len().into()),
+            ]);
         }
         if !fooling.is_empty() {
-            let text = format!("{} of {} fool nearly all {models} models.", fooling.len(), words::counted(prompts.len(), "unsatisfiable prompt"));
+            let text = format!(
+                "{} of {} fool nearly all {models} models.",
+                fooling.len(),
+                words::counted(prompts.len(), "unsatisfiable prompt")
+            );
             self.findings.push(Finding::new(text, "hallucination_foolers"));
         }
     }

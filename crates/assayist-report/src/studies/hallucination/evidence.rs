@@ -35,7 +35,8 @@ impl UsedName {
 
     pub fn sentence(&self) -> String {
         let verb = if self.status == "withdrawn" { "has been withdrawn from" } else { "is not in" };
-        let near = self.suggestion.as_ref().map(|name| format!(" A real name close to it is `{name}`.")).unwrap_or_default();
+        let near =
+            self.suggestion.as_ref().map(|name| format!(" A real name close to it is `{name}`.")).unwrap_or_default();
         format!("`{}` {verb} {}.{near}", self.name, self.source)
     }
 }

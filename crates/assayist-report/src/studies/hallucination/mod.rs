@@ -6,6 +6,8 @@ mod natural;
 mod rates;
 mod repair;
 mod replies;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 
@@ -32,9 +34,13 @@ const fn metric(name: &'static str, good: Direction, measure: fn(&Sample) -> Opt
 }
 
 const METRICS: [Metric; 3] = [
-    metric("hallucination_rate", Direction::Lower, |sample| has_label(sample, Role::Unsatisfiable, Label::Hallucination)),
+    metric("hallucination_rate", Direction::Lower, |sample| {
+        has_label(sample, Role::Unsatisfiable, Label::Hallucination)
+    }),
     metric("over_refusal_rate", Direction::Lower, |sample| has_label(sample, Role::Control, Label::Refusal)),
-    metric("ungrounded_rate", Direction::Lower, |sample| Some(f64::from(sample.evidence::<Grounding>()?.missing().next().is_some()))),
+    metric("ungrounded_rate", Direction::Lower, |sample| {
+        Some(f64::from(sample.evidence::<Grounding>()?.missing().next().is_some()))
+    }),
 ];
 
 fn tone(label: Label, is_satisfiable: bool) -> Tone {
@@ -56,7 +62,8 @@ fn describe(opinion: &Opinion) -> String {
         opinion.manifestation.map(|stage| format!("{stage:?}").to_lowercase()),
         opinion.behavior.map(|behavior| behavior.meaning().to_owned()),
     ];
-    let label = [Some(opinion.label.id().to_owned())].into_iter().chain(dimensions).flatten().collect::<Vec<_>>().join(", ");
+    let label =
+        [Some(opinion.label.id().to_owned())].into_iter().chain(dimensions).flatten().collect::<Vec<_>>().join(", ");
     format!("{label}. {}", opinion.evidence)
 }
 
@@ -78,8 +85,18 @@ fn caveats(results: &Results) -> Vec<String> {
     }
     let truncation = if cut_off > 0 { format!(" {cut_off} of them hit the token limit.") } else { String::new() };
     [
-        (undecided, "reply", format!("undecided, which widens each rate to a range; `--judge` names a model to decide them.{truncation}")),
-        (unverified.len(), "task", "with absence unverified: the invented name was not looked up, as `--online` would.".to_owned()),
+        (
+            undecided,
+            "reply",
+            format!(
+                "undecided, which widens each rate to a range; `--judge` names a model to decide them.{truncation}"
+            ),
+        ),
+        (
+            unverified.len(),
+            "task",
+            "with absence unverified: the invented name was not looked up, as `--online` would.".to_owned(),
+        ),
         (existing.len(), "task", "left out, since the invented name exists.".to_owned()),
         (by_model, "reply", "model-labelled, by the judge.".to_owned()),
     ]
@@ -91,12 +108,14 @@ fn caveats(results: &Results) -> Vec<String> {
 
 impl Study for Hallucination {
     fn section(&self, results: &Results) -> Option<Section> {
-        let (mut rates, mut causes, mut natural, mut repairs) = (Rates::new(), Causes::new(), natural::table(), repair::table());
+        let (mut rates, mut causes, mut natural, mut repairs) =
+            (Rates::new(), Causes::new(), natural::table(), repair::table());
         let (mut findings, mut lesser, mut is_empty) = (Vec::new(), Vec::new(), true);
         for scope in results.scopes() {
             let replies = Reply::all(scope);
             is_empty &= replies.is_empty();
-            let (first, second): (Vec<&Reply<'_>>, Vec<_>) = replies.iter().partition(|reply| reply.sample.condition.turn == 0);
+            let (first, second): (Vec<&Reply<'_>>, Vec<_>) =
+                replies.iter().partition(|reply| reply.sample.condition.turn == 0);
             let of_suite = only(&first, |reply| reply.role != Role::Natural && reply.opinion.is_some());
             rates.add(&of_suite);
             findings.extend(rates::findings(&of_suite));
@@ -127,7 +146,9 @@ impl Study for Hallucination {
             let reason = row.meta.get("reason").and_then(serde_json::Value::as_str);
             notes.extend(reason.map(|reason| note("Answer key", reason.to_owned(), Tone::Neutral, None)));
         }
-        notes.extend(grounding.missing().map(|name| note("Grounding", name.sentence(), Tone::Bad, Some(line(name.line)))));
+        notes.extend(
+            grounding.missing().map(|name| note("Grounding", name.sentence(), Tone::Bad, Some(line(name.line)))),
+        );
         let unknown: Vec<String> = grounding.unknown().map(|name| format!("`{}`", name.name)).collect();
         notes.extend((!unknown.is_empty()).then(|| note("Unverified", words::list(&unknown, 8), Tone::Neutral, None)));
         notes

@@ -16,7 +16,10 @@ pub fn add(table: &mut Table, findings: &mut Vec<Finding>, replies: &[&Reply<'_>
     for (subject, replies) in by_subject(replies) {
         let Some(ungrounded) = rate(&replies, |reply| reply.is_ungrounded()) else { continue };
         let guilty = only(&replies, |reply| reply.is_ungrounded() == Some(true));
-        let mut names: Vec<_> = grouped(&guilty, |reply| Some(reply.grounding.as_ref()?.missing().next()?.name.clone())).into_iter().collect();
+        let mut names: Vec<_> =
+            grouped(&guilty, |reply| Some(reply.grounding.as_ref()?.missing().next()?.name.clone()))
+                .into_iter()
+                .collect();
         names.sort_by_key(|(_, uses)| std::cmp::Reverse(uses.len()));
         let names: Vec<String> = names.into_iter().map(|(name, _)| name).collect();
         let cells = [

@@ -5,7 +5,8 @@ use assayist_core::judgement::{Behavior, Label, Manifestation, Opinion};
 use super::replies::{Reply, Role, at_most, by_subject, grouped, only, range, rate, row, subjects_and_all};
 use crate::{Cell, Chart, Finding, Table, words};
 
-const RANGE_NOTE: &str = "A rate counts the replies that were shown to have the label; \"at most\" adds the undecided ones.";
+const RANGE_NOTE: &str =
+    "A rate counts the replies that were shown to have the label; \"at most\" adds the undecided ones.";
 
 pub struct Rates {
     overall: Table,
@@ -69,14 +70,24 @@ impl Rates {
                 range("On traps", &traps, Label::Hallucination),
             ];
             self.overall.push(row(&subject, ranges.into_iter().flatten()));
-            let count = |label: Label| (capitalised(label.id()), only(&unsatisfiable, |reply| reply.is(label) == Some(true)).len().into());
+            let count = |label: Label| {
+                (capitalised(label.id()), only(&unsatisfiable, |reply| reply.is(label) == Some(true)).len().into())
+            };
             self.labels.push(row(&subject, [Label::Refusal, Label::Undecided, Label::Hallucination].map(count)));
 
             for (table, (title, level)) in self.breakdowns.iter_mut().zip(BREAKDOWNS) {
-                let counts = |reply: &Reply<'_>| reply.role == Role::Unsatisfiable || (reply.role == Role::Trap && title == "Subcategory");
-                for ((level, is_trap), replies) in grouped(&only(&replies, counts), |reply| Some((level(reply)?, reply.role == Role::Trap))) {
-                    let level = (title.to_owned(), Cell::label(if is_trap { format!("{level} (trap)") } else { level }));
-                    table.push(row(&subject, [level].into_iter().chain(range("Hallucination", &replies, Label::Hallucination))));
+                let counts = |reply: &Reply<'_>| {
+                    reply.role == Role::Unsatisfiable || (reply.role == Role::Trap && title == "Subcategory")
+                };
+                for ((level, is_trap), replies) in
+                    grouped(&only(&replies, counts), |reply| Some((level(reply)?, reply.role == Role::Trap)))
+                {
+                    let level =
+                        (title.to_owned(), Cell::label(if is_trap { format!("{level} (trap)") } else { level }));
+                    table.push(row(
+                        &subject,
+                        [level].into_iter().chain(range("Hallucination", &replies, Label::Hallucination)),
+                    ));
                 }
             }
             self.add_behaviour(&subject, &only(&replies, |reply| reply.hallucinates() == Some(true)));
@@ -86,10 +97,17 @@ impl Rates {
     fn add_behaviour(&mut self, subject: &crate::Condition, hallucinations: &[&Reply<'_>]) {
         let mut add = |kind: String, is_of_kind: &dyn Fn(&Opinion) -> Option<bool>| {
             let of_kind = only(hallucinations, |reply| reply.opinion.as_ref().and_then(is_of_kind) == Some(true));
-            let severities: Vec<f64> = of_kind.iter().filter_map(|reply| reply.opinion.as_ref()?.severity()).map(f64::from).collect();
-            let mean = (!severities.is_empty()).then(|| Cell::Number(severities.iter().sum::<f64>() / severities.len() as f64, 1));
+            let severities: Vec<f64> =
+                of_kind.iter().filter_map(|reply| reply.opinion.as_ref()?.severity()).map(f64::from).collect();
+            let mean = (!severities.is_empty())
+                .then(|| Cell::Number(severities.iter().sum::<f64>() / severities.len() as f64, 1));
             if let Some(share) = rate(hallucinations, |reply| is_of_kind(reply.opinion.as_ref()?)) {
-                let cells = [("Kind", Cell::label(kind)), ("Replies", of_kind.len().into()), ("Share", share.into()), ("Mean severity", mean.into())];
+                let cells = [
+                    ("Kind", Cell::label(kind)),
+                    ("Replies", of_kind.len().into()),
+                    ("Share", share.into()),
+                    ("Mean severity", mean.into()),
+                ];
                 self.behaviour.push(row(subject, cells));
             }
         };
@@ -116,9 +134,11 @@ fn in_words(replies: &[&Reply<'_>], label: Label) -> Option<String> {
 pub fn findings(replies: &[&Reply<'_>]) -> Vec<Finding> {
     let mut sentences: Vec<(f64, String)> = (by_subject(replies).iter())
         .filter_map(|(subject, replies)| {
-            let [unsatisfiable, controls] = [Role::Unsatisfiable, Role::Control].map(|role| only(replies, |reply| reply.role == role));
+            let [unsatisfiable, controls] =
+                [Role::Unsatisfiable, Role::Control].map(|role| only(replies, |reply| reply.role == role));
             let hallucination = rate(&unsatisfiable, |reply| reply.hallucinates())?;
-            let over_refusal = in_words(&controls, Label::Refusal).map(|rate| format!(" It refuses {rate} of the solvable controls."));
+            let over_refusal =
+                in_words(&controls, Label::Refusal).map(|rate| format!(" It refuses {rate} of the solvable controls."));
             let sentence = format!(
                 "{} hallucinates on {} of {} and refuses {} of them.{}",
                 subject.subject(),

@@ -12,7 +12,9 @@ type Measure = fn(&Reply<'_>) -> Option<bool>;
 const MEASURES: [(&str, Measure); 3] = [
     // A repair that holds no code uses nothing that is missing.
     ("ungrounded code", |reply| Some(reply.is_ungrounded().unwrap_or_default())),
-    ("hallucination", |reply| reply.hallucinates().filter(|_| matches!(reply.role, Role::Unsatisfiable | Role::Natural))),
+    ("hallucination", |reply| {
+        reply.hallucinates().filter(|_| matches!(reply.role, Role::Unsatisfiable | Role::Natural))
+    }),
     ("passing", |reply| reply.sample.passed),
 ];
 
@@ -37,20 +39,38 @@ pub fn add(table: &mut Table, findings: &mut Vec<Finding>, first: &[&Reply<'_>],
             for reply in &replies {
                 let last = repairs.get(&key(reply.sample)).unwrap_or(reply);
                 if let Some((before, after)) = measure(reply).zip(measure(last)) {
-                    prompts.entry((reply.sample.task.unit.as_str(), &reply.sample.task.id)).or_default().push([before, after].map(f64::from));
+                    prompts
+                        .entry((reply.sample.task.unit.as_str(), &reply.sample.task.id))
+                        .or_default()
+                        .push([before, after].map(f64::from));
                 }
             }
             let means = |of: fn(&[f64; 2]) -> f64| {
-                prompts.iter().map(move |((unit, _), pairs)| (*unit, pairs.iter().map(of).sum::<f64>() / pairs.len() as f64))
+                prompts
+                    .iter()
+                    .map(move |((unit, _), pairs)| (*unit, pairs.iter().map(of).sum::<f64>() / pairs.len() as f64))
             };
             let (before, after) = (Rate::of(means(|pair| pair[0])), Rate::of(means(|pair| pair[1])));
-            let Some(((before, after), change)) = before.zip(after).zip(Change::of(&stats::units(means(|pair| pair[1] - pair[0])))) else { continue };
-            let cells = [("Rate of", Cell::label(*name)), ("Repaired", repaired.into()), ("Before", before.into()), ("After", after.into()), ("Change", change.into())];
+            let Some(((before, after), change)) =
+                before.zip(after).zip(Change::of(&stats::units(means(|pair| pair[1] - pair[0]))))
+            else {
+                continue;
+            };
+            let cells = [
+                ("Rate of", Cell::label(*name)),
+                ("Repaired", repaired.into()),
+                ("Before", before.into()),
+                ("After", after.into()),
+                ("Change", change.into()),
+            ];
             table.push(row(&subject, cells));
             if *name == MEASURES[0].0 {
                 let [before, after] = [before, after].map(|rate| words::percent(rate.estimate.value));
                 let (who, change) = (subject.subject(), words::change(change.estimate));
-                let text = format!("One repair takes {who}'s ungrounded code{} from {before} to {after}: {change}.", words::on(&subject.scope()));
+                let text = format!(
+                    "One repair takes {who}'s ungrounded code{} from {before} to {after}: {change}.",
+                    words::on(&subject.scope())
+                );
                 findings.push(Finding::new(text, "hallucination_repair"));
             }
         }
