@@ -6,6 +6,7 @@ pub mod limits;
 mod output;
 pub mod rows;
 mod source;
+mod temporary;
 
 use std::path::PathBuf;
 
@@ -14,6 +15,7 @@ use anyhow::{Context, Result};
 pub use json::{Fields, Json};
 pub use output::Output;
 pub use source::read_text;
+pub use temporary::{Temporary, abandon_temporaries};
 
 /// Where downloads and computed values are kept. The folder may not exist yet.
 pub fn cache_dir() -> Result<PathBuf> {

@@ -6,6 +6,8 @@ const MIB: u64 = 1 << 20;
 
 /// One row. A LiveCodeBench row holds all of a task's tests.
 pub const ROW_BYTES: u64 = 512 * MIB;
+/// The separators in one row of CSV. Each cell costs memory, however empty it is.
+pub(crate) const ROW_SEPARATORS: usize = 16_000_000;
 /// One task's private tests in LiveCodeBench, once unpacked.
 pub const UNPACKED_TESTS_BYTES: u64 = 1024 * MIB;
 /// A file that is read whole.

@@ -6,32 +6,49 @@ use anyhow::{Context, Result, bail};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde::Serialize;
-use tempfile::TempPath;
+
+use crate::Temporary;
 
 /// Standard output, or a file that appears whole on [`Output::finish`] and otherwise not at all.
+///
+/// A reader such as `head` may close standard output. The rest is then dropped without an error, so that a command
+/// still reaches its own exit code.
 pub struct Output {
     sink: BufWriter<Sink>,
     name: String,
     /// The file being written, and the name that it will get.
-    pending: Option<(TempPath, PathBuf)>,
+    pending: Option<(Temporary, PathBuf)>,
 }
 
 enum Sink {
-    Stdout(io::Stdout),
+    Stdout(Stdout),
     File(File),
     Gzip(Box<GzEncoder<File>>),
+}
+
+struct Stdout {
+    closed: bool,
 }
 
 impl Output {
     /// `None` and `-` are standard output. A name that ends in `.gz` is compressed.
     pub fn create(path: Option<&Path>) -> Result<Self> {
         match path.filter(|path| *path != Path::new("-")) {
-            None => Ok(Self::new(Sink::Stdout(io::stdout()), "standard output".to_owned(), None)),
+            None => Ok(Self::stdout()),
             Some(path) => Self::file(path).with_context(|| format!("cannot write {}", path.display())),
         }
     }
 
-    fn new(sink: Sink, name: String, pending: Option<(TempPath, PathBuf)>) -> Self {
+    pub fn stdout() -> Self {
+        Self::new(Sink::Stdout(Stdout { closed: false }), "standard output".to_owned(), None)
+    }
+
+    /// Whether the reader has gone, so that there is no use in making more.
+    pub fn is_closed(&self) -> bool {
+        matches!(self.sink.get_ref(), Sink::Stdout(Stdout { closed: true }))
+    }
+
+    fn new(sink: Sink, name: String, pending: Option<(Temporary, PathBuf)>) -> Self {
         Self { sink: BufWriter::with_capacity(1 << 16, sink), name, pending }
     }
 
@@ -44,12 +61,10 @@ impl Output {
                 let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
                 let folder = target.parent().context("it names no file")?;
                 fs::create_dir_all(folder)?;
-                // `File::create_new` gives the usual permissions, where a temporary file's are private.
-                let draft = tempfile::Builder::new().prefix(".assayist-").make_in(folder, |at| File::create_new(at))?;
+                let (file, draft) = Temporary::draft(folder)?;
                 if let Ok(existing) = fs::metadata(&target) {
-                    draft.as_file().set_permissions(existing.permissions())?;
+                    file.set_permissions(existing.permissions())?;
                 }
-                let (file, draft) = draft.into_parts();
                 (file, Some((draft, target)))
             }
         };
@@ -76,7 +91,7 @@ impl Output {
             };
             if let Some((draft, target)) = pending {
                 file.sync_data()?;
-                draft.persist(target)?;
+                fs::rename(draft.path(), target)?;
             }
             Ok(())
         };
@@ -115,5 +130,22 @@ impl Write for Sink {
 
     fn flush(&mut self) -> io::Result<()> {
         self.writer().flush()
+    }
+}
+
+impl Stdout {
+    fn unless_closed(&mut self, written: io::Result<()>) -> io::Result<()> {
+        self.closed |= written.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
+        if self.closed { Ok(()) } else { written }
+    }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.unless_closed(io::stdout().write_all(bytes)).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.unless_closed(io::stdout().flush())
     }
 }

@@ -13,7 +13,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use rusqlite::{Connection, OpenFlags, OptionalExtension};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -115,6 +115,12 @@ impl Store {
         self.connection().execute("DELETE FROM properties WHERE key = ?", [key])?;
         Ok(())
     }
+}
+
+/// Whether `cause` is the database's failing to use its disk, as against a fault in its content.
+pub fn is_disk_fault(cause: &(dyn std::error::Error + 'static)) -> bool {
+    let code = cause.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
+    matches!(code, Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure))
 }
 
 /// With a write-ahead log, a commit survives any end of the process without waiting for the disk.

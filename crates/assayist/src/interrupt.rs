@@ -1,31 +1,46 @@
-//! Ctrl-C and SIGTERM ask for a clean stop; a second signal ends the process at once.
+//! Ctrl-C and SIGTERM end the process at once, but for removing its temporary files. Where work is in flight, the first
+//! signal only asks for a stop.
 
-use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
 use signal_hook::iterator::Signals;
+
+use crate::cli::Exit;
 
 const GLANCE: Duration = Duration::from_millis(50);
 
 static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static PATIENT: AtomicBool = AtomicBool::new(false);
 
-/// Starts catching the signals. Only commands that poll [`requested`] may call this.
+/// Takes the signals over. The command line does this once; the library leaves them to its host.
+pub fn listen() -> std::io::Result<()> {
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    // A write past `ulimit -f` then fails as on a full disk, instead of ending the process.
+    flag::register(SIGXFSZ, Arc::default())?;
+    std::thread::Builder::new().spawn(move || {
+        let mut signals = signals.forever();
+        signals.next();
+        if PATIENT.load(Ordering::SeqCst) {
+            eprintln!("\nStopping once the work in flight is done; a second Ctrl-C quits at once.");
+            signals.next();
+        }
+        assayist_io::abandon_temporaries();
+        signal_hook::low_level::exit(Exit::Interrupted as i32)
+    })?;
+    Ok(())
+}
+
+/// From here on, the first signal only asks for a stop. Only commands that poll [`requested`] may call this.
 pub fn catch() -> std::io::Result<()> {
     for signal in [SIGINT, SIGTERM] {
-        flag::register_conditional_shutdown(signal, 130, Arc::clone(&REQUESTED))?;
         flag::register(signal, Arc::clone(&REQUESTED))?;
     }
-    let mut signals = Signals::new([SIGINT, SIGTERM])?;
-    std::thread::spawn(move || {
-        signals.forever().next();
-        let _ =
-            writeln!(std::io::stderr(), "\nStopping once the work in flight is done; a second Ctrl-C quits at once.");
-    });
+    PATIENT.store(true, Ordering::SeqCst);
     Ok(())
 }
 

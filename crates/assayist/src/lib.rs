@@ -1,5 +1,8 @@
 //! Tells whether a code model can be trusted.
 
+#[macro_use]
+mod stderr;
+
 mod calling;
 mod cli;
 mod cluster;

@@ -1,6 +1,6 @@
 //! Progress on standard error: a bar on a terminal, an occasional line in a log.
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -59,7 +59,7 @@ impl Progress {
         let total = bar.length().map(|total| format!("/{total}")).unwrap_or_default();
         let left = time_left(bar.position(), bar.length(), bar.elapsed());
         let line = format!("{} {}{total} {left} {}", bar.prefix(), bar.position(), bar.message());
-        let _ = writeln!(std::io::stderr(), "{}", line.trim_end());
+        eprintln!("{}", line.trim_end());
     }
 }
 

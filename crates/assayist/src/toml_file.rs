@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde::de::DeserializeOwned;
 
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    parse(assayist_io::read_text(path)?, path)
+    parse(assayist_io::read_text(path)?.replace('\r', "\n"), path)
 }
 
 fn parse<T: DeserializeOwned>(mut text: String, path: &Path) -> Result<T> {
@@ -21,7 +21,8 @@ fn parse<T: DeserializeOwned>(mut text: String, path: &Path) -> Result<T> {
         // serde words it: unknown field `modles`, expected one of `studies`, `tasks`, ...
         let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
         let Some((unknown, known)) = quoted.split_first().filter(|_| message.starts_with("unknown ")) else {
-            bail!("{place}: {message}");
+            let remedy = remedy(text.lines().nth(line - 1).unwrap_or_default(), message);
+            bail!("{place}: {message}{}", remedy.map(|remedy| format!("; {remedy}")).unwrap_or_default());
         };
         let lower = unknown.to_lowercase();
         let written = text.get(span.clone()).filter(|written| written.contains(unknown));
@@ -33,6 +34,22 @@ fn parse<T: DeserializeOwned>(mut text: String, path: &Path) -> Result<T> {
             (_, Some(near)) => bail!("{place}: `{unknown}` is not known here; did you mean `{near}`?"),
             (_, None) => bail!("{place}: {message}"),
         }
+    }
+}
+
+/// For what pasting from a chat or a word processor leaves, where the parser's message does not name the cause.
+fn remedy(line: &str, message: &str) -> Option<&'static str> {
+    let quoted = message.strip_prefix("invalid type: string \"").and_then(|rest| rest.split('"').next());
+    if line.trim_start().starts_with("```") {
+        Some("remove the Markdown fences")
+    } else if line.contains(|letter: char| letter.is_whitespace() && !letter.is_ascii()) {
+        Some("this line has a no-break or other special space: type a plain one")
+    } else if line.contains(['“', '”', '‘', '’']) {
+        Some("this line has curly quotes: type straight ones")
+    } else if quoted.is_some_and(|value| value.parse::<f64>().is_ok() || value.parse::<bool>().is_ok()) {
+        Some("remove the quotes")
+    } else {
+        None
     }
 }
 

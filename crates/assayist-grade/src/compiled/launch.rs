@@ -5,8 +5,8 @@ use std::io::Read;
 use std::time::Duration;
 
 use assayist_core::{Failure, Outcome, Verdict};
+use assayist_io::Temporary;
 use assayist_sandbox::{Command, End, Finished, Limit, Policy};
-use tempfile::TempDir;
 
 use super::suite::{Suite, secret};
 use super::toolchain::{Job, Problem, Workshop, telling_line};
@@ -19,15 +19,20 @@ const MOST_THREADS: usize = 256;
 const KEPT_OUTPUT_BYTES: usize = 64 << 10;
 const MOST_REPORT_BYTES: u64 = 1 << 20;
 /// What the runtimes print when they cannot allocate.
-const OUT_OF_MEMORY: [&str; 5] =
-    ["java.lang.OutOfMemoryError", "heap out of memory", "std::bad_alloc", "memory allocation of", "runtime: out of memory"];
+const OUT_OF_MEMORY: [&str; 5] = [
+    "java.lang.OutOfMemoryError",
+    "heap out of memory",
+    "std::bad_alloc",
+    "memory allocation of",
+    "runtime: out of memory",
+];
 
 /// JavaScript is compiled when it is run.
 const SCRIPT_REFUSED: &str = "the sample does not compile: ";
 
 pub(super) struct Built<'a> {
     pub workshop: &'a Workshop,
-    pub folder: TempDir,
+    pub folder: Temporary,
     pub command: Command,
 }
 
@@ -45,7 +50,10 @@ impl Built<'_> {
 
     fn run_in_folder(&self, seconds: f64) -> Result<Finished, Problem> {
         let folder = self.folder.path();
-        Ok(self.workshop.sandbox.run(&self.command.clone().current_dir(folder), &self.policy(seconds).writable(folder))?)
+        Ok(self
+            .workshop
+            .sandbox
+            .run(&self.command.clone().current_dir(folder), &self.policy(seconds).writable(folder))?)
     }
 
     pub fn run_suite(&self, suite: &Suite, seconds: f64) -> Result<Verdict, Problem> {
@@ -56,14 +64,18 @@ impl Built<'_> {
         let types = self.report("types").unwrap_or_default();
         let mut verdict = if let Some(report) = self.report("failure") {
             let mut lines = report.lines().map(clip);
-            (failure.test, failure.expected, failure.actual) = (lines.next().unwrap_or_default(), lines.next(), lines.next());
+            (failure.test, failure.expected, failure.actual) =
+                (lines.next().unwrap_or_default(), lines.next(), lines.next());
             Verdict::new(Outcome::WrongAnswer, failure.test.clone())
         } else if let Some(verdict) = abnormal_end(&finished) {
             verdict
         } else if self.report("proof") != Some(token) {
             Verdict::new(Outcome::RuntimeError, "the program ended before its tests did")
         } else if let Some(name) = suite.own_type_among(&types) {
-            Verdict::new(Outcome::WrongAnswer, format!("the result has a type of the sample's own making: {}", clip(name)))
+            Verdict::new(
+                Outcome::WrongAnswer,
+                format!("the result has a type of the sample's own making: {}", clip(name)),
+            )
         } else {
             return Ok(Verdict::new(Outcome::Passed, ""));
         };
@@ -80,7 +92,7 @@ impl Built<'_> {
             _ => Verdict::new(Outcome::Passed, ""),
         });
         let kept = &finished.stdout[finished.stdout.len().saturating_sub(KEPT_OUTPUT_BYTES)..];
-let output = String::from_utf8_lossy(kept).into_owned();
+        let output = String::from_utf8_lossy(kept).into_owned();
         let value = value.filter(|value| !value.is_empty());
         Ok(Execution { outcome, message, value, output, seconds: finished.cpu.as_secs_f64() })
     }
@@ -114,7 +126,9 @@ pub(super) fn abnormal_end(finished: &Finished) -> Option<Verdict> {
         End::Stopped => (Outcome::HarnessError, "the run was stopped".to_owned()),
         End::Exited(_) if errors.starts_with(SCRIPT_REFUSED) => (Outcome::CompileError, telling_line(&errors)),
         End::Exited(code) if !is_out_of_memory(&errors) => (Outcome::RuntimeError, crash(format!("exit code {code}"))),
-        End::Signalled(signal) if !is_out_of_memory(&errors) => (Outcome::RuntimeError, crash(format!("signal {signal}"))),
+        End::Signalled(signal) if !is_out_of_memory(&errors) => {
+            (Outcome::RuntimeError, crash(format!("signal {signal}")))
+        }
         _ => (Outcome::MemoryLimit, "the memory limit was exceeded".to_owned()),
     };
     Some(Verdict::new(outcome, message))

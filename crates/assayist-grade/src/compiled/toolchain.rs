@@ -5,9 +5,9 @@ use std::time::Duration;
 use std::{fmt, fs, io};
 
 use assayist_core::{Failure, Outcome, Verdict};
+use assayist_io::Temporary;
 use assayist_sandbox::{Command, End, Policy, Sandbox};
 use regex::Regex;
-use tempfile::TempDir;
 
 use super::install::Install;
 use super::suite::Suite;
@@ -98,7 +98,7 @@ pub(super) struct Workshop {
     /// The limit for samples.
     pub memory: u64,
     /// What is built once. Samples and their compilers can only read it.
-    shared: TempDir,
+    shared: Temporary,
 }
 
 impl Workshop {
@@ -110,7 +110,7 @@ impl Workshop {
         self.shared.path()
     }
 
-    pub fn new_folder(&self) -> io::Result<TempDir> {
+    pub fn new_folder(&self) -> io::Result<Temporary> {
         temporary_folder()
     }
 
@@ -143,14 +143,16 @@ impl Workshop {
                 Err(Problem::Harness("no space is left in the temporary folder".to_owned()))
             }
             End::Exited(_) => Err(Problem::Compile(output)),
-            End::Exceeded(limit) => Err(Problem::Compile(format!("error: the compiler exceeded its limit ({limit:?})"))),
+            End::Exceeded(limit) => {
+                Err(Problem::Compile(format!("error: the compiler exceeded its limit ({limit:?})")))
+            }
             end => Err(Problem::Harness(format!("the compiler was ended ({end:?}): {}", telling_line(&output)))),
         }
     }
 }
 
-fn temporary_folder() -> io::Result<TempDir> {
-    tempfile::Builder::new().prefix("assayist-build-").tempdir()
+fn temporary_folder() -> io::Result<Temporary> {
+    Temporary::folder("assayist-build-")
 }
 
 pub(super) fn write_file(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {

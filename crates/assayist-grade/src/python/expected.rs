@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use assayist_core::{Outcome, Program, content};
+use assayist_io::Temporary;
 use assayist_sandbox::memory_file;
 use serde_json::json;
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::NamedTempFile;
 
 use super::Sample;
 use super::batch::Batch;
@@ -36,7 +37,7 @@ const MAKERS: [&str; 4] = [
 pub struct Store {
     cache: Option<PathBuf>,
     /// Stands in for a cache that is missing or cannot be written.
-    temporary: OnceLock<TempDir>,
+    temporary: OnceLock<Temporary>,
     makers: OnceLock<String>,
 }
 
@@ -50,7 +51,7 @@ impl Store {
         let name =
             content::id(&[makers, &session.setup.interpreter.version, sample.facts.id(sample.task, sample.tests)]);
         let stored = || {
-            let mut folders = self.cache.as_deref().into_iter().chain(self.temporary.get().map(TempDir::path));
+            let mut folders = self.cache.as_deref().into_iter().chain(self.temporary.get().map(Temporary::path));
             folders.find_map(|folder| open(&folder.join(&name)).ok())
         };
         let mut broken = lock(&sample.facts.broken_reference);
@@ -84,8 +85,8 @@ impl Store {
         if let Some(file) = self.cache.as_ref().and_then(in_cache) {
             return Ok(file);
         }
-        let spare = TempDir::with_prefix("assayist-")?;
-        NamedTempFile::new_in(self.temporary.get_or_init(|| spare))
+        let spare = Temporary::folder("assayist-")?;
+        NamedTempFile::new_in(self.temporary.get_or_init(|| spare).path())
     }
 }
 

@@ -1,12 +1,14 @@
 //! CSV as spreadsheets save it: any usual separator, titles above the header, empty rows and columns.
 
+use std::io::{self, Read};
+
 use anyhow::{Context, Result};
 use csv::{ByteRecord, ReaderBuilder};
 use serde_json::{Map, Value};
 
 use super::{Place, Reader, Row};
 use crate::json::excerpt;
-use crate::limits::{Capped, ROW_BYTES};
+use crate::limits::{Capped, ROW_BYTES, ROW_SEPARATORS};
 use crate::source::{NOT_UTF8, Stream, line_breaks};
 
 const SEPARATORS: [u8; 3] = *b"\t;,";
@@ -14,11 +16,36 @@ const RECORDS_SAMPLED: usize = 40;
 const LONGEST_COLUMN_NAME: usize = 80;
 
 pub struct Table {
-    records: csv::Reader<Capped<Stream>>,
+    records: csv::Reader<Bounded>,
     columns: Vec<String>,
     /// The reader leaves the LF of a CRLF for the next record.
     crlf: bool,
     place: Place,
+}
+
+/// Fails where the row that is being read has too many bytes or cells.
+struct Bounded {
+    bytes: Capped<Stream>,
+    separator: u8,
+    separators: usize,
+}
+
+impl Bounded {
+    fn start_row(&mut self) {
+        self.bytes.restart();
+        self.separators = 0;
+    }
+}
+
+impl Read for Bounded {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.read(buffer)?;
+        self.separators += memchr::memchr_iter(self.separator, &buffer[..count]).count();
+        if self.separators > ROW_SEPARATORS {
+            return Err(io::Error::other(format!("this row is over the limit of {ROW_SEPARATORS} separators")));
+        }
+        Ok(count)
+    }
 }
 
 /// One way to read the start of a file.
@@ -30,7 +57,7 @@ struct Layout {
     fit: (usize, usize),
 }
 
-fn records<R: std::io::Read>(input: R, separator: u8) -> csv::Reader<R> {
+fn records<R: Read>(input: R, separator: u8) -> csv::Reader<R> {
     ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(input)
 }
 
@@ -64,7 +91,8 @@ impl Table {
             let start = excerpt(String::from_utf8_lossy(head).trim_start());
             format!("it starts with {start}, which is neither JSON nor CSV's column names; remove what is not a row")
         })?;
-        let records = records(Capped::new(stream, "this row", ROW_BYTES), layout.separator);
+        let (bytes, separator) = (Capped::new(stream, "this row", ROW_BYTES), layout.separator);
+        let records = records(Bounded { bytes, separator, separators: 0 }, separator);
         let crlf = memchr::memchr(b'\n', head).is_some_and(|end| head[..end].ends_with(b"\r"));
         let mut table = Self { records, columns: Vec::new(), crlf, place };
         for _ in 0..layout.titles {
@@ -81,7 +109,7 @@ impl Table {
 
     fn next_record(&mut self) -> Result<Option<(Place, ByteRecord)>> {
         let mut record = ByteRecord::new();
-        self.records.get_mut().restart();
+        self.records.get_mut().start_row();
         let before = self.records.position().line();
         if !self.records.read_byte_record(&mut record).map_err(|error| self.place.at(before).error(error))? {
             return Ok(None);

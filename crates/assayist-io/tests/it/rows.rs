@@ -250,3 +250,43 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn fuzzed_files_give_rows_that_can_be_written_again_or_an_error_that_names_the_file() {
+    #[derive(Deserialize)]
+    struct Typed {
+        #[serde(rename = "task_id")]
+        _text: Option<String>,
+        #[serde(rename = "passed")]
+        _flag: Option<bool>,
+        #[serde(rename = "n")]
+        _number: Option<f64>,
+        #[serde(rename = "list")]
+        _list: Option<Vec<(u32, String)>>,
+    }
+    let lines = "{\"Task ID\": 7, \"passed\": \"yes\", \"n\": -1.5e3}\r\n\n{\"task_id\": \"\\u00e9\\n\", \"n\": NaN}\n";
+    let examples = [
+        lines.as_bytes().to_vec(),
+        utf16(lines, u16::to_le_bytes),
+        gzip(lines),
+        b"[\n {\"list\": [[1, \"a\"]],\n  \"deep\": {\"a\": [{}, null, true, \"\\\"}\\ud83d\\ude00\"]}},\n {}\n]"
+            .to_vec(),
+        b"\xef\xbb\xbfTitle;;\r\ntask_id;passed;list\r\n\"a\r\nb\";1;\"[[1,\"\"a\"\"]]\"\r\n;;\r\n".to_vec(),
+        b"task_id,n\n1,2\n3,\ntask_id,n\n".to_vec(),
+    ];
+    assayist_fuzz::bytes(&examples, |input| {
+        let source = file(input);
+        let copy = |row: anyhow::Result<rows::Row>| -> anyhow::Result<()> {
+            let (row, mut line) = (row?, Vec::new());
+            row.fields()?.write_with(&mut line, &json!({})).unwrap();
+            let line = String::from_utf8(line).unwrap();
+            assert_eq!(line.matches('\n').count(), 1);
+            let (before, after) = (row.parse::<Value>().ok(), Json::new(&line).unwrap().parse::<Value>().ok());
+            assert_eq!(before, after);
+            row.parse::<Typed>().map(drop)
+        };
+        if let Err(error) = rows::read(source.path()).and_then(|mut rows| rows.try_for_each(copy)) {
+            assert!(error.to_string().contains(source.path().to_str().unwrap()), "{error}");
+        }
+    });
+}

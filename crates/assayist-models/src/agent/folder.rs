@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 
 use anyhow::{Context, Result, ensure};
+use assayist_io::Temporary;
 use tempfile::TempDir;
 
 use crate::pace::lock;
@@ -17,12 +18,12 @@ const MOST_ENTRIES: usize = 20_000;
 const BY_PRODUCTS: [&str; 4] = ["__pycache__", "node_modules", "target", "venv"];
 
 /// The folder that holds those of all the agents at work, so that one rule hides them from each other.
-pub fn shared_parent() -> std::io::Result<Arc<TempDir>> {
-    static IN_USE: Mutex<Weak<TempDir>> = Mutex::new(Weak::new());
+pub fn shared_parent() -> std::io::Result<Arc<Temporary>> {
+    static IN_USE: Mutex<Weak<Temporary>> = Mutex::new(Weak::new());
     let mut in_use = lock(&IN_USE);
     let parent = match in_use.upgrade() {
         Some(parent) => parent,
-        None => Arc::new(TempDir::with_prefix("assayist-agents-")?),
+        None => Arc::new(Temporary::folder("assayist-agents-")?),
     };
     *in_use = Arc::downgrade(&parent);
     Ok(parent)

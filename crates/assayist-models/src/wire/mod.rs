@@ -177,6 +177,36 @@ mod tests {
     use super::*;
 
     #[test]
+    fn fuzzed_responses_give_a_finished_reply_or_a_fault() {
+        let examples = [
+            r#"{"model":"m","choices":[{"message":{"content":"<think>é</think>a\nEND\ud83d","refusal":null},"finish_reason":"stop"}],"usage":{"prompt_tokens":9,"completion_tokens":2,"total_tokens":20,"cost":0.1,"prompt_tokens_details":{"cached_tokens":1}}}"#,
+            r#"{"choices":[{"message":{"content":[{"thinking":[{"text":"a"}]},{"text":"b"}]},"native_finish_reason":"MAX_TOKENS"}]}"#,
+            r#"{"content":[{"thinking":"a"},{"text":"b"}],"stop_reason":"max_tokens","usage":{"input_tokens":1,"cache_read_input_tokens":2,"output_tokens":3}}"#,
+            r#"{"message":{"content":"a","thinking":"b"},"done":true,"done_reason":"stop","prompt_eval_count":2048,"eval_count":1}"#,
+            r#"[{"error":{"code":"429","type":"rate_limit_error","message":"Unsupported: seed","details":[{"retryDelay":"1.5s"}],"metadata":{"raw":"{\"error\":1}"}}}]"#,
+            "data: {\"type\":\"message_start\",\"message\":{\"usage\":{\"input_tokens\":1}}}\n\
+             data: {\"type\":\"message_delta\",\"delta\":{\"text\":\"a\",\"stop_reason\":\"end_turn\"}}\n\
+             data: {\"type\":\"message_stop\"}\n",
+        ];
+        let mut request = Request::default();
+        request.sampling.stop = vec!["END".to_owned()];
+        assayist_fuzz::bytes(&examples, |input| {
+            let Ok(response) = crate::endpoint::parse(input).or_else(|_| anthropic::join_stream(input)) else { return };
+            for provider in [Provider::Compat, Provider::Anthropic, Provider::Ollama] {
+                let wire = Wire { provider, model: "m".to_owned(), settings: ModelSettings::default() };
+                match wire.reply(&request, Map::new(), &response) {
+                    Ok(reply) => {
+                        assert!(!reply.finish_reason.is_empty() && !reply.text.contains("END"));
+                        assert!(reply.usage.cost.is_none_or(|cost| cost.is_finite() && cost >= 0.0));
+                    }
+                    Err(fault) => assert!(fault.retry_after.is_none()),
+                }
+            }
+            assert!(Fault::from_response(429, &Default::default(), &response).message.starts_with("HTTP 429"));
+        });
+    }
+
+    #[test]
     fn only_a_refusal_drops_a_field() {
         let body = json!({"max_tokens": 1, "temperature": 0, "top_p": 1, "seed": 1});
         for (message, field) in [

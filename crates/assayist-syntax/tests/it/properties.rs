@@ -63,3 +63,29 @@ proptest! {
         prop_assert_eq!(program.code.trim(), "def area(r):\n    return r");
     }
 }
+
+#[test]
+fn fuzzed_replies_give_code_or_nothing() {
+    let examples = [
+        "<think>\n```\nx\n```\n</think>\n1. So:\n   ```python\n   import os\n   @cache\n   def size(r):\n       return r\n   print(size(1))\n   ```\n",
+        "[PYTHON]\nclass Solution:\n    def area(self, r):\n        \"\"\"A.\"\"\"\n        pass\nif __name__ == '__main__':\n    input()\n[/PYTHON]",
+        "    return r * r\n\nassert area(1) == 1\n>>> area(2)\n4\nThat is all.",
+        "~~~rust\nuse std::f64;\nfn area(r: f64) -> f64 { r } // é\nfn main() { area(1.0); }\n~~~",
+        "```java\npackage a;\nimport java.util.*;\npublic class Main { static int area(int r) { return '}'; } }\n```",
+        "```go\npackage main\nimport (\n\t\"fmt\"\n)\nfunc area(r int) int { return r }\nfunc main() { fmt.Println(`a`) }\n```",
+        "```cpp\n#include <cmath>\nusing namespace std;\nint area(int r) { /* x */ return r; }\nint main() {}",
+        "Use `area`:\n```ts\nexport const area = (r: number) => `${r}`;\nconsole.log(area(1));\n```\n```\n1\n```",
+    ];
+    let mut languages = Language::ALL.into_iter().cycle();
+    let mut compats = [None, None, None, Some(Compat::Evalplus), Some(Compat::Lcb)].into_iter().cycle();
+    assayist_fuzz::text(&examples, |reply| {
+        assert!(code_blocks(reply).iter().all(|block| reply.get(block.range.clone()).is_some()));
+        let other = Task { style: Style::Stdin, ..task(languages.next().unwrap(), "") };
+        for task in [task(Language::Python, STUB), task(other.language, "int area(int r) {\n"), other] {
+            for source in [Source::Response(reply), Source::Completion(reply)] {
+                let program = assemble(&task, None, source, compats.next().unwrap());
+                assert!(program.is_none_or(|program| !program.code.trim().is_empty()));
+            }
+        }
+    });
+}

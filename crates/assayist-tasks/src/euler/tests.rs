@@ -129,3 +129,23 @@ fn the_checker_compares_text_and_decimals_exactly() {
     let output = std::process::Command::new("python3").args(["-c", &code]).output().unwrap();
     assert_eq!(String::from_utf8_lossy(&output.stdout).trim(), "1 1 1 0 0 0 0");
 }
+
+#[test]
+fn fuzzed_answer_lists_give_answers_or_an_error_that_names_the_file() {
+    let examples = [
+        "Answers\n1. 42\n2: -0.50\nProblem 3 = 3/7\n# a remark\n4.\n- **5** – `1,2,3`\n",
+        "| No | Answer |\n|---|---|\n| 1 | 42 |\n| 2 | 1.5e10 |\n",
+        "Title;\r\nProblem;Answer\r\n1;42\r\neuler/2;\"0.5\"\r\n",
+        "{\"1\": 42, \"p2\": \"a b\", \"3\": null}",
+        "[{\"number\": 1.0, \"answer\": 123456789012345678901234567890}]",
+    ];
+    let folder = folder(&[]);
+    let path = folder.path().join("answers.txt");
+    assayist_fuzz::bytes(&examples, |input| {
+        std::fs::write(&path, input).unwrap();
+        match answers::read(&path) {
+            Ok(answers) => assert!(answers.values().all(|answer| !answer.is_empty() && answer == answer.trim())),
+            Err(error) => assert!(error.to_string().contains("answers.txt"), "{error}"),
+        }
+    });
+}

@@ -79,10 +79,7 @@ pub fn run(args: Args) -> Result<Exit> {
         review.problems.iter().for_each(|problem| eprintln!("warning: {problem}"));
     }
     let mut out = Output::create(args.out.as_deref())?;
-    let written = assayist_check::write(&review, args.format, colour, &mut out).and_then(|()| out.finish());
-    match written {
-        // A reader that stops early must not turn findings into a pass.
-        Err(error) if !super::is_closed_pipe(&error) => Err(error),
-        _ => Ok(if review.findings.is_empty() { Exit::Done } else { Exit::Found }),
-    }
+    assayist_check::write(&review, args.format, colour, &mut out)?;
+    out.finish()?;
+    Ok(if review.findings.is_empty() { Exit::Done } else { Exit::Found })
 }

@@ -1,7 +1,7 @@
-use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use assayist_io::Output;
 use assayist_report::{Collector, Comparison, ComparisonFormat, Results, Verdict};
 
 use super::Exit;
@@ -46,13 +46,9 @@ pub fn run(args: Args) -> Result<Exit> {
         Format::Json => ComparisonFormat::Json,
         Format::Markdown => ComparisonFormat::Markdown,
     };
-    let mut printed = Vec::new();
-    comparison.write(format, &mut printed)?;
-    // A reader that stops early must not turn a regression into success.
-    std::io::stdout().write_all(&printed).or_else(|error| match error.kind() {
-        ErrorKind::BrokenPipe => Ok(()),
-        _ => Err(error),
-    })?;
+    let mut out = Output::stdout();
+    comparison.write(format, &mut out)?;
+    out.finish()?;
     Ok(match comparison.verdict() {
         Verdict::Worse => Exit::Found,
         _ if comparison.is_complete() => Exit::Done,

@@ -3,6 +3,7 @@ use std::io::{self, Write};
 
 use assayist_core::Language;
 use assayist_grade::{Grader, Options};
+use assayist_io::Output;
 use assayist_sandbox::Sandbox;
 
 use super::Exit;
@@ -11,7 +12,13 @@ use super::Exit;
 pub struct Args {}
 
 pub fn run(_: Args) -> anyhow::Result<Exit> {
-    let out = &mut io::stdout().lock();
+    let mut out = Output::stdout();
+    let exit = examine(&mut out)?;
+    out.finish()?;
+    Ok(exit)
+}
+
+fn examine(out: &mut Output) -> anyhow::Result<Exit> {
     let sandbox = Sandbox::detect(true)?;
     writeln!(out, "Isolation")?;
     row(out, "namespaces", sandbox.namespaces.map(|()| "available"))?;
@@ -44,5 +51,7 @@ fn row(out: &mut impl Write, name: impl Display, found: Result<impl Display, imp
     match found {
         Ok(what) => writeln!(out, "  ok       {name:<12}{what}"),
         Err(why) => writeln!(out, "  missing  {name:<12}{why}"),
-    }
+    }?;
+    // The next look may take seconds.
+    out.flush()
 }

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
+use assayist_io::Output;
 use assayist_report::Format;
 
 use super::Exit;
@@ -28,10 +29,11 @@ pub fn conclude(run: &Run) -> Result<Exit> {
 }
 
 pub fn summarise(Ending { report, html, shortfall }: Ending) -> Result<Exit> {
-    let mut stdout = std::io::stdout();
-    let printed =
-        report.write(Format::Text, &mut stdout).and_then(|()| Ok(writeln!(stdout, "\nReport: {}", html.display())?));
-    let Some(shortfall) = shortfall else { return printed.map(|()| Exit::Done) };
+    let mut out = Output::stdout();
+    report.write(Format::Text, &mut out)?;
+    writeln!(out, "\nReport: {}", html.display())?;
+    out.finish()?;
+    let Some(shortfall) = shortfall else { return Ok(Exit::Done) };
     eprintln!("incomplete: {shortfall}");
     Ok(Exit::Incomplete)
 }

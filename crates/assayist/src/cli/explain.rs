@@ -199,7 +199,7 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 fn print(flips: &[Flip], explanations: &[Option<Explanation>], format: Format) -> Result<()> {
-    let mut out = std::io::stdout().lock();
+    let mut out = Output::stdout();
     let explained = flips.iter().map(|flip| &flip.mutant.sample).zip(explanations);
     if format == Format::Json {
         let rows = explained.map(|(sample, explanation)| {
@@ -208,7 +208,8 @@ fn print(flips: &[Flip], explanations: &[Option<Explanation>], format: Format) -
                 "variant": sample.variant, "explanation": explanation,
             })
         });
-        return Ok(writeln!(out, "{:#}", json!({"format": 1, "flips": Vec::from_iter(rows)}))?);
+        writeln!(out, "{:#}", json!({"format": 1, "flips": Vec::from_iter(rows)}))?;
+        return out.finish();
     }
     if flips.is_empty() {
         writeln!(out, "No task flipped, so there is nothing to explain.")?;
@@ -218,5 +219,5 @@ fn print(flips: &[Flip], explanations: &[Option<Explanation>], format: Format) -
         let line = format!("{}, {}, {}: {sentence}", sample.task_id, sample.model, sample.variant);
         writeln!(out, "{}", line.replace(char::is_control, " "))?;
     }
-    Ok(())
+    out.finish()
 }

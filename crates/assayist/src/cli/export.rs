@@ -17,7 +17,13 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     let store = Store::open(&args.dir)?;
     let mut output = Output::create(args.out.as_deref())?;
-    store.for_each_row(|row| output.write_row(&row))?;
+    let exported = store.for_each_row(|row| {
+        anyhow::ensure!(!output.is_closed(), "standard output is closed");
+        output.write_row(&row)
+    });
+    if !output.is_closed() {
+        exported?;
+    }
     output.finish()?;
     let pending = store.facts()?.pending;
     if pending > 0 {

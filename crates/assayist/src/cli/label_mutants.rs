@@ -1,4 +1,3 @@
-use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -67,7 +66,7 @@ pub fn run(args: Args) -> Result<Exit> {
                 Format::Json => table.to_json().to_string(),
                 Format::Markdown => table.to_markdown(),
             };
-            writeln!(std::io::stdout(), "{}", text.trim_end())?;
+            super::print(format!("{}\n", text.trim_end()).as_bytes())?;
         }
     }
     Ok(Exit::Done)

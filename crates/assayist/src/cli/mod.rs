@@ -22,11 +22,13 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use assayist_core::Halt;
+use assayist_io::Output;
 use clap::{CommandFactory, Parser, Subcommand};
 
 /// Tells whether a code model can be trusted, which a pass rate does not.
 #[derive(Parser)]
 #[command(name = "assayist", version, max_term_width = 110)]
+#[command(after_help = "Example:\n  assayist run --tasks starter --limit 5")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -91,7 +93,7 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// The exit codes that scripts rely on. An error is `BadInput`, unless its cause is a [`Halt`].
+/// The exit codes that scripts rely on. An error is `BadInput`, unless its cause is a [`Halt`] or a full disk.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
     Done = 0,
@@ -112,7 +114,9 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Suite(args) => suite::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Rules => print(assayist_check::reference().as_bytes()),
-        Command::Schema => print(format!("{:#}\n", schemars::schema_for!(crate::settings::Settings).as_value()).as_bytes()),
+        Command::Schema => {
+            print(format!("{:#}\n", schemars::schema_for!(crate::settings::Settings).as_value()).as_bytes())
+        }
         Command::Merge(args) => merge::run(args),
         Command::Mutate(args) => mutate::run(args),
         Command::LabelMutants(args) => label_mutants::run(args),
@@ -124,7 +128,9 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
 }
 
 fn print(text: &[u8]) -> anyhow::Result<Exit> {
-    std::io::stdout().write_all(text)?;
+    let mut out = Output::stdout();
+    out.write_all(text)?;
+    out.finish()?;
     Ok(Exit::Done)
 }
 
@@ -134,23 +140,23 @@ fn completions(shell: clap_complete::Shell) -> anyhow::Result<Exit> {
     print(&script)
 }
 
-/// Whether a reader such as `head` has seen enough. A server that hangs up breaks a pipe too, further down a chain.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    let from_writing = |cause: &(dyn std::error::Error + 'static)| match cause.downcast_ref::<serde_json::Error>() {
-        Some(error) => error.io_error_kind(),
-        None => cause.downcast_ref::<std::io::Error>().map(std::io::Error::kind),
-    };
-    let is_http = error.chain().any(|cause| cause.is::<reqwest::Error>());
-    !is_http && error.chain().any(|cause| from_writing(cause) == Some(ErrorKind::BrokenPipe))
+fn is_disk_fault(cause: &(dyn std::error::Error + 'static)) -> bool {
+    let kind = cause.downcast_ref::<std::io::Error>().map(std::io::Error::kind);
+    matches!(kind, Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge))
+        || assayist_store::is_disk_fault(cause)
+}
+
+fn explain_failure(error: anyhow::Error) -> Exit {
+    eprintln!("error: {error:#}");
+    if error.chain().any(is_disk_fault) {
+        eprintln!("The disk is full or failing. What was stored is kept: make room, and run the same command again.");
+        return Exit::Incomplete;
+    }
+    if error.chain().any(|cause| cause.is::<Halt>()) { Exit::Incomplete } else { Exit::BadInput }
 }
 
 pub fn main() -> ExitCode {
-    let exit = dispatch(Cli::parse().command).unwrap_or_else(|error| {
-        if is_closed_pipe(&error) {
-            return Exit::Done;
-        }
-        eprintln!("error: {error:#}");
-        if error.chain().any(|cause| cause.is::<Halt>()) { Exit::Incomplete } else { Exit::BadInput }
-    });
-    ExitCode::from(exit as u8)
+    let command = Cli::parse().command;
+    let outcome = crate::interrupt::listen().map_err(Into::into).and_then(|()| dispatch(command));
+    ExitCode::from(outcome.unwrap_or_else(explain_failure) as u8)
 }

@@ -1,4 +1,3 @@
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -149,8 +148,7 @@ pub fn carry_out(settings: Settings, launch: &Launch) -> Result<Exit> {
     let run = Run::start(settings, launch)?;
     if launch.dry_run {
         run.execute()?;
-        write!(std::io::stdout(), "{}", run.caller.estimates())?;
-        return Ok(Exit::Done);
+        return super::print(run.caller.estimates().to_string().as_bytes());
     }
     interrupt::catch()?;
     run.note_facts(Some(command_line()))?;

@@ -6,7 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use assayist_core::{Failure, Language, Outcome, Task, Verdict, is_cut_off};
+use assayist_core::{Failure, Halt, Language, Outcome, Task, Verdict, is_cut_off};
+use assayist_io::Output;
 use assayist_io::rows::Row;
 use assayist_tasks::{Shard, TaskSet};
 use serde::Serialize;
@@ -83,7 +84,7 @@ impl<'a> Selection<'a> {
 
 impl Grader {
     /// Writes one result row for each sample, in order. It ends early when the user interrupts.
-    pub(crate) fn grade_file(&self, selection: &Selection, out: &mut (impl Write + Send)) -> Result<Summary> {
+    pub(crate) fn grade_file(&self, selection: &Selection, out: &mut Output) -> Result<Summary> {
         let samples = samples::read(selection.path, &self.set)?
             .take_while(|_| !interrupt::requested())
             .filter_map(|sample| sample.map(|sample| selection.select(sample)).transpose());
@@ -91,6 +92,7 @@ impl Grader {
         let mut summary = Summary::new(self.set.name(), self.set.tasks().len());
         let work = |(row, task): (Row, Arc<Task>)| self.grade_row(&row, task).inspect(|_| progress.advance());
         let deliver = |graded: Graded| {
+            ensure!(!out.is_closed(), Halt("standard output was closed before every sample was graded".to_owned()));
             // The interruption may be what ended this sample's program.
             if !interrupt::requested() {
                 out.write_all(&graded.line)?;

@@ -149,6 +149,8 @@ impl Price {
 
 impl Settings {
     pub fn from_file(path: &Path) -> Result<Self> {
+        let is_empty = path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0);
+        ensure!(!is_empty, "the study file {} is empty", path.display());
         let mut settings: Self = crate::toml_file::read(path)?;
         let folder = path.parent().unwrap_or(Path::new(""));
         for tasks in &mut settings.tasks {

@@ -68,7 +68,7 @@ fn outcomes(workspace: &Workspace) -> Vec<String> {
 }
 
 /// Kills and reaps a child of the test's, even if the test fails.
-struct Owned(Child);
+pub struct Owned(pub Child);
 
 impl Drop for Owned {
     fn drop(&mut self) {
@@ -108,7 +108,8 @@ fn check_escapes(user: Option<u32>) {
         let mut grade = as_user(Command::new(&binary));
         grade.args(GRADE.split(' ')).current_dir(&folder).env("ASSAYIST_CACHE", &folder).env(SWITCH, layers);
         assert_cmd::Command::from_std(grade).assert().success();
-        let expected = ESCAPES.iter().map(|body| (body, "runtime_error")).chain(HARMLESS.iter().map(|body| (body, "passed")));
+        let expected =
+            ESCAPES.iter().map(|body| (body, "runtime_error")).chain(HARMLESS.iter().map(|body| (body, "passed")));
         for ((body, expected), outcome) in expected.zip(outcomes(&workspace)) {
             assert_eq!(outcome, expected, "without {layers:?}: {body}");
         }
@@ -157,7 +158,7 @@ fn doctor_names_the_layers_and_python() {
 }
 
 /// The id and the name of each live descendant of `parent`, parents first.
-fn descendants(parent: u32) -> Vec<(u32, String)> {
+pub fn descendants(parent: u32) -> Vec<(u32, String)> {
     let processes = std::fs::read_dir("/proc").unwrap().flatten();
     let children = processes.filter_map(|process| {
         let pid = process.file_name().to_str()?.parse().ok()?;
@@ -168,7 +169,7 @@ fn descendants(parent: u32) -> Vec<(u32, String)> {
 }
 
 /// The name and the parent of a process that is alive.
-fn describe(pid: u32) -> Option<(String, u32)> {
+pub fn describe(pid: u32) -> Option<(String, u32)> {
     let status = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
     let (name, rest) = status.split_once('(')?.1.rsplit_once(") ")?;
     let mut fields = rest.split(' ');
@@ -191,16 +192,17 @@ fn start_waiting(layers: &str) -> (Workspace, Owned) {
     let workspace = workspace_with([code.to_owned()]);
     std::fs::create_dir(workspace.path("tmp")).unwrap();
     let mut grade = workspace.process(GRADE);
-    let grading = Owned(grade.env(SWITCH, layers).env("TMPDIR", workspace.path("tmp")).stderr(Stdio::null()).spawn().unwrap());
+    let grading =
+        Owned(grade.env(SWITCH, layers).env("TMPDIR", workspace.path("tmp")).stderr(Stdio::null()).spawn().unwrap());
     (workspace, grading)
 }
 
 /// The waiting program, other than `old`.
-fn program_of(grading: &Owned, old: u32) -> u32 {
+pub fn program_of(grading: &Owned, old: u32) -> u32 {
     eventually(|| descendants(grading.0.id()).into_iter().find(|(pid, name)| name == "waiting" && *pid != old)).0
 }
 
-fn signal(name: &str, pid: u32) {
+pub fn signal(name: &str, pid: u32) {
     assert!(Command::new("sh").args(["-c", &format!("kill -{name} {pid}")]).status().unwrap().success());
 }
 
@@ -219,7 +221,9 @@ fn nothing_survives_our_being_killed() {
 #[test]
 fn a_worker_that_is_killed_is_replaced() {
     // Of the processes that a worker has: the tester's supervisor, the tester, the server's, the server, the program.
-    for (layers, victim) in switches().into_iter().step_by(2).flat_map(|layers| (0..5).map(move |victim| (layers, victim))) {
+    for (layers, victim) in
+        switches().into_iter().step_by(2).flat_map(|layers| (0..5).map(move |victim| (layers, victim)))
+    {
         let (workspace, mut grading) = start_waiting(layers);
         let first = program_of(&grading, 0);
         signal("KILL", descendants(grading.0.id())[victim].0);

@@ -1,10 +1,12 @@
 //! The product as users meet it, through its binary.
 
 mod agents;
+mod bad_days;
 mod check;
 mod cluster;
 mod compare;
 mod fabrication;
+mod formats;
 mod grade;
 mod hallucination;
 mod isolation;
@@ -16,3 +18,4 @@ mod run;
 mod scripted;
 mod suite;
 mod support;
+mod terminal;

@@ -61,14 +61,22 @@ mod tests {
 
     use super::*;
 
+    const PICKLES: [&[u8]; 3] = [
+        b"\x80\x03X\x02\0\0\0[]q\0.",
+        b"\x80\x04\x95\x06\0\0\0\0\0\0\0\x8c\x02[]\x94.",
+        b"\x80\x05\x8d\x02\0\0\0\0\0\0\0[]\x94.",
+    ];
+
+    #[test]
+    fn fuzzed_pickles_give_a_string_before_their_stop_or_an_error() {
+        assayist_fuzz::bytes(&PICKLES, |pickle| {
+            assert!(find_string(pickle).map_or(true, |string| pickle[string.end..].contains(&STOP)));
+        });
+    }
+
     #[test]
     fn a_string_is_found_under_each_protocol() {
-        let pickles: [&[u8]; 3] = [
-            b"\x80\x03X\x02\0\0\0[]q\0.",
-            b"\x80\x04\x95\x06\0\0\0\0\0\0\0\x8c\x02[]\x94.",
-            b"\x80\x05\x8d\x02\0\0\0\0\0\0\0[]\x94.",
-        ];
-        for pickle in pickles {
+        for pickle in PICKLES {
             assert_eq!(&pickle[find_string(pickle).unwrap()], b"[]");
         }
     }
