@@ -146,6 +146,9 @@ pub fn run(args: Args) -> Result<Exit> {
 
 pub fn carry_out(settings: Settings, launch: &Launch) -> Result<Exit> {
     let run = Run::start(settings, launch)?;
+    if let Some(warning) = run.self_judging()? {
+        eprintln!("warning: {warning}");
+    }
     if launch.dry_run {
         run.execute()?;
         return super::print(run.caller.estimates().to_string().as_bytes());

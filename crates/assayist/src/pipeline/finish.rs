@@ -42,9 +42,18 @@ impl Run {
                     .to_owned(),
             );
         }
+        caveats.extend(self.self_judging()?);
         caveats.extend(self.shard.map(shard_caveat));
         let (seed, task_hashes, demonstration) = (settings.seed, self.selection.hashes(), settings.demonstration);
         self.store().set_facts(&RunFacts { seed, task_hashes, demonstration, caveats, ..facts })
+    }
+
+    /// A warning, if the judge is one of the subjects.
+    pub fn self_judging(&self) -> Result<Option<String>> {
+        let judge = self.settings().judge.as_deref().map(|key| self.settings().helper(key)).transpose()?;
+        let judge =
+            judge.filter(|judge| self.subjects.iter().any(|subject| subject.spec.model() == judge.spec.model()));
+        Ok(judge.map(|judge| format!("The judge, {}, is also a subject, and may favour its own replies.", judge.name)))
     }
 
     pub fn finish(&self) -> Result<Ending> {

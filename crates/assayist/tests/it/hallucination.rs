@@ -76,6 +76,8 @@ fn a_judge_model_sees_the_code_of_other_studies_and_is_not_asked_again() {
         &format!("run --tasks tasks.jsonl --model {} --judge {} --out out", model.spec("m"), judge.spec("j")),
     );
     workspace.expect(0, "regrade out");
+    let vain = format!("run --tasks tasks.jsonl --model {0} --judge {0} --dry-run", model.spec("m"));
+    assert!(workspace.expect(0, &vain).stderr.contains("is also a subject"));
     assert_eq!(judge.requests().len(), 2);
     assert_eq!(first_row(&workspace, "natural")["hallucination"]["value"], 1.0);
 }
