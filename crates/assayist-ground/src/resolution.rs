@@ -11,7 +11,7 @@ use crate::Kind;
 pub enum Status {
     Exists,
     Absent,
-    /// It did exist: an unpublished package, or a member that only an older release has.
+    /// It did exist: a package that was unpublished, or whose every release was yanked.
     Withdrawn,
     Unknown,
 }

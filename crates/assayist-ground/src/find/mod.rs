@@ -12,7 +12,7 @@ use anyhow::Result;
 use assayist_core::Language;
 use assayist_syntax::tree_sitter::Tree;
 
-use crate::Reference;
+use crate::{Kind, Reference};
 use manifest::Format;
 
 /// The imports, members and headers in `source`, which `tree` is the parse of.
@@ -25,24 +25,32 @@ pub fn reads_file(path: &Path) -> bool {
     Format::of(path).is_some() || shell::Script::of(path).is_some()
 }
 
-/// The packages, versions and flags in a manifest or a script. An error means that a manifest is malformed.
+/// The packages and flags in a manifest or a script. An error means that a manifest is malformed.
 pub fn file_references(path: &Path, text: &str) -> Result<Vec<Reference>> {
     let references = match (Format::of(path), shell::Script::of(path)) {
-        (Some(format), _) => format.read(text)?.references(),
+        (Some(format), _) => format.references(text)?,
         (None, Some(script)) => command::references(script, text),
         (None, None) => Vec::new(),
     };
-    Ok(numbered(text, references))
+    Ok(numbered(text, without_versions(references)))
 }
 
 /// The packages that shell commands install, and the flags that they pass to compilers and interpreters.
 pub fn command_references(text: &str) -> Vec<Reference> {
-    numbered(text, command::references(shell::Script::Shell, text))
+    numbered(text, without_versions(command::references(shell::Script::Shell, text)))
 }
 
-/// The references in a Markdown text. With a language it is a model's reply, whose code may lack fences or tags.
+/// The references in a Markdown text. With a language it is a model's reply, whose code may lack fences or tags,
+/// and whose pinned versions count too.
 pub fn reply_references(reply: &str, language: Option<Language>) -> Vec<Reference> {
-    numbered(reply, reply::references(reply, language))
+    let references = reply::references(reply, language);
+    numbered(reply, if language.is_some() { references } else { without_versions(references) })
+}
+
+/// A project's pins are its package manager's to check, and a mirror often holds only some releases.
+fn without_versions(mut references: Vec<Reference>) -> Vec<Reference> {
+    references.retain(|reference| reference.kind != Kind::Version);
+    references
 }
 
 fn numbered(text: &str, mut references: Vec<Reference>) -> Vec<Reference> {

@@ -18,7 +18,7 @@ MORE_HEADERS = """sys/acl.h sys/apparmor.h sys/asoundlib.h sys/byteorder.h sys/c
     sys/neutrino.h sys/port.h sys/processor.h sys/procset.h sys/psx_syscall.h sys/pstat.h sys/reent.h sys/sdt.h
     sys/stream.h sys/stropts.h sys/syspage.h sys/system_properties.h sys/systemcfg.h sys/systeminfo.h sys/sysctl.h
     netinet/sctp.h linux/version.h linux/config.h linux/autoconf.h stdafx.h stdbit.h stdckdint.h stdcountof.h
-    stdfix.h stdmchar.h stdexcpt.h stddefer.h hash_map hash_set"""
+    stdfix.h stdmchar.h stdexcpt.h stddefer.h hash_map hash_set bits/stdc++.h bits/extc++.h"""
 C_HEADERS = """assert complex ctype errno fenv float inttypes iso646 limits locale math setjmp signal stdalign stdarg stdatomic
     stdbool stddef stdint stdio stdlib stdnoreturn string tgmath threads time uchar wchar wctype strings unistd fcntl dirent
     pthread semaphore getopt poll termios glob regex netdb sys/types sys/stat sys/time sys/wait sys/mman sys/socket arpa/inet
@@ -29,13 +29,13 @@ MORE_FUNCTIONS = """gets itoa ltoa ultoa strrev strlwr strupr stricmp strcmpi st
     memset_explicit free_sized free_aligned_sized memalignment unreachable ckd_add ckd_sub ckd_mul typeof asm defined"""
 # Classes whose members are judged, with the classes that they inherit public members from.
 CLASSES = {
-    **dict.fromkeys("array basic_string basic_string_view deque list map multimap multiset set vector".split(), ()),
-    **dict.fromkeys("priority_queue queue stack unordered_map unordered_set".split(), ()),
+    **dict.fromkeys(["array", "basic_string", "basic_string_view", "deque", "list", "map", "multimap", "multiset", "set", "vector"], ()),
+    **dict.fromkeys(["priority_queue", "queue", "stack", "unordered_map", "unordered_set"], ()),
     "string": ("basic_string",),
     "wstring": ("basic_string",),
     "string_view": ("basic_string_view",),
 }
-NAMESPACES = "chrono filesystem numbers ranges ranges.views this_thread".split()
+NAMESPACES = ["chrono", "filesystem", "numbers", "ranges", "ranges.views", "this_thread"]
 # Removed from the libraries that are read, or in Microsoft's alone.
 MORE_STD = "tr1 tr2 experimental gets identity hash_map hash_set rel_ops linalg hive rcu_domain hazard_pointer"
 
@@ -51,7 +51,9 @@ def headers_table(roots: Iterable[Path]) -> Table:
 
 
 def declarations(clang: Path, source: str, *flags: str) -> set[str]:
-    listed = output_of(clang, *flags, "-fsyntax-only", "-ferror-limit=0", "-w", "-Xclang", "-ast-list", "-", given=source)
+    listed = output_of(
+        clang, *flags, "-fsyntax-only", "-ferror-limit=0", "-w", "-Xclang", "-ast-list", "-", given=source
+    )
     return {name for name in listed.splitlines() if re.fullmatch(r"[A-Za-z]\w*(::[A-Za-z]\w*)*", name)}
 
 
@@ -70,7 +72,9 @@ def c_table(clang: Path) -> Table:
 def cpp_table(clang: Path, libraries: dict[Path, list[str]]) -> Table:
     table = Table(["11", "14", "17", "20", "23", "26"])
     for folder, flags in libraries.items():
-        headers = sorted(path.name for path in folder.iterdir() if path.is_file() and re.fullmatch(r"[a-z]\w*", path.name))
+        headers = sorted(
+            path.name for path in folder.iterdir() if path.is_file() and re.fullmatch(r"[a-z]\w*", path.name)
+        )
         source = "".join(f"#include <{header}>\n" for header in headers)
         for standard in table.versions:
             for name in declarations(clang, source, "-xc++", f"-std=gnu++{standard}", *flags):

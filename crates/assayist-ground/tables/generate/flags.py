@@ -9,8 +9,8 @@ from pathlib import Path
 from table import Table, output_of
 
 FLAG = re.compile(r"(?<![\w+-])--?[A-Za-z][\w+-]*")
-CARGO_COMMANDS = "add bench build check clean doc fetch install new package publish run test tree update".split()
-GO_COMMANDS = "build get install run test".split()
+CARGO_COMMANDS = ["add", "bench", "build", "check", "clean", "doc", "fetch", "install", "new", "package", "publish", "run", "test", "tree", "update"]
+GO_COMMANDS = ["build", "get", "install", "run", "test"]
 # Accepted, but in no tool's help, or only in the help on another platform.
 UNLISTED = {
     "java": "-client -server -d64 -d32 -noverify -verify -Xverify -Xdebug -Xrunjdwp -Xnoagent -XstartOnFirstThread -Xdock"
@@ -55,7 +55,7 @@ def add_clang(table: Table, clang: str) -> None:
 
 def add_rust(table: Table) -> None:
     table.add("rustc", flags_in("rustc", "--help", "-v"))
-    table.add("rustc -C", re.findall(r"^ +-C +([\w-]+)", output_of("rustc", "-C", "help"), re.M))
+    table.add("rustc -C", re.findall(r"^ +-C +([\w-]+)", output_of("rustc", "-C", "help"), re.MULTILINE))
     for command in CARGO_COMMANDS:
         table.add(f"cargo {command}", flags_in("cargo", command, "--help"))
 
@@ -74,7 +74,7 @@ def add_java(table: Table, jdk: Path) -> None:
             table.add(tool, flags_in(jdk / "bin" / tool, option))
     unlock = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions"]
     settings = output_of(jdk / "bin/java", *unlock, "-XX:+PrintFlagsFinal", "-version")
-    table.add("java -XX", re.findall(r"^ *\w+ +(\w+) +:?=", settings, re.M))
+    table.add("java -XX", re.findall(r"^ *\w+ +(\w+) +:?=", settings, re.MULTILINE))
 
 
 def main() -> None:

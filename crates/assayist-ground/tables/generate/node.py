@@ -12,7 +12,8 @@ from table import Table, output_of, version_order
 # Bundlers, Electron and programs add to these.
 OPEN = ["process", "console", "constants", "module"]
 DECLARATION = re.compile(
-    r"^ {4}(?: {4})?(?:export )?(?:abstract )?(?:interface|type|class|namespace|function|const|var|let|enum) (\w+)", re.M
+    r"^ {4}(?: {4})?(?:export )?(?:abstract )?(?:interface|type|class|namespace|function|const|var|let|enum) (\w+)",
+    re.MULTILINE,
 )
 # Removed before the oldest Node that the table is generated from, and still in old packages.
 REMOVED = {"util": "print puts error pump exec p", "os": "tmpDir getNetworkInterfaces", "path": "exists existsSync"}
@@ -31,8 +32,8 @@ def main() -> None:
             table.add_path(scope, [found["version"]])
             table.add(scope, members, [found["version"]])
     for path in arguments.types.rglob("*.d.ts"):
-        text = re.sub(r"/\*.*?\*/", "", path.read_text(encoding="utf-8"), flags=re.S)
-        for name, body in re.findall(r"""^declare module ["']node:([\w/]+)["'] \{(.*?)^\}""", text, re.M | re.S):
+        text = re.sub(r"/\*.*?\*/", "", path.read_text(encoding="utf-8"), flags=re.DOTALL)
+        for name, body in re.findall(r"""^declare module ["']node:([\w/]+)["'] \{(.*?)^\}""", text, re.MULTILINE | re.DOTALL):
             module = name if name in table.scopes else f"node:{name}"
             if module not in table.scopes:
                 table.mark(module, "open")

@@ -11,7 +11,7 @@ from pathlib import Path
 from table import Table, output_of, version_order
 
 # Their constants are whatever the C library defined when the interpreter was built.
-PLATFORM_CONSTANTS = "os posix nt socket errno signal fcntl termios tty resource select mmap locale time stat ssl curses syslog msvcrt winreg sqlite3 zlib subprocess"  # noqa: E501
+PLATFORM_CONSTANTS = "os posix nt socket errno signal fcntl termios tty resource select mmap locale time stat ssl curses syslog msvcrt winreg sqlite3 zlib subprocess"
 # Programs add to these, or a distribution replaces them.
 OPEN = "builtins __builtin__ __main__ distutils encodings sitecustomize usercustomize site xml"
 # Set by debug builds, other implementations, freezers and the interactive prompt.
@@ -75,7 +75,7 @@ def main() -> None:
     arguments = parser.parse_args()
     probe = Path(__file__).with_name("python_probe.py")
     probes = [json.loads(output_of(python, "-BEs", probe).splitlines()[-1]) for python in arguments.interpreters]
-    table = Table(sorted((found["version"] for found in probes), key=version_order))
+    table = Table(sorted((found["version"] for found in probes), key=version_order), old=2)
     stubs = Stubs(arguments.typeshed)
     listed = {module for module in stubs.modules if not module.split(".")[-1].startswith("_")}
     # Backports, which typeshed keeps beside the standard library.

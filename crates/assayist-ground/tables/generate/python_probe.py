@@ -10,7 +10,18 @@ import warnings
 
 warnings.simplefilter("ignore")
 # These act when imported, or are no API.
-UNLISTED = {"antigravity", "this", "idlelib", "turtledemo", "test", "tests", "__main__", "__phello__", "__hello__", "user"}
+UNLISTED = {
+    "antigravity",
+    "this",
+    "idlelib",
+    "turtledemo",
+    "test",
+    "tests",
+    "__main__",
+    "__phello__",
+    "__hello__",
+    "user",
+}
 
 library = os.path.dirname(os.__file__)
 folders = [folder for folder in sys.path if folder.startswith(library) and "-packages" not in folder]
@@ -26,7 +37,7 @@ for name in waiting:
         continue
     try:
         module = importlib.import_module(name)
-    except Exception:
+    except Exception:  # noqa: BLE001, S112 - another platform's module fails in any way, and stays open
         continue
     waiting += [name + "." + found[1] for found in pkgutil.iter_modules(getattr(module, "__path__", []))]
     modules[name] = [member for member in dir(module) if not member.startswith("_")]

@@ -22,7 +22,7 @@ def read_module(table: Table, folder: Path, scope: str, traits: set[str]) -> Non
         return
     index = (folder / "index.html").read_text(encoding="utf-8")
     table.add(scope, re.findall(r'id="reexport\.(\w+)', index))
-    if "::*;" in re.sub(r"<pre.*?</pre>", "", index, flags=re.S):
+    if "::*;</code></dt>" in index:
         table.mark(scope, "open")
     for kind, shown in ITEM.findall(index):
         name = shown.replace("<wbr>", "")

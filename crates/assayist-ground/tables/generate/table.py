@@ -1,4 +1,4 @@
-"""The format that every generator writes, and that `src/table.rs` reads.
+"""The format that every generator writes, and that `src/tables.rs` reads.
 
 The first line is `DESCRIPTION<tab>NEWEST VERSION<tab>DATE`. Each further line is one scope, and they are sorted by bytes:
 `NAME<tab>ATTRIBUTES<tab>MEMBERS`. Attributes are `open` (it may have more members), `constants` (it may have more in
@@ -25,8 +25,10 @@ class Scope:
 
 
 class Table:
-    def __init__(self, versions: Sequence[str]) -> None:
+    def __init__(self, versions: Sequence[str], old: int = 1) -> None:
+        """A name that came with one of the `old` first versions needs no note."""
         self.versions = list(versions)
+        self.old = self.versions[:old]
         self.scopes: dict[str, Scope] = defaultdict(Scope)
 
     def add(self, scope: str, members: Iterable[str], versions: Iterable[str] = ()) -> None:
@@ -45,7 +47,7 @@ class Table:
 
     def token(self, member: str, versions: set[str]) -> str:
         held = [version for version in self.versions if version in versions]
-        first = held[0] if held and held[0] != self.versions[0] else ""
+        first = held[0] if held and held[0] not in self.old else ""
         last = held[-1] if held and held[-1] != self.versions[-1] else ""
         return f"{member}@{first}-{last}" if first or last else member
 

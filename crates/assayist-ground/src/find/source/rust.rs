@@ -64,6 +64,7 @@ fn visit<'t>(scan: &mut Scan<'t>, file: &mut File<'t>, place: Place<'_, 't>) -> 
     let node = place.node();
     match place.kind() {
         "identifier" | "shorthand_field_identifier" => identifier(scan, place),
+        "primitive_type" if place.parent().kind() == "token_tree" => path_in_macro(scan, node),
         "use_declaration" => {
             if let Some(tree) = node.child_by_field_name("argument") {
                 use_tree(scan, file, tree);

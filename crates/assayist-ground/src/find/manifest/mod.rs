@@ -1,0 +1,169 @@
+//! What manifests declare, in one shape for all ecosystems.
+
+mod cargo;
+mod go;
+mod maven;
+pub(crate) mod npm;
+pub(crate) mod python;
+
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::{Ecosystem, Kind, Reference};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Format {
+    Requirements,
+    Pyproject,
+    Pipfile,
+    Setup,
+    PackageJson,
+    Cargo,
+    GoMod,
+    Pom,
+    Gradle,
+}
+
+impl Format {
+    pub fn of(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_str()?;
+        let in_requirements = path.parent().is_some_and(|folder| folder.ends_with("requirements"));
+        Some(match name {
+            "pyproject.toml" => Self::Pyproject,
+            "Pipfile" => Self::Pipfile,
+            "setup.py" | "setup.cfg" => Self::Setup,
+            "package.json" => Self::PackageJson,
+            "Cargo.toml" => Self::Cargo,
+            "go.mod" | "go.work" => Self::GoMod,
+            "pom.xml" => Self::Pom,
+            "build.gradle" | "build.gradle.kts" | "libs.versions.toml" => Self::Gradle,
+            _ if (name.contains("requirements") || in_requirements)
+                && (name.ends_with(".txt") || name.ends_with(".in")) =>
+            {
+                Self::Requirements
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn ecosystem(self) -> Ecosystem {
+        match self {
+            Self::Requirements | Self::Pyproject | Self::Pipfile | Self::Setup => Ecosystem::Pypi,
+            Self::PackageJson => Ecosystem::Npm,
+            Self::Cargo => Ecosystem::Crates,
+            Self::GoMod => Ecosystem::Go,
+            Self::Pom | Self::Gradle => Ecosystem::Maven,
+        }
+    }
+
+    pub fn read(self, text: &str) -> Result<Manifest> {
+        let mut manifest = Manifest::default();
+        let text = text.trim_start_matches('\u{feff}');
+        match self {
+            Self::Requirements => python::requirements(&mut manifest, text),
+            Self::Pyproject => python::pyproject(&mut manifest, &read_toml(text)?),
+            Self::Pipfile => python::pipfile(&mut manifest, &read_toml(text)?),
+            Self::Setup => python::setup(&mut manifest, text),
+            Self::PackageJson => npm::package(&mut manifest, &serde_json::from_str(text)?),
+            Self::Cargo => cargo::package(&mut manifest, &read_toml(text)?),
+            Self::GoMod => go::module(&mut manifest, text),
+            Self::Pom => maven::pom(&mut manifest, text)?,
+            Self::Gradle => maven::gradle(&mut manifest, text),
+        }
+        Ok(manifest)
+    }
+
+    /// A package for each dependency that comes from the registry, and a version for each one that is pinned.
+    pub fn references(self, text: &str) -> Result<Vec<Reference>> {
+        let language = self.ecosystem().language();
+        let mut found = Vec::new();
+        for dependency in self.read(text)?.dependencies.into_iter().filter(|one| one.from_registry) {
+            let range = locate(text, &dependency);
+            if let Some(version) = dependency.pinned {
+                found.push(
+                    Reference::named(Kind::Version, language, version).within(&dependency.name).at(range.clone()),
+                );
+            }
+            found.push(Reference::named(Kind::Package, language, dependency.name).at(range));
+        }
+        Ok(found)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Manifest {
+    /// Of the package that it describes: also its library, its Maven group or its Go module.
+    pub own_names: Vec<String>,
+    pub dependencies: Vec<Dependency>,
+    /// The oldest toolchain that it accepts, as written.
+    pub toolchain: Option<String>,
+    /// The index that it uses in place of the user's.
+    pub own_index: Option<String>,
+    /// Whether packages may also come from some other index.
+    pub has_extra_index: bool,
+    /// Further requirements files.
+    pub includes: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Dependency {
+    pub name: String,
+    /// The name that code imports it by, where the manifest renames it.
+    pub alias: Option<String>,
+    /// The one version that is allowed.
+    pub pinned: Option<String>,
+    /// The version that a range starts from.
+    pub least: Option<String>,
+    /// Not from a path, a repository, a workspace or a registry of its own.
+    pub from_registry: bool,
+}
+
+impl Dependency {
+    pub fn new(name: &str, from_registry: bool) -> Self {
+        Self { name: name.to_owned(), from_registry, ..Self::default() }
+    }
+}
+
+/// TOML as JSON values, which can be indexed by keys that are missing.
+pub(crate) fn read_toml(text: &str) -> Result<serde_json::Value> {
+    Ok(toml::from_str(text)?)
+}
+
+pub(crate) fn entries(table: &serde_json::Value) -> impl Iterator<Item = (&String, &serde_json::Value)> {
+    table.as_object().into_iter().flatten()
+}
+
+pub(crate) fn items(list: &serde_json::Value) -> impl Iterator<Item = &serde_json::Value> {
+    list.as_array().into_iter().flatten()
+}
+
+/// The first version number in a requirement such as `>=1.2, <2`.
+pub(crate) fn first_number(requirement: &str) -> Option<String> {
+    let from = requirement.find(|c: char| c.is_ascii_digit()).filter(|_| !requirement.starts_with(['<', '!']))?;
+    requirement[from..]
+        .split(|c: char| !c.is_ascii_digit() && c != '.')
+        .next()
+        .map(|v| v.trim_end_matches('.').to_owned())
+}
+
+/// Where a dependency is named. The parsers keep no positions, so this is its first mention outside comments.
+fn locate(text: &str, dependency: &Dependency) -> Range<usize> {
+    let is_part = |c: char| c.is_alphanumeric() || "_-/@".contains(c);
+    let section = text.find("ependenc").unwrap_or(0);
+    let find = |name: &str| {
+        let whole = text.match_indices(name).map(|(at, _)| at..at + name.len()).filter(|range| {
+            let line = text[..range.start].rsplit('\n').next().unwrap_or_default();
+            !line.ends_with(is_part)
+                && !line.ends_with('.')
+                && !text[range.end..].starts_with(is_part)
+                && !line.contains("# ")
+        });
+        let mentions: Vec<Range<usize>> = whole.collect();
+        mentions.iter().find(|range| range.start > section).or(mentions.first()).cloned()
+    };
+    let artifact = dependency.name.rsplit(':').next().unwrap_or_default();
+    let spellings = [dependency.name.as_str(), artifact, dependency.alias.as_deref().unwrap_or(artifact)];
+    spellings.into_iter().filter(|name| !name.is_empty()).find_map(find).unwrap_or(0..0)
+}

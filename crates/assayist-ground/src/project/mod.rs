@@ -1,0 +1,163 @@
+//! What a project holds and declares. Files are read when a question needs them, and once.
+
+mod declared;
+mod installed;
+mod locks;
+mod node;
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+pub(crate) use declared::Declared;
+pub(crate) use installed::Sites;
+
+use crate::Ecosystem;
+use crate::find::manifest::Format;
+use crate::memo::Memo;
+
+/// The index of a larger tree is cut short.
+const MAX_INDEXED: usize = 200_000;
+/// Around a file that belongs to no repository or package, which may lie in a home folder.
+const LOOSE_DEPTH: usize = 2;
+
+/// The tree of files around those that are checked.
+pub struct Project {
+    root: PathBuf,
+    depth: Option<usize>,
+    listings: Memo<PathBuf, Arc<BTreeSet<String>>>,
+    declarations: Memo<(PathBuf, Ecosystem), Arc<Declared>>,
+    /// Every file and folder, by its name up to the first dot.
+    index: OnceLock<HashMap<String, Vec<PathBuf>>>,
+    workspaces: Memo<Ecosystem, Arc<Vec<String>>>,
+}
+
+impl Project {
+    /// The repository that holds `path`, else the package that does, else its folder.
+    pub fn around(path: &Path) -> Self {
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
+        let holding = |names: &[&str]| folder.ancestors().find(|at| names.iter().any(|name| at.join(name).exists()));
+        let manifests =
+            ["Cargo.toml", "go.mod", "package.json", "pom.xml", "pyproject.toml", "requirements.txt", "setup.py"];
+        let root = holding(&[".git", ".hg", ".jj"]).or_else(|| holding(&manifests));
+        let above_packages = folder.ancestors().find(|at| !at.join("__init__.py").exists()).unwrap_or(folder);
+        Self {
+            root: root.unwrap_or(above_packages).to_owned(),
+            depth: (root.is_none() && above_packages != path).then_some(LOOSE_DEPTH),
+            listings: Memo::default(),
+            declarations: Memo::default(),
+            index: OnceLock::new(),
+            workspaces: Memo::default(),
+        }
+    }
+
+    pub(crate) fn folder_of(&self, file: &Path) -> PathBuf {
+        let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        folder.canonicalize().ok().filter(|folder| folder.starts_with(&self.root)).unwrap_or_else(|| self.root.clone())
+    }
+
+    /// From `folder` up to the root.
+    pub(crate) fn ancestors<'f>(&self, folder: &'f Path) -> impl Iterator<Item = &'f Path> {
+        folder.ancestors().take_while(|at| at.starts_with(&self.root))
+    }
+
+    pub(crate) fn listing(&self, folder: &Path) -> Arc<BTreeSet<String>> {
+        self.listings.get(folder.to_owned(), || Arc::new(list(folder)))
+    }
+
+    /// What the manifests, lock files and settings in `folder` and above it say.
+    pub(crate) fn declared(&self, folder: &Path, ecosystem: Ecosystem) -> Arc<Declared> {
+        self.declarations.get((folder.to_owned(), ecosystem), || {
+            let outer = self.ancestors(folder).nth(1).map(|parent| self.declared(parent, ecosystem));
+            Declared::read(
+                folder,
+                &self.listing(folder),
+                ecosystem,
+                outer.unwrap_or_else(|| Arc::new(Declared::new(ecosystem))),
+            )
+        })
+    }
+
+    /// Whether Python would find a module beside the file, or in a source folder above it.
+    pub(crate) fn has_module_near(&self, folder: &Path, module: &str) -> bool {
+        let holds = |at: &Path| {
+            let listing = self.listing(at);
+            has_python_file(&listing, module) || (listing.contains(module) && self.holds_python(&at.join(module)))
+        };
+        let has_source = |at: &Path, source: &str| self.listing(at).contains(source) && holds(&at.join(source));
+        self.ancestors(folder).any(|at| holds(at) || has_source(at, "src") || has_source(at, "lib"))
+    }
+
+    fn holds_python(&self, folder: &Path) -> bool {
+        self.listing(folder).iter().any(|name| name.ends_with(".py") || name.ends_with(".pyi"))
+    }
+
+    /// The files and folders called `stem`, with any extension, anywhere in the project.
+    pub(crate) fn named(&self, stem: &str) -> &[PathBuf] {
+        self.index.get_or_init(|| self.read_index()).get(stem).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether there is a file of this stem and one of the extensions, or a folder of this name with such files below it.
+    pub(crate) fn has_source(&self, stem: &str, extensions: &[&str]) -> bool {
+        let is_source =
+            |path: &Path| path.extension().is_some_and(|own| extensions.iter().any(|extension| own == *extension));
+        let below = |path: &Path| ignore::WalkBuilder::new(path).standard_filters(false).max_depth(Some(3)).build();
+        self.named(stem)
+            .iter()
+            .any(|path| is_source(path) || below(path).flatten().any(|entry| is_source(entry.path())))
+    }
+
+    fn read_index(&self) -> HashMap<String, Vec<PathBuf>> {
+        let is_foreign = |entry: &ignore::DirEntry| {
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            is_folder
+                && ["node_modules", "site-packages", "target", "__pycache__"]
+                    .iter()
+                    .any(|name| entry.file_name() == *name)
+        };
+        let mut walker = ignore::WalkBuilder::new(&self.root);
+        walker.parents(false).git_global(false).max_depth(self.depth).filter_entry(move |entry| !is_foreign(entry));
+        let mut index: HashMap<String, Vec<PathBuf>> = HashMap::new();
+        for entry in walker.build().flatten().take(MAX_INDEXED) {
+            let stem = entry.file_name().to_string_lossy().split('.').next().unwrap_or_default().to_owned();
+            index.entry(stem).or_default().push(entry.into_path());
+        }
+        index
+    }
+
+    /// The packages that the project itself defines, wherever their manifests lie.
+    pub(crate) fn own_packages(&self, ecosystem: Ecosystem) -> Arc<Vec<String>> {
+        self.workspaces.get(ecosystem, || {
+            let manifests =
+                ["Cargo", "go", "package", "pom", "build", "pyproject"].into_iter().flat_map(|stem| self.named(stem));
+            let names = manifests.filter_map(|path| {
+                let format = Format::of(path).filter(|format| format.ecosystem() == ecosystem)?;
+                Some(format.read(&read(path)?).ok()?.own_names)
+            });
+            Arc::new(names.flatten().collect())
+        })
+    }
+}
+
+pub(crate) fn list(folder: &Path) -> BTreeSet<String> {
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect()
+}
+
+/// Only a regular file is read, since a pipe or a device would never end.
+pub(crate) fn read(path: &Path) -> Option<String> {
+    path.is_file().then(|| assayist_io::read_text(path).ok())?
+}
+
+/// Whether a folder's entries hold a module's source, stub or compiled extension.
+pub(crate) fn has_python_file(listing: &BTreeSet<String>, module: &str) -> bool {
+    let start = format!("{module}.");
+    let mut files = listing.range(start.clone()..).take_while(|name| name.starts_with(&start));
+    files.any(|name| [".py", ".pyi", ".pyx", ".pyc", ".so", ".pyd"].iter().any(|extension| name.ends_with(extension)))
+}

@@ -1,0 +1,149 @@
+//! Decides whether a reference exists, from the cheapest evidence to the dearest.
+
+mod imports;
+mod members;
+mod name;
+mod packages;
+mod standard;
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::library::Library;
+use crate::memo::Memo;
+use crate::project::{Declared, Sites};
+use crate::registry::Registries;
+use crate::{Ecosystem, Guard, Kind, Options, Project, Reference, Resolution, flags};
+use name::Name;
+
+const PROJECT: &str = "the project";
+
+/// Looks names up. It remembers what registries answered, so share one between threads.
+pub struct Resolver {
+    registries: Registries,
+    sites: Sites,
+    installed: Memo<PathBuf, Library>,
+}
+
+impl Resolver {
+    /// Nothing is asked or read until a name needs it.
+    pub fn new(options: &Options) -> Result<Self> {
+        let asks = options.online || !options.registry.is_empty();
+        let cache = asks.then(assayist_io::cache_dir).transpose()?.unwrap_or_default();
+        Ok(Self::with_cache(options, &cache))
+    }
+
+    /// Keeps the registries' answers under `cache`, in place of the user's cache folder.
+    pub fn with_cache(options: &Options, cache: &Path) -> Self {
+        let registries = Registries::new(options, cache.join("registries"));
+        Self { registries, sites: Sites::default(), installed: Memo::default() }
+    }
+
+    pub fn is_online(&self) -> bool {
+        Ecosystem::ALL.into_iter().any(|ecosystem| self.registries.asks(ecosystem))
+    }
+
+    /// Why registries that should have been asked were not, or gave no answer.
+    pub fn problems(&self) -> Vec<String> {
+        self.registries.problems()
+    }
+
+    pub fn resolve(&self, reference: &Reference) -> Resolution {
+        Context::new(self, None, std::slice::from_ref(reference)).resolve(reference)
+    }
+
+    /// Whether the toolchain alone has a name. What is not standard is absent, though some package might supply it.
+    pub fn resolve_standard(&self, reference: &Reference) -> Resolution {
+        match reference.kind {
+            Kind::Header => standard::header(&reference.name),
+            Kind::Module | Kind::Member => standard::closed(reference, &Name::of(reference)),
+            Kind::Package | Kind::Version | Kind::Flag => self.resolve(reference),
+        }
+    }
+
+    /// Resolves one reply. The packages that it installs or declares may supply its imports.
+    pub fn resolve_all(&self, references: &[Reference]) -> Vec<Resolution> {
+        Context::new(self, None, references).resolve_all()
+    }
+
+    /// Resolves the references in one file of a project.
+    pub fn resolve_in(&self, project: &Project, file: &Path, references: &[Reference]) -> Vec<Resolution> {
+        if references.is_empty() {
+            return Vec::new();
+        }
+        Context::new(self, Some((project, &project.folder_of(file))), references).resolve_all()
+    }
+}
+
+/// One file or reply.
+struct Context<'a> {
+    resolver: &'a Resolver,
+    /// The project, and the folder of the file.
+    place: Option<(&'a Project, &'a Path)>,
+    references: &'a [Reference],
+    declared: [OnceCell<Arc<Declared>>; Ecosystem::ALL.len()],
+    suppliers: RefCell<HashMap<(Ecosystem, String), imports::Supplier>>,
+}
+
+impl<'a> Context<'a> {
+    fn new(resolver: &'a Resolver, place: Option<(&'a Project, &'a Path)>, references: &'a [Reference]) -> Self {
+        Self { resolver, place, references, declared: Default::default(), suppliers: RefCell::default() }
+    }
+
+    fn declared(&self, ecosystem: Ecosystem) -> &Declared {
+        self.declared[ecosystem as usize].get_or_init(|| match self.place {
+            Some((project, folder)) => project.declared(folder, ecosystem),
+            None => Arc::new(Declared::in_references(ecosystem, self.references)),
+        })
+    }
+
+    fn has_source(&self, stem: &str, extensions: &[&str]) -> bool {
+        self.place.is_some_and(|(project, _)| project.has_source(stem, extensions))
+    }
+
+    fn resolve_all(&self) -> Vec<Resolution> {
+        let mut known = HashMap::new();
+        let resolve = |reference: &'a Reference| {
+            let key = (reference.kind, reference.language, &reference.name, &reference.within, reference.guard);
+            known.entry(key).or_insert_with(|| self.resolve(reference)).clone()
+        };
+        self.references.iter().map(resolve).collect()
+    }
+
+    fn resolve(&self, reference: &Reference) -> Resolution {
+        let Reference { kind, name, .. } = reference;
+        let within = reference.within.as_deref().unwrap_or_default();
+        let resolution = match (kind, Ecosystem::of(reference.language)) {
+            _ if name.is_empty() => Resolution::unknown(*kind, name, "the name is empty"),
+            (Kind::Flag, _) => self.flag(within, name),
+            (Kind::Header, _) => self.header(name),
+            (Kind::Package, Some(Ecosystem::Go)) => self.go_package(name),
+            (Kind::Package, Some(ecosystem)) => self.package(ecosystem, name),
+            (Kind::Version, Some(ecosystem)) => self.version(ecosystem, within, name),
+            (Kind::Package | Kind::Version, None) => Resolution::unknown(*kind, name, "C and C++ have no registry"),
+            (Kind::Module | Kind::Member, ecosystem) => {
+                let name = Name::of(reference);
+                let third_party = || ecosystem.map(|ecosystem| self.import(ecosystem, reference, &name));
+                (self.standard(reference, &name).or_else(third_party))
+                    .unwrap_or_else(|| Resolution::unknown(*kind, &reference.name, "it is not a standard name"))
+            }
+        };
+        if resolution.is_missing() && reference.guard == Some(Guard::Condition) {
+            let why = "the code tests for it, or for a version or platform that may have it";
+            return Resolution::unknown(resolution.kind, &resolution.name, why);
+        }
+        resolution
+    }
+
+    fn flag(&self, command: &str, flag: &str) -> Resolution {
+        let resolution = flags::resolve(command, flag);
+        if resolution.is_missing() && command == "go test" && self.place.is_some() {
+            return Resolution::unknown(Kind::Flag, flag, "the project's tests may define it");
+        }
+        resolution
+    }
+}

@@ -1,0 +1,7 @@
+mod members;
+mod mock;
+mod offline;
+mod projects;
+mod real_registry;
+mod registries;
+mod replies;
