@@ -37,9 +37,10 @@ impl Identity {
         Ok(Self { fixed, task_hashes, subjects: subjects.collect(), samples: settings.samples })
     }
 
-    /// A short name that stays the same when only the number of samples grows.
+    /// A short name that stays the same when the number of samples grows, or a later version adds a setting.
     pub fn fingerprint(&self) -> String {
-        let content = json!([self.fixed, self.task_hashes, self.subjects]).to_string();
+        let content =
+            json!([without_defaults(&json!(self.fixed), &defaults()), self.task_hashes, self.subjects]).to_string();
         assayist_core::content::id(&[&content])[..8].to_owned()
     }
 
@@ -55,10 +56,11 @@ impl Identity {
 
     /// The first change from `stored` that is more than added models or samples.
     pub fn conflict_with(&self, stored: &Self) -> Option<String> {
-        // A setting that the stored run's version did not have cannot have been changed.
-        let changed = |(name, was): (&String, &Value)| difference(name, was, self.fixed.get(name)?);
-        if let Some(change) = stored.fixed.iter().find_map(changed).or_else(|| stored.task_conflict(&self.task_hashes))
-        {
+        // A setting that the stored run's version did not have was at its default.
+        let changed = |(name, now): (&String, &Value)| {
+            difference(name, &with_defaults(stored.fixed.get(name), &defaults()[name]), now)
+        };
+        if let Some(change) = self.fixed.iter().find_map(changed).or_else(|| stored.task_conflict(&self.task_hashes)) {
             return Some(change);
         }
         for (key, was) in &stored.subjects {
@@ -69,6 +71,26 @@ impl Identity {
         }
         (self.samples < stored.samples).then(|| format!("`samples` was {} and is now {}", stored.samples, self.samples))
     }
+}
+
+fn defaults() -> Value {
+    json!(Settings::default())
+}
+
+fn with_defaults(stored: Option<&Value>, default: &Value) -> Value {
+    let mut filled = stored.unwrap_or(default).clone();
+    if let (Some(filled), Some(defaults)) = (filled.as_object_mut(), default.as_object()) {
+        for (name, default) in defaults {
+            filled.insert(name.clone(), with_defaults(filled.get(name), default));
+        }
+    }
+    filled
+}
+
+fn without_defaults(settings: &Value, default: &Value) -> Value {
+    let Some(settings) = settings.as_object() else { return settings.clone() };
+    let chosen = settings.iter().filter(|(name, value)| **value != default[name.as_str()]);
+    chosen.map(|(name, value)| (name.clone(), without_defaults(value, &default[name.as_str()]))).collect()
 }
 
 fn difference(path: &str, was: &Value, now: &Value) -> Option<String> {
@@ -98,6 +120,19 @@ mod tests {
     fn budget_concurrency_models_and_samples_may_grow() {
         let study = "samples = 5\nmax_cost = 3\nconcurrency = 2\ngrading.jobs = 1\nmodel.'openai:a'.price = {input = 1, output = 2}";
         assert_eq!(conflict("'openai:b', 'openai:a'", study, "h"), None);
+    }
+
+    #[test]
+    fn a_setting_that_came_after_the_run_was_at_its_default() {
+        let identity = |study: &str| Identity::of(&toml::from_str(study).unwrap(), BTreeMap::new()).unwrap();
+        let now = identity("robustness.attempts = 1");
+        let mut earlier = now.clone();
+        earlier.fixed.shift_remove("seed").unwrap();
+        earlier.fixed["robustness"].as_object_mut().unwrap().shift_remove("placebos").unwrap();
+        assert_eq!((now.conflict_with(&earlier), now.fingerprint()), (None, earlier.fingerprint()));
+        let changed = identity("robustness = {attempts = 1, placebos = 4}");
+        assert_eq!(changed.conflict_with(&earlier).unwrap(), "`robustness.placebos` was 3 and is now 4");
+        assert_ne!(changed.fingerprint(), now.fingerprint());
     }
 
     #[test]

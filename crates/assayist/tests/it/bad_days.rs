@@ -82,7 +82,7 @@ fn a_second_signal_ends_a_grade_that_waits_for_input_and_leaves_no_draft() {
 #[test]
 fn one_signal_ends_a_command_with_no_work_to_finish_and_leaves_no_draft() {
     let workspace = Workspace::new();
-    let exporting = start(&workspace, "suite export - --out out/tasks.jsonl");
+    let exporting = start(&workspace, "suite export /dev/stdin --out out/tasks.jsonl");
     wait_until(|| !names(&workspace, "out").is_empty());
     interrupt(&workspace, exporting, &["INT"]);
     assert_eq!(names(&workspace, "out"), [""; 0]);
