@@ -10,6 +10,8 @@ use crate::{Item, ItemKind};
 
 /// Top-level code that uses one of these is a demonstration.
 const DEMO_NAMES: [&str; 8] = ["print", "input", "exit", "unittest", "doctest", "pytest", "console", "readline"];
+/// So is top-level code that reads standard input or the command line.
+const INPUTS: [&str; 3] = ["stdin", ".argv", ".parse_args("];
 
 /// The snippet without its demonstrations, if it has any. Whatever `entry` needs stays.
 pub(super) fn remove(language: Language, snippet: &Snippet, entry: &str) -> Option<String> {
@@ -17,6 +19,8 @@ pub(super) fn remove(language: Language, snippet: &Snippet, entry: &str) -> Opti
     let items = &outline.items;
     let root = outline.function(entry).and_then(|function| function.owner.as_deref()).unwrap_or(entry);
     let needed = reachable(items, root);
+    let needed_bindings = items.iter().zip(&needed).filter(|(item, needed)| **needed && item.kind == ItemKind::Binding);
+    let needed_variables: BTreeSet<_> = needed_bindings.flat_map(|(item, _)| &item.defines).collect();
     // Elsewhere the top level has only definitions, and prototypes that look like uses.
     let runs_statements = matches!(language, Language::Python | Language::JavaScript | Language::TypeScript);
     let mut marks_demo: BTreeSet<&str> =
@@ -31,7 +35,11 @@ pub(super) fn remove(language: Language, snippet: &Snippet, entry: &str) -> Opti
                 (uses_marked || item.defines.contains("main")) && item.defines.iter().any(|name| is_driver(name))
             }
             ItemKind::Binding | ItemKind::Statement => {
-                runs_statements && (uses_marked || code[item.range.clone()].contains("stdin"))
+                // A loop that fills the answer's table may also print its progress.
+                let only_prints = item.uses.iter().all(|name| name == "print" || !marks_demo.contains(name.as_str()));
+                let prepares = only_prints && item.uses.iter().any(|name| needed_variables.contains(name));
+                let reads_input = INPUTS.iter().any(|sign| code[item.range.clone()].contains(sign));
+                runs_statements && ((uses_marked && !prepares) || reads_input)
             }
         };
         // In code that does not parse, the top level cannot be told from the rest.

@@ -84,7 +84,8 @@ impl<'a> Wanted<'a> {
     {
         let defined = |name: Option<&'a str>| name.filter(|name| outline.defines(name));
         let is_mentioned = |name: &str| self.clues().mentioned.contains(name);
-        let named_in_prose = || if self.is_name_certain() { None } else { self.infer(outline, is_mentioned) };
+        let named_in_prose =
+            || if self.is_name_certain() { None } else { self.infer(outline, is_mentioned, |_| false) };
         defined(self.seen_name).or_else(named_in_prose).or(defined(self.task_name))
     }
 
@@ -93,17 +94,36 @@ impl<'a> Wanted<'a> {
     where
         'a: 'o,
     {
-        self.named(outline).or_else(|| self.infer(outline, |_| true))
+        self.named(outline).or_else(|| self.infer(outline, |_| true, |_| false))
     }
 
-    fn infer<'o>(&self, outline: &'o Outline, is_eligible: impl Fn(&str) -> bool) -> Option<&'o str> {
+    /// As [`Wanted::choose`], in the code that is known to be the answer. That may stand under a helper's name.
+    pub fn choose_in_answer<'o>(&self, code: &str, outline: &'o Outline) -> Option<&'o str>
+    where
+        'a: 'o,
+    {
+        let prompt = self.seen.unwrap_or(&self.task.prompt);
+        let is_rewritten = |function: &Function| {
+            let last_statement = code[function.range.clone()].trim_end_matches(['}', ' ', '\n']).lines().next_back();
+            last_statement.is_some_and(|line| !prompt.contains(line.trim()))
+        };
+        self.named(outline).or_else(|| self.infer(outline, |_| true, is_rewritten))
+    }
+
+    fn infer<'o>(
+        &self,
+        outline: &'o Outline,
+        is_eligible: impl Fn(&str) -> bool,
+        admits_helper: impl Fn(&Function) -> bool,
+    ) -> Option<&'o str> {
         let clues = self.clues();
         let is_lookalike =
             |name: &str| [self.seen_name, self.task_name].iter().flatten().any(|own| same_words(own, name));
         let is_candidate = |function: &&Function| {
             let name = function.name.as_str();
             let is_constructor = name.starts_with("__") || function.owner.as_deref() == Some(name);
-            is_lookalike(name) || !(is_driver(name) || is_constructor || clues.helpers.contains(name))
+            let is_helper = clues.helpers.contains(name) && !admits_helper(function);
+            is_lookalike(name) || !(is_driver(name) || is_constructor || is_helper)
         };
         let fits = |function: &Function| clues.arity.is_none_or(|arity| function.accepts(arity));
         let candidates = || outline.functions.iter().filter(is_candidate);
@@ -118,6 +138,7 @@ impl<'a> Wanted<'a> {
                 fits(function),
                 function.owner.as_deref().is_none_or(|owner| owner == "Solution"),
                 !called.contains(name),
+                !clues.helpers.contains(name.as_str()),
                 clues.mentioned.contains(name.as_str()),
                 !name.starts_with('_'),
             )

@@ -46,7 +46,7 @@ pub fn assemble(task: &Task, seen_prompt: Option<&str>, source: Source<'_>, comp
     let entry_point = match wanted.name() {
         _ if task.style != Style::Function => None,
         Some(name) if wanted.is_name_certain() && plainly_defines(task.language, &code, name) => Some(name.to_owned()),
-        name => wanted.choose(&Outline::of(task.language, &code)).or(name).map(str::to_owned),
+        name => wanted.choose_in_answer(&code, &Outline::of(task.language, &code)).or(name).map(str::to_owned),
     };
     Some(Program { code, entry_point })
 }

@@ -7,6 +7,9 @@ use super::{demos, inherit, stub, unfenced};
 use crate::text::dedent;
 use crate::{CodeBlock, Item, ItemKind, Outline, code_blocks, spec, without_reasoning};
 
+/// A block that feeds a program its input reads and prints too, but is not that program.
+const SIGNS_OF_TESTS: [&str; 5] = ["subprocess.", "unittest", "pytest", "stdin = io.StringIO(", "stdin = StringIO("];
+
 /// Some code, and its outline.
 pub(super) struct Snippet {
     pub code: String,
@@ -32,7 +35,7 @@ enum Likeness {
     Fragment,
     /// A function's body without its header, or a program that only reads or only prints.
     Part,
-    /// Has a function that could be the entry point.
+    /// Has a function that could be the entry point, or reads and prints but looks like a test.
     Unnamed,
     /// Defines the entry point by name, or both reads and prints.
     Answer,
@@ -48,7 +51,7 @@ pub(super) fn extract(wanted: &Wanted<'_>, reply: &str) -> Option<Program> {
         .flatten()
         .map(|code| Snippet::new(language, code));
     let answer = completed.as_ref().unwrap_or(answer);
-    let entry = is_function.then(|| wanted.choose(&answer.outline).or(wanted.name())).flatten();
+    let entry = is_function.then(|| wanted.choose_in_answer(&answer.code, &answer.outline).or(wanted.name())).flatten();
     let pruned =
         entry.and_then(|entry| demos::remove(language, answer, entry)).map(|code| Snippet::new(language, code));
     let answer = pruned.as_ref().unwrap_or(answer);
@@ -136,6 +139,7 @@ fn likeness_to_function(wanted: &Wanted<'_>, snippet: &Snippet) -> Option<Likene
 fn likeness_to_program(language: Language, Snippet { code, outline }: &Snippet) -> Option<Likeness> {
     let has = |signs: &[&str]| signs.iter().any(|sign| code.contains(sign)) && code.contains('(');
     match (has(spec(language).reads), has(spec(language).prints)) {
+        (true, true) if has(&SIGNS_OF_TESTS) => Some(Likeness::Unnamed),
         (true, true) => Some(Likeness::Answer),
         (reads, prints) => (reads || prints || !outline.functions.is_empty()).then_some(Likeness::Part),
     }

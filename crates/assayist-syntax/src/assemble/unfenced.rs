@@ -9,9 +9,23 @@ use crate::spec::pattern;
 /// A line at the margin that reads as a sentence, a list item or other Markdown.
 static PROSE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(?:\s*```|\*\*|[-*] |[0-9]+\. |`|\[/?[A-Z]+\]|</?[a-z|]|[A-Z][A-Za-z']*(?:[,!.:]? [A-Za-z`'(]|[.!:]\s*$))",
+        r"^(?:\s*```|\| .*\|\s*$|\*\*|[-*] |[0-9]+\. |`|\[/?[A-Z]+\]|</?[a-z|]|[A-Z][A-Za-z']*(?:[,!.:]? [A-Za-z`'(]|[.!:]\s*$))",
     )
 });
+
+/// A sentence in small letters, or in a script that has none, and its first word.
+static OTHER_PROSE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:([\p{L}']+)[,!.:]? [\p{L}`']+,? [\p{L}`]|[\p{L}--\p{ASCII}][^=(]*$)"));
+/// The words with which a line of code can start that goes on with two more.
+const KEYWORDS: &str = "abstract assert async await class const declare def del elif else enum except export extern \
+    final fn for from func function global if impl import inline int interface let long match mod package private \
+    protected pub public raise record return short signed static struct template trait type typedef unsafe unsigned \
+    use using var while with yield";
+
+fn is_prose(line: &str) -> bool {
+    let is_keyword = |word: regex::Match<'_>| KEYWORDS.split(' ').any(|keyword| keyword == word.as_str());
+    PROSE.is_match(line) || OTHER_PROSE.captures(line).is_some_and(|found| !found.get(1).is_some_and(is_keyword))
+}
 
 /// The stretches of `reply` between lines of prose.
 pub(super) fn stretches(reply: &str) -> Vec<&str> {
@@ -19,7 +33,7 @@ pub(super) fn stretches(reply: &str) -> Vec<&str> {
     let (mut start, mut at) = (0, 0);
     let mut in_docstring = false;
     for line in reply.split_inclusive('\n') {
-        let is_code = in_docstring || line.trim_end().ends_with([';', '{']) || !PROSE.is_match(line);
+        let is_code = in_docstring || line.trim_end().ends_with([';', '{']) || !is_prose(line);
         if is_code {
             in_docstring ^= (line.matches("\"\"\"").count() + line.matches("'''").count()) % 2 == 1;
         } else {

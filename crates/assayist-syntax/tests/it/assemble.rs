@@ -78,6 +78,29 @@ fn code_needs_no_fence() {
 }
 
 #[test]
+fn prose_in_any_script_is_no_part_of_unfenced_code() {
+    for (before, after) in [
+        ("here is the code", "it squares r, as asked."),
+        ("代码如下：", "这个函数返回面积。"),
+        ("Вот код:", "| r | area |"),
+    ] {
+        let code = format!("from os import sep\nπ = 3\n{AREA}");
+        let program =
+            assemble(&task(Python, ""), None, Source::Response(&format!("{before}\n{code}\n\n{after}")), None);
+        assert_eq!(program.unwrap().code.trim(), code);
+    }
+}
+
+#[test]
+fn a_test_of_a_stdin_program_is_not_the_program() {
+    let (task, program) = (Task { style: Style::Stdin, ..Task::default() }, "print(2 * int(input()))");
+    for test in ["print(subprocess.run(['python', 'a.py'], input='2'))", "sys.stdin = io.StringIO('2')\nprint(main())"]
+    {
+        check(&task, None, &fenced(&[program, test]), program);
+    }
+}
+
+#[test]
 fn stray_indentation_is_mended() {
     check_python(&fenced(&["    def area(r):\n        return r * r"]), AREA);
     check_python(&fenced(&["        def area(r):\n    return r * r"]), AREA);
@@ -104,10 +127,11 @@ fn a_body_continues_the_stub() {
 
 #[test]
 fn demonstrations_go_and_preparations_stay() {
-    let needed = "T = [0] * 9\nimport sys\nsys.setrecursionlimit(9999)\nfor i in range(9):\n    T[i] = i\ndef area(r):\n    return T[r]\narea = cache(area)";
+    let needed = "T = [0] * 9\nimport sys\nsys.setrecursionlimit(9999)\nfor i in range(9):\n    T[i] = i\n    print(i)\ndef area(r):\n    return T[r]\narea = cache(area)";
     let demos = [
         "print(area(2))",
         "assert area(2) == 5",
+        "n = int(sys.argv[1])\nprint(T[n], area(n))",
         "n = int(input())\nm = n + 1\nfor i in range(m):\n    print(area(i))",
         "if __name__ == '__main__':\n    area(1)",
         "def main():\n    area(input())\nmain()",
@@ -180,7 +204,7 @@ fn an_unnamed_entry_point_is_inferred() {
         "f"
     );
     assert_eq!(entry(&task, None, "def Area(r):\n    return r\ndef g(r):\n    return Area(r)"), "Area");
-    // The prompt's helper is never the answer.
+    // A helper that is only repeated is never the answer.
     assert_eq!(entry(&task, None, "def half(x):\n    return x / 2"), "area");
 }
 
@@ -265,4 +289,12 @@ fn scripts_and_cpp() {
     let reply = fenced(&[&format!("{function}\nint main() {{ square(1); }}")]);
     check(&task, None, &reply, &format!("#include<vector>\nusing namespace std;\n{function}"));
     assert_eq!(entry(&task, None, function), "square");
+}
+
+#[test]
+fn an_answer_under_a_helpers_name_is_found() {
+    let task = task(Python, STUB);
+    let rewritten = "def _square(x):\n    return x * x\ndef half(r):\n    return _square(r)";
+    assert_eq!(entry(&task, None, rewritten), "half");
+    assert_eq!(entry(&task, None, &format!("def surface(r):\n    return r\n{rewritten}")), "surface");
 }
