@@ -16,6 +16,8 @@ mod wire;
 use anyhow::{Result, bail, ensure};
 use assayist_core::Model;
 
+pub use agent::FAILED_ATTEMPT;
+pub use batch::submitted_requests;
 pub use settings::{AgentOutput, AgentSettings, ModelSettings, Options};
 use spec::Source;
 pub use spec::Spec;

@@ -55,6 +55,8 @@ struct Sample {
     reasoning: Option<String>,
     finish_reason: Option<String>,
     outcome: Option<String>,
+    agent: Option<Value>,
+    code: Option<Value>,
 }
 
 impl Replay {
@@ -134,7 +136,9 @@ fn sample_reply(row: &Row) -> Result<Result<Reply, String>> {
         finish_reason: sample.finish_reason.unwrap_or_else(|| "stop".to_owned()),
         ..Reply::default()
     };
-    match (sample.solution, sample.completion, sample.response) {
+    // In an exported row an agent's `response` is only its last message.
+    let written = sample.code.as_ref().and_then(Value::as_str).filter(|_| sample.agent.is_some() && has_ended);
+    match (sample.solution.or(written.map(str::to_owned)), sample.completion, sample.response) {
         (Some(solution), ..) => reply.text = fenced(&solution),
         (_, Some(completion), _) => (reply.text, reply.continues_prefix) = (completion, true),
         (.., Some(response)) => {

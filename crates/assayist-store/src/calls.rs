@@ -69,7 +69,7 @@ impl Store {
     }
 
     /// Gives a cost to this model's replies that have none, as when prices are added to a study later.
-    pub fn price_replies(&self, model: &str, cost_of: impl Fn(&Reply) -> f64) -> Result<()> {
+    pub fn price_replies(&self, model: &str, cost_of: impl Fn(&Request, &Reply) -> f64) -> Result<()> {
         let mut connection = self.connection();
         let transaction = connection.transaction()?;
         let unpriced: Vec<String> = transaction
@@ -77,9 +77,12 @@ impl Store {
             .query_map([model], |row| row.get(0))?
             .collect::<Result<_, _>>()?;
         for id in unpriced {
-            if let Some(reply) = json_by_id(&transaction, "SELECT reply FROM calls WHERE id = ?", &id)? {
+            let request = json_by_id(&transaction, "SELECT request FROM calls WHERE id = ?", &id)?;
+            if let Some((request, reply)) =
+                request.zip(json_by_id(&transaction, "SELECT reply FROM calls WHERE id = ?", &id)?)
+            {
                 let update = "UPDATE calls SET reply = json_set(reply, '$.usage.cost', ?) WHERE id = ?";
-                transaction.prepare_cached(update)?.execute(params![cost_of(&reply), id])?;
+                transaction.prepare_cached(update)?.execute(params![cost_of(&request, &reply), id])?;
             }
         }
         Ok(transaction.commit()?)

@@ -21,6 +21,9 @@ use crate::{AgentOutput, Options};
 use folder::Folder;
 use template::Template;
 
+/// The finish reason of an attempt that is no answer but left work or a bill. Its text is the error.
+pub const FAILED_ATTEMPT: &str = "failed_attempt";
+
 const DEFAULT_CONCURRENCY: usize = 2;
 const DEFAULT_TIME_LIMIT: f64 = 900.0;
 const LARGEST_OUTPUT: u64 = 64 << 20;
@@ -93,7 +96,7 @@ impl Agent {
     }
 
     /// `None` if the run was interrupted.
-    fn attempt(&self, request: &Request, parent: &Path, ledger: &dyn Ledger) -> Result<Answer> {
+    fn attempt(&self, request: &Request, parent: &Path, ledger: &dyn Ledger) -> Result<Option<Reply>> {
         let user_messages = request.messages.iter().filter(|message| message.role == Role::User);
         let prompt = user_messages.map(|message| message.content.as_str()).next_back().unwrap_or_default();
         let folder = Folder::create(parent, prompt, &request.files)?;
@@ -115,7 +118,7 @@ impl Agent {
         Ok(Some(self.reply(&child.wait()?, &folder)))
     }
 
-    fn reply(&self, finished: &Finished, folder: &Folder) -> Result<Reply, String> {
+    fn reply(&self, finished: &Finished, folder: &Folder) -> Reply {
         let [stdout, stderr] = [&finished.stdout, &finished.stderr].map(|bytes| {
             let mut text = String::from_utf8_lossy(bytes).into_owned();
             // Before anything is cut, so that no part of a key is left.
@@ -124,20 +127,28 @@ impl Agent {
         });
         let report = output::read(self.output, &stdout, &stderr);
         let last_words = || output::tail(if stderr.trim().is_empty() { &stdout } else { &stderr });
-        let finish_reason = match (&finished.end, report.limit, report.error) {
-            (End::Exceeded(Limit::Wall), ..) => "time_limit",
-            (End::Exceeded(Limit::Output), ..) => "output_limit",
-            (_, Some(limit), _) => limit,
-            (.., Some(error)) => return Err(error),
-            (End::Exited(0), ..) => "stop",
-            (End::Exited(code), ..) => return Err(format!("exit status {code}: {}", last_words())),
-            (End::Signalled(signal), ..) => return Err(format!("killed by signal {signal}: {}", last_words())),
-            (end, ..) => return Err(format!("stopped ({end:?}): {}", last_words())),
+        let files = folder.changed_files();
+        let has_worked = files.keys().any(|name| folder.given().contains_key(name));
+        let ending = match (&finished.end, report.limit, report.error) {
+            (End::Exceeded(Limit::Wall), ..) => Ok("time_limit"),
+            (End::Exceeded(Limit::Output), ..) => Ok("output_limit"),
+            (_, Some(limit), _) => Ok(limit),
+            (.., Some(error)) => Err(error),
+            (End::Exited(0), ..) => Ok("stop"),
+            // Many agents pass on the status of their last test run. Asking again would keep only their successes.
+            (End::Exited(_), ..) if has_worked && !is_fatal(last_words()) => Ok("nonzero_exit"),
+            (End::Exited(code), ..) => Err(format!("exit status {code}: {}", last_words())),
+            (End::Signalled(signal), ..) => Err(format!("killed by signal {signal}: {}", last_words())),
+            (end, ..) => Err(format!("stopped ({end:?}): {}", last_words())),
+        };
+        let (finish_reason, text) = match ending {
+            Ok(reason) => (reason, output::abridge(&report.message)),
+            Err(error) => (FAILED_ATTEMPT, error),
         };
         let mut reply = Reply {
-            text: output::abridge(&report.message),
+            text,
             reasoning: output::abridge(&stdout) + &output::abridge(&stderr),
-            files: folder.changed_files(),
+            files,
             finish_reason: finish_reason.to_owned(),
             usage: report.usage,
             sent: json!({
@@ -151,24 +162,35 @@ impl Agent {
             ..Reply::default()
         };
         self.secrets.clean_reply(&mut reply);
-        Ok(reply)
+        reply
     }
 
-    fn ask(&self, request: &Request, parent: &Path, ledger: &dyn Ledger) -> Result<Answer, Halt> {
+    fn ask(&self, index: usize, request: &Request, parent: &Path, ledger: &dyn Ledger) -> Result<Answer, Halt> {
         let name = &self.name;
-        let answer =
+        let attempt =
             self.attempt(request, parent, ledger).map_err(|error| Halt(format!("cannot run `{name}`: {error:#}")))?;
-        let Some(Err(error)) = answer else {
+        let Some(reply) = attempt else { return Ok(None) };
+        if reply.finish_reason != FAILED_ATTEMPT {
             self.failures_in_a_row.store(0, Ordering::Relaxed);
-            return Ok(answer);
-        };
-        let is_fatal = FATAL.iter().any(|phrase| error.to_lowercase().contains(phrase));
-        let error = format!("`{name}` failed: {}", self.secrets.clean_error(&error));
-        if is_fatal || self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1 >= FAILURES_TO_HALT {
-            return Err(Halt(format!("{error}; check its login, quota and model by running it yourself, then resume")));
+            return Ok(Some(Ok(reply)));
         }
-        Ok(Some(Err(error)))
+        let halts =
+            is_fatal(&reply.text) || self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1 >= FAILURES_TO_HALT;
+        let error = format!("`{name}` failed: {}", self.secrets.clean_error(&reply.text));
+        let has_spent =
+            reply.usage.input_tokens + reply.usage.output_tokens > 0 || reply.usage.cost.is_some_and(|cost| cost > 0.0);
+        let kept = (has_spent || !reply.files.is_empty()).then(|| Reply { text: error.clone(), ..reply });
+        if !halts {
+            return Ok(Some(kept.ok_or(error)));
+        }
+        kept.map(|attempt| ledger.deliver(index, Ok(attempt))).transpose()?;
+        Err(Halt(format!("{error}; check its login, quota and model by running it yourself, then resume")))
     }
+}
+
+fn is_fatal(error: &str) -> bool {
+    let error = error.to_lowercase();
+    FATAL.iter().any(|phrase| error.contains(phrase))
 }
 
 impl Model for Agent {
@@ -176,7 +198,8 @@ impl Model for Agent {
         let parent = folder::shared_parent();
         let parent = parent.map_err(|error| Halt(format!("cannot create a folder for `{}`: {error}", self.name)))?;
         let indices: Vec<_> = (0..requests.len()).collect();
-        Crew::new(ledger).run(&indices, self.concurrency, |index| self.ask(&requests[index], parent.path(), ledger))
+        Crew::new(ledger)
+            .run(&indices, self.concurrency, |index| self.ask(index, &requests[index], parent.path(), ledger))
     }
 }
 

@@ -4,7 +4,7 @@
 mod api;
 mod journal;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use assayist_core::{Halt, Ledger, Reply, Request};
@@ -36,6 +36,11 @@ pub fn answer(remote: &Remote, requests: &[Request], ledger: &dyn Ledger) -> Res
         Err(Stop::Halt(halt)) => return Err(halt),
     }
     run.halt.take().map_or_else(|| Ok(run.unsubmitted()), Err)
+}
+
+/// The ids of the requests that an earlier attempt put in a batch. They will be billed, whatever is decided now.
+pub fn submitted_requests(ledger: &dyn Ledger) -> Result<HashSet<String>, Halt> {
+    Ok(Journal::open(ledger)?.batches.into_iter().flat_map(|batch| batch.requests).collect())
 }
 
 /// A request without a reply.

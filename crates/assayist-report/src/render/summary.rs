@@ -117,11 +117,17 @@ fn spending(report: &Report) -> String {
     }
     let cost = spending.iter().filter_map(|spent| spent.usage.cost).reduce(|sum, cost| sum + cost);
     let at_least = if spending.iter().any(|spent| spent.usage.cost.is_none()) { "at least " } else { "" };
+    let input = words::number(spending.iter().map(|spent| spent.usage.input_tokens as usize).sum());
+    let output = words::number(spending.iter().map(|spent| spent.usage.output_tokens as usize).sum());
+    let tokens = match spending.iter().filter(|spent| spent.usage.input_tokens + spent.usage.output_tokens > 0).count()
+    {
+        0 => "no tokens reported".to_owned(),
+        counted if counted < spending.len() => format!("at least {input} tokens in and {output} out"),
+        _ => format!("{input} tokens in and {output} out"),
+    };
     format!(
-        "Spent: {}, {} tokens in and {} out{}\n",
+        "Spent: {}, {tokens}{}\n",
         words::counted(spending.iter().map(|spent| spent.calls as usize).sum(), "call"),
-        words::number(spending.iter().map(|spent| spent.usage.input_tokens as usize).sum()),
-        words::number(spending.iter().map(|spent| spent.usage.output_tokens as usize).sum()),
         cost.map(|cost| format!(", {at_least}${cost:.2}")).unwrap_or_default(),
     )
 }

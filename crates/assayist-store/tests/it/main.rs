@@ -86,8 +86,8 @@ fn prices_that_come_later_are_applied_once() {
     let (_dir, store) = new_store();
     record(&store, "c", 1, Ok("text"));
     assert_eq!(store.spending().unwrap()[0].usage.cost, None);
-    store.price_replies("m", |reply| reply.usage.input_tokens as f64).unwrap();
-    store.price_replies("m", |_| 99.0).unwrap();
+    store.price_replies("m", |_, reply| reply.usage.input_tokens as f64).unwrap();
+    store.price_replies("m", |_, _| 99.0).unwrap();
     assert_eq!((store.spent().unwrap(), store.spending().unwrap()[0].usage.cost), (10.0, Some(10.0)));
 }
 

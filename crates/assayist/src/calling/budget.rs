@@ -79,6 +79,13 @@ impl Budget {
         Some(most)
     }
 
+    /// Holds back, and returns, the most that a request in a submitted batch can cost, whether or not that fits.
+    pub fn hold_submitted(&mut self, subject: &Subject, request: &Request) -> f64 {
+        let most = subject.entry.price.map_or(0.0, |price| price.of(&largest_usage(request), true));
+        self.held += most;
+        most
+    }
+
     pub fn release(&mut self, held: f64) {
         self.held = (self.held - held).max(0.0);
     }

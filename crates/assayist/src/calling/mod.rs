@@ -78,7 +78,9 @@ impl Caller {
         confinement.denied.extend([cache_dir, store.dir().to_owned()]);
         for subject in settings.everyone()? {
             if let Some(price) = subject.entry.price {
-                store.price_replies(&subject.key, |reply| price.of(&reply.usage, reply.batched))?;
+                store.price_replies(&subject.key, |request, reply| {
+                    price.of(&budget::billed(request, reply), reply.batched)
+                })?;
             }
         }
         Ok(Self {
@@ -163,8 +165,8 @@ impl Caller {
         // The budget holds back the most that each open request can cost. Real costs are lower, so what
         // it refused is offered again, until a round gets nothing through.
         while !orders.is_empty() && !self.stopping() {
-            let ledgers: Vec<_> =
-                orders.iter().map(|order| StoreLedger::new(self, purpose, order, &progress)).collect();
+            let ledgers = orders.iter().map(|order| StoreLedger::new(self, purpose, order, &progress));
+            let ledgers = ledgers.collect::<Result<Vec<_>, _>>()?;
             threads::join_all(ledgers.iter().map(|ledger| || self.work_through(ledger)))?;
             let answered: Vec<Vec<bool>> = ledgers.into_iter().map(StoreLedger::close).collect();
             let refused = lock(&self.budget).take_refusal();

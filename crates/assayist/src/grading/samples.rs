@@ -30,6 +30,9 @@ pub struct Content {
     solution: Option<String>,
     completion: Option<String>,
     response: Option<String>,
+    /// Other tools give these two names to values of any shape.
+    agent: Option<Value>,
+    code: Option<Value>,
     pub prompt: Option<String>,
     pub finish_reason: Option<String>,
     /// An earlier verdict, where results are graded again.
@@ -39,7 +42,10 @@ pub struct Content {
 impl Content {
     /// `None` where the code is null.
     pub fn source(&self) -> Option<Source<'_>> {
-        let solution = self.solution.as_deref().map(Source::Solution);
+        // In an exported row an agent's `response` is only its last message; its work is the `code` that was graded.
+        let is_agents_result = self.agent.is_some() && self.outcome.is_some();
+        let written = self.code.as_ref().and_then(Value::as_str).filter(|_| is_agents_result);
+        let solution = self.solution.as_deref().or(written).map(Source::Solution);
         solution
             .or(self.completion.as_deref().map(Source::Completion))
             .or(self.response.as_deref().map(Source::Response))

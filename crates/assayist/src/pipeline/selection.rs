@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use assayist_core::{Style, Task, content};
+use assayist_core::{Language, Style, Task, Tests, content};
 use assayist_tasks::{Shard, TaskSet};
 
 use super::Run;
@@ -46,6 +46,9 @@ impl Selection {
             if !selection.pairs.iter().any(|&(_, taken)| taken == set) {
                 selection.pairs.push((None, set));
             }
+        }
+        for (_, set) in selection.pairs().filter(|(study, _)| matches!(study, None | Some(StudyName::Robustness))) {
+            check_gradable(set)?;
         }
         Ok(selection)
     }
@@ -95,6 +98,21 @@ impl Selection {
         let shard = shard.map(|shard| format!("-shard-{}-of-{}", shard.index(), shard.count())).unwrap_or_default();
         Path::new("assayist-runs").join(format!("{label}-{}{shard}", identity.fingerprint()))
     }
+}
+
+/// Replies that no toolchain could grade must not be bought.
+fn check_gradable(set: &TaskSet) -> Result<()> {
+    for task in set.tasks().iter().filter(|task| task.language != Language::Python && task.style == Style::Function) {
+        ensure!(
+            !matches!(*set.tests(task)?, Tests::Calls { .. }),
+            "the task {} of {} cannot be graded: a function's `cases` work in Python only. Make it a stdin task, or \
+             write `tests` in {} as MultiPL-E does",
+            task.id,
+            set.name(),
+            task.language
+        );
+    }
+    Ok(())
 }
 
 impl Run {

@@ -79,3 +79,31 @@ fn aider_solves_a_task_and_its_bad_key_is_no_wrong_answer() {
     assert!(row["reasoning"].as_str().unwrap().contains("Applied edit to solution.py"), "{row}");
     assert!(mock.received().last().unwrap().body.contains("Return twice x"));
 }
+
+#[test]
+fn work_is_graded_whatever_the_exit_status_and_again_from_the_export() {
+    let workspace = workspace_with_tasks(1);
+    let command = json!(["sh", "-c", "echo '    return 2 * x' >> solution.py; echo All done.; exit 1"]);
+    workspace.write("study.toml", format!("[agent.mine]\ncommand = {command}"));
+    run(&workspace, "study.toml --model agent:mine/m", &[], 0);
+    let row = exported(&workspace).remove(0);
+    assert_eq!([&row["outcome"], &row["finish_reason"]], ["passed", "nonzero_exit"]);
+
+    assert_eq!(workspace.expect(0, "grade --tasks tasks.jsonl --samples rows.jsonl").json()["outcome"], "passed");
+    let replayed = workspace.expect(0, "run --tasks tasks.jsonl --model replay:rows.jsonl --out replayed");
+    assert!(replayed.stdout.contains("1 passed"), "{}", replayed.stdout);
+}
+
+#[test]
+fn a_failed_attempt_is_no_answer_but_counts_toward_the_budget() {
+    let workspace = workspace_with_tasks(1);
+    let result = json!({"type": "result", "is_error": true, "result": "overloaded", "total_cost_usd": 0.75});
+    let command = json!(["echo", result.to_string()]);
+    workspace.write("study.toml", format!("[agent.mine]\ncommand = {command}\noutput = 'claude'"));
+    let attempt = || run(&workspace, "study.toml --model agent:mine/m --max-cost 1", &[], 3);
+    for expected in [["overloaded", "$0.75"], ["overloaded", "$1.50"], ["the budget is used up", "$1.50"]] {
+        let printed = attempt();
+        assert!(expected.iter().all(|text| printed.contains(text)), "{printed}");
+    }
+    assert_eq!(Vec::from_iter(exported(&workspace).iter().map(|row| &row["outcome"])), ["provider_error"]);
+}

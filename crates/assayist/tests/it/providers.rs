@@ -4,6 +4,8 @@
 pub mod mock;
 
 use std::process::Output;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
@@ -133,7 +135,7 @@ fn cut_off_replies_errors_and_sampling_are_told_apart_from_wrong_answers() {
 #[test]
 fn a_batch_outlives_a_killed_run() {
     let (polled, was_polled) = std::sync::mpsc::channel();
-    let submitted = std::sync::Mutex::new(Vec::new());
+    let submitted = Mutex::new(Vec::new());
     let mock = Mock::start(move |received| match received.route.as_str() {
         "POST /v1/messages/batches" => {
             submitted.lock().unwrap().extend(received.json()["requests"].as_array().unwrap().clone());
@@ -162,4 +164,59 @@ fn a_batch_outlives_a_killed_run() {
     run(&workspace, "--model anthropic:m --batch", &variables, 0);
     assert_eq!(exported(&workspace).iter().filter(|row| row["passed"] == true).count(), 3);
     assert_eq!(mock.received().iter().filter(|received| received.route.starts_with("POST")).count(), 1);
+}
+
+#[test]
+fn a_resumed_batch_still_holds_its_part_of_the_budget() {
+    let (is_reachable, submitted) = (Arc::new(AtomicBool::new(false)), Arc::new(Mutex::new(Vec::new())));
+    let (reachable, requests) = (Arc::clone(&is_reachable), Arc::clone(&submitted));
+    let mock = Mock::start(move |received| match received.route.as_str() {
+        "POST /v1/messages/batches" => {
+            requests.lock().unwrap().extend(received.json()["requests"].as_array().unwrap().clone());
+            ok(json!({"id": "b"}))
+        }
+        _ if !reachable.load(Ordering::SeqCst) => response(401, "", "no"),
+        "GET /v1/messages/batches/b" => ok(json!({"processing_status": "ended"})),
+        _ => {
+            let message =
+                json!({"content": [{"text": RIGHT}], "stop_reason": "end_turn", "usage": {"output_tokens": 100}});
+            let result = json!({"type": "succeeded", "message": message});
+            let line = |request: &Value| format!("{}\n", json!({"custom_id": request["custom_id"], "result": result}));
+            ok(requests.lock().unwrap().iter().map(line).collect::<String>())
+        }
+    });
+    let (workspace, variables) =
+        (workspace_with_tasks(5), [("ANTHROPIC_API_KEY", KEY), ("ANTHROPIC_BASE_URL", &mock.url)]);
+    // Each reply costs $1 in a batch.
+    workspace.write("study.toml", "model.'anthropic:m'.price = {input = 0, output = 20000}");
+    let arguments = "study.toml --model anthropic:m --batch --max-tokens 100 --max-cost 2.5";
+    run(&workspace, arguments, &variables, 3);
+    is_reachable.store(true, Ordering::SeqCst);
+    let printed = run(&workspace, arguments, &variables, 3);
+    assert!(printed.contains("$2.0000 of $2.5 is spent"), "{printed}");
+    assert_eq!((submitted.lock().unwrap().len(), exported(&workspace).len()), (2, 2));
+}
+
+#[test]
+fn the_plainest_server_works_and_is_not_taken_to_be_free() {
+    let body = json!({"choices": [{"message": {"content": RIGHT}}]});
+    let (mock, workspace) = (Mock::start(move |_| format!("HTTP/1.0 200 OK\r\n\r\n{body}")), workspace_with_tasks(1));
+    let model = format!("compat:m@{}/v1", mock.url);
+    let printed = run(&workspace, &format!("--model {model}"), &[], 0);
+    assert!(printed.contains("1 passed") && printed.contains("1 call, no tokens reported"), "{printed}");
+
+    // A dollar for every four bytes.
+    workspace.write("study.toml", format!("model.'{model}'.price = {{input = 0, output = 1e6}}"));
+    let printed = run(&workspace, &format!("study.toml --model {model}"), &[], 0);
+    assert!(printed.contains(&format!("${}.00", RIGHT.len().div_ceil(4))) && mock.received().len() == 1, "{printed}");
+}
+
+#[test]
+fn nothing_is_bought_for_tasks_that_cannot_be_graded() {
+    let (mock, workspace) = (Mock::start(|_| String::new()), Workspace::new());
+    let cases = [json!({"input": [1], "output": 2})];
+    let task = json!({"task_id": "t", "language": "go", "entry_point": "f", "description": "Double.", "cases": cases});
+    workspace.write_rows("tasks.jsonl", [task]);
+    let printed = run(&workspace, &format!("--model compat:m@{}/v1", mock.url), &[], 2);
+    assert!(printed.contains("Python only") && mock.received().is_empty(), "{printed}");
 }
