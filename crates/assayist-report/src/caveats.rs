@@ -12,6 +12,7 @@ pub fn caveats(results: &Results, scores: &[Score]) -> Vec<String> {
     let ours = [
         incompleteness(results),
         truncation(results, scores),
+        filtering(results),
         few_tasks(scores),
         not_greedy(results),
         known_issues(results),
@@ -71,6 +72,13 @@ fn truncation(results: &Results, scores: &[Score]) -> Option<String> {
         effect.unwrap_or_default(),
         if has_agents { "; for an agent, its `time_limit`" } else { "" },
     ))
+}
+
+fn filtering(results: &Results) -> Option<String> {
+    let count = results.samples().filter(|sample| sample.filtered && sample.passed == Some(false)).count();
+    (count > 0).then(|| {
+        format!("A provider's content filter stopped {}, which counts as failure.", words::counted(count, "reply"))
+    })
 }
 
 fn few_tasks(scores: &[Score]) -> Option<String> {

@@ -193,7 +193,8 @@ fn spending(results: &Results) -> Table {
         by_use.entry((&spending.model, &spending.purpose)).or_default().push(spending);
     }
     let mut table = Table::new("spending", "Tokens and cost").with_note(
-        "Input includes cached tokens, and output includes reasoning. A cost is given where the price is known.",
+        "Input includes cached tokens, and output includes reasoning. A cost is given where the price is known. \
+         Replies that came with no count of tokens add none.",
     );
     for ((model, purpose), runs) in by_use {
         let total = |count: fn(&Spending) -> u64| Cell::Count(runs.iter().map(|run| count(run) as usize).sum());
@@ -246,6 +247,20 @@ mod tests {
             assert!(written(facts.clone(), Format::Text).contains(cause));
             assert!(!Comparison::new(&run(RunFacts::default()), &run(facts), 2.0).unwrap().is_complete());
         }
+    }
+
+    #[test]
+    fn a_filtered_reply_is_named_and_a_task_without_tests_is_no_gap() {
+        let row = |task: &str, passed, reason: &str| ResultRow {
+            task_id: task.to_owned(),
+            passed,
+            finish_reason: Some(reason.to_owned()),
+            greedy: Some(true),
+            ..ResultRow::default()
+        };
+        let rows = [row("a", Some(false), "content_filter: RECITATION"), row("b", None, "stop")];
+        let caveats = crate::caveats::caveats(&Results::new(rows, Vec::new()), &[]);
+        assert_eq!(caveats, ["A provider's content filter stopped 1 reply, which counts as failure."]);
     }
 
     #[test]

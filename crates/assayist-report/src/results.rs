@@ -33,7 +33,8 @@ impl Group {
     /// Another tool's row without a verdict, among rows with one, was not graded. Ours without one had no tests.
     fn mark_ungraded(&mut self) {
         if self.condition.study.is_none() && self.has_tests() {
-            let is_blank = |sample: &&mut Sample| sample.outcome_id().is_none() && sample.evidence.is_empty();
+            let is_ours = |sample: &Sample| sample.greedy.is_some() || !sample.evidence.is_empty();
+            let is_blank = |sample: &&mut Sample| sample.outcome_id().is_none() && !is_ours(sample);
             self.samples.iter_mut().filter(is_blank).for_each(|sample| sample.outcome = Some(Outcome::Other));
         }
     }
@@ -171,6 +172,7 @@ impl Collector {
             base_passed: row.base_passed,
             greedy: row.greedy,
             cut_off,
+            filtered: row.finish_reason.is_some_and(|reason| reason.starts_with("content_filter")),
             evidence: row.evidence.into_iter().map(|entry| self.evidence.share(stored(entry))).collect(),
             position: self.rows,
         };

@@ -144,6 +144,8 @@ pub struct Sample {
     pub greedy: Option<bool>,
     /// Whether the reply hit the token limit, whatever became of it.
     pub cut_off: bool,
+    /// Whether the provider's content filter ended the reply.
+    pub(crate) filtered: bool,
     pub(crate) evidence: Box<[Arc<StoredEvidence>]>,
     /// Its position among all the rows read.
     pub(crate) position: usize,

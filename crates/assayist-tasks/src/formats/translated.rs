@@ -35,7 +35,10 @@ fn multipl_e_source(fields: &Fields) -> Result<String> {
 
 fn multipl_e_task(fields: &Fields) -> Result<Task> {
     let id = fields.field("task_id")?.or(fields.field("name")?).context("missing field `name`")?;
-    let task = continuation(fields, id, multipl_e_language(fields)?, required(fields, "prompt")?)?;
+    let mut task = continuation(fields, id, multipl_e_language(fields)?, required(fields, "prompt")?)?;
+    if task.language == Language::Cpp && task.stub.contains("(std::nullopt ") {
+        task.known_issue = Some("the prompt is not valid C++: it uses `std::nullopt` as a type".to_owned());
+    }
     with_python_entry_point(task, &multipl_e_source(fields)?)
 }
 

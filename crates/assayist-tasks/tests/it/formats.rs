@@ -212,3 +212,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_prompt_that_cannot_compile_is_flagged() {
+    for (prompt, is_flagged) in [("union U { U(std::nullopt f) {} };", true), ("// >>> f(1)\n// std::nullopt\n", false)]
+    {
+        let set = open(&[json!({"name": "t", "language": "cpp", "prompt": prompt, "tests": "T"})]).unwrap();
+        assert_eq!(set.tasks()[0].known_issue.is_some(), is_flagged);
+    }
+}

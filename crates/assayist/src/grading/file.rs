@@ -128,8 +128,9 @@ impl Grader {
             meta: Some(&task.meta).filter(|meta| !meta.is_empty() && !fields.has("meta")),
         };
         // Results that are graded again must not keep parts of their old verdict.
+        fields.remove("base_passed");
         if fields.has("outcome") {
-            ["base_passed", "failure", "known_issue", "code"].iter().for_each(|key| fields.remove(key));
+            ["failure", "known_issue", "code"].iter().for_each(|key| fields.remove(key));
         }
         let mut line = Vec::new();
         fields.write_with(&mut line, &added)?;

@@ -81,9 +81,10 @@ impl Summary {
         counts.truncated += u32::from(verdict.outcome == Outcome::Truncated);
     }
 
-    /// Whether a fault of ours, or of a provider's, left samples without a verdict.
+    /// Whether a fault of ours, or of a provider's, left samples without a verdict, or no sample has one.
     pub fn is_incomplete(&self) -> bool {
-        self.incomplete
+        let has_no_score = !self.groups.is_empty() && self.groups.values().all(|group| group.tasks.is_empty());
+        self.incomplete || has_no_score
     }
 }
 

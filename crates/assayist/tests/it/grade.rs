@@ -201,9 +201,18 @@ fn another_right_answer_passes_unless_the_peers_rules_are_asked_for() {
 fn a_task_without_tests_passes_nothing() {
     let mut task = lcb("a", "2024-01-01", "");
     task["public_test_cases"] = "[]".into();
-    let workspace = workspace([task], [solution("a", "print(1)")]);
-    assert!(workspace.expect(0, GRADE).stderr.contains("the task has no tests"));
-    assert_eq!(column(&workspace, "passed"), [Value::Null]);
+    let workspace = workspace([task, lcb("b", "2024-01-01", "")], [solution("a", "print(1)")]);
+    assert!(workspace.expect(3, GRADE).stderr.contains("the task has no tests"));
+    workspace.write_rows("samples.jsonl", [solution("a", "print(1)"), solution("b", "")]);
+    workspace.expect(0, GRADE);
+    assert_eq!(column(&workspace, "passed"), [Value::Null, false.into()]);
+}
+
+#[test]
+fn an_old_base_verdict_is_not_passed_off_as_ours() {
+    let workspace = workspace([humaneval("T/0")], [json!({"task_id": "T/0", "solution": RIGHT, "base_passed": false})]);
+    workspace.expect(0, GRADE);
+    assert_eq!(column(&workspace, "base_passed"), [Value::Null]);
 }
 
 #[test]
