@@ -15,7 +15,7 @@ use assayist_sandbox::Sandbox;
 use serde::{Deserialize, Serialize};
 
 use crate::compiled::Compiled;
-pub use crate::compiled::toolchains;
+pub use crate::compiled::{Jdk, toolchains};
 use crate::memo::{Memo, TaskFacts};
 pub use crate::options::Options;
 use crate::python::{Python, Sample};
@@ -59,8 +59,8 @@ pub struct Grader {
     options: Options,
     sandbox: Sandbox,
     python: Python,
-compiled: Compiled,
-memo: Memo,
+    compiled: Compiled,
+    memo: Memo,
 }
 
 impl Grader {
@@ -78,7 +78,7 @@ impl Grader {
         let options = Options { jobs: options.jobs.max(1), ..options };
         let python = Python::start(&sandbox, &options)?;
         let compiled = Compiled::new(&sandbox, &options);
-Ok(Self { options, sandbox, python, compiled, memo: Memo::default() })
+        Ok(Self { options, sandbox, python, compiled, memo: Memo::default() })
     }
 
     /// How many threads should call [`Grader::grade`].
@@ -93,9 +93,9 @@ Ok(Self { options, sandbox, python, compiled, memo: Memo::default() })
     /// The toolchains that were used so far, and the isolation.
     pub fn versions(&self) -> BTreeMap<String, String> {
         let mut versions = self.compiled.versions();
-versions.insert("python".to_owned(), self.python.version().to_owned());
-versions.insert("sandbox".to_owned(), self.sandbox.summary());
-versions
+        versions.insert("python".to_owned(), self.python.version().to_owned());
+        versions.insert("sandbox".to_owned(), self.sandbox.summary());
+        versions
     }
 
     /// Makes running and later calls return a harness error at once.
@@ -128,11 +128,14 @@ versions
     }
 
     /// [`Grader::run_function`] for any language. An entry point named `main` runs as the program does.
-pub fn run_program(&self, language: Language, program: &Program, seconds: f64) -> Execution {
-match language { Language::Python => self.run_function(program, seconds), _ => self.compiled.run(language, program, seconds) }
-}
+    pub fn run_program(&self, language: Language, program: &Program, seconds: f64) -> Execution {
+        match language {
+            Language::Python => self.run_function(program, seconds),
+            _ => self.compiled.run(language, program, seconds),
+        }
+    }
 
-fn grade_afresh(&self, task: &Task, tests: &Tests, facts: &TaskFacts, program: &Program) -> Verdict {
+    fn grade_afresh(&self, task: &Task, tests: &Tests, facts: &TaskFacts, program: &Program) -> Verdict {
         let attempt = |program: &Program, seconds| self.attempt(&Sample { task, tests, facts, program, seconds });
         let (verdict, _) = attempt(program, self.options.timeout.unwrap_or(DEFAULT_SECONDS));
         let (Outcome::Timeout, None, Some(code)) = (verdict.outcome, self.options.timeout, &task.reference) else {
@@ -166,7 +169,7 @@ fn grade_afresh(&self, task: &Task, tests: &Tests, facts: &TaskFacts, program: &
             })
         };
         let verdict = self.compiled.grade(sample.task, sample.tests, sample.program, sample.seconds, &accepts);
-(verdict, started.elapsed().as_secs_f64())
+        (verdict, started.elapsed().as_secs_f64())
     }
 }
 

@@ -212,6 +212,11 @@ impl Service {
         &self.channel
     }
 
+    /// Connects to a port of its loopback interface.
+    pub fn connect(&self, port: u16) -> io::Result<TcpStream> {
+        self.process.connect(port)
+    }
+
     pub fn usage(&self) -> Usage {
         self.process.usage()
     }

@@ -59,7 +59,8 @@ impl Go {
         let imported = sources.iter().flat_map(|source| split_imports(source).0).map(|import| import.path);
         let needed: BTreeSet<_> = imported.chain(["runtime".to_owned()]).collect();
         let mut archives = self.archives.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_missing = |path: &&str| self.standard.contains(*path) && *path != "unsafe" && !archives.contains_key(*path);
+        let is_missing =
+            |path: &&str| self.standard.contains(*path) && *path != "unsafe" && !archives.contains_key(*path);
         let missing: Vec<_> = needed.iter().map(String::as_str).filter(is_missing).collect();
         if !missing.is_empty() {
             let list = ["list", "-export", "-deps", "-f", "{{if .Export}}{{.ImportPath}}={{.Export}}{{end}}"];
@@ -77,8 +78,10 @@ impl Go {
         let masked = mask_literals(Language::Go, &rest);
         let qualifiers = QUALIFIER.captures_iter(&masked).map(|found| found.extract::<2>().1);
         let mut unresolved: BTreeSet<_> = qualifiers.filter(|[dot, _]| dot.is_empty()).map(|[_, name]| name).collect();
-        let usual = USUAL_PACKAGES.split(' ').filter(|path| self.standard.contains(*path) && !is_variable(&masked, path));
-        let usual = usual.chain(more_packages.iter().copied()).map(|path| Import { alias: None, path: path.to_owned() });
+        let usual =
+            USUAL_PACKAGES.split(' ').filter(|path| self.standard.contains(*path) && !is_variable(&masked, path));
+        let usual =
+            usual.chain(more_packages.iter().copied()).map(|path| Import { alias: None, path: path.to_owned() });
         let offered = own.into_iter().chain(split_imports(declared).0).chain(usual);
         let used = offered.filter(|import| matches!(import.name(), "_" | ".") || unresolved.remove(import.name()));
         let imports: String =
@@ -105,8 +108,13 @@ impl Go {
     }
 }
 
-fn run_go<'a>(workshop: &Workshop, cache: &Path, arguments: impl IntoIterator<Item = &'a str>) -> Result<String, Problem> {
-    let settings = [("CGO_ENABLED", "0"), ("GOTOOLCHAIN", "local"), ("GOPROXY", "off"), ("GOFLAGS", "-p=4"), ("GOMAXPROCS", "4")];
+fn run_go<'a>(
+    workshop: &Workshop,
+    cache: &Path,
+    arguments: impl IntoIterator<Item = &'a str>,
+) -> Result<String, Problem> {
+    let settings =
+        [("CGO_ENABLED", "0"), ("GOTOOLCHAIN", "local"), ("GOPROXY", "off"), ("GOFLAGS", "-p=4"), ("GOMAXPROCS", "4")];
     let command = Command::new(&workshop.install.program).args(arguments).envs(settings);
     let command = command.env("GOROOT", &workshop.install.home).env("GOCACHE", cache);
     workshop.prepare(command, Policy::compiler().writable(cache))
@@ -140,8 +148,8 @@ fn split_imports(code: &str) -> (Vec<Import>, String) {
     let clauses = || outline.items.iter().filter(|item| item.kind == ItemKind::Import).map(|item| item.range.clone());
     let lines = clauses().flat_map(|range| code[range].trim_start_matches("import").lines());
     let found = lines.flat_map(|line| IMPORT.captures_iter(line.split("//").next().unwrap_or_default()));
-    let imports =
-        found.map(|found| Import { alias: found.get(1).map(|alias| alias.as_str().to_owned()), path: found[2].to_owned() });
+    let imports = found
+        .map(|found| Import { alias: found.get(1).map(|alias| alias.as_str().to_owned()), path: found[2].to_owned() });
     let blanks = clauses().map(|range| {
         let end = range.end + usize::from(code[range.end..].starts_with(';'));
         (range.start..end, "\n".repeat(code[range].matches('\n').count()))
@@ -162,7 +170,8 @@ impl Toolchain for Go {
         write_file(&folder.join("packages"), self.package_list(workshop, &[&driver, &sample])?)?;
         write_file(&folder.join("driver.go"), driver)?;
         write_file(&folder.join("sample.go"), sample)?;
-        let compile = self.tool("compile").args(["-p", "main", "-complete", "-importcfg", "packages", "-o", "sample.a"]);
+        let compile =
+            self.tool("compile").args(["-p", "main", "-complete", "-importcfg", "packages", "-o", "sample.a"]);
         let link = self.tool("link").args(["-s", "-w", "-importcfg", "packages", "-o", "sample", "sample.a"]);
         for step in [compile.args(["driver.go", "sample.go"]), link] {
             workshop.compile(step, folder, Policy::compiler().readable(&self.cache))?;
@@ -174,7 +183,8 @@ impl Toolchain for Go {
         // The source is several files in a row, the first of them unfinished.
         let lines = source.lines().map(|line| line.trim().trim_start_matches("import ").trim_start());
         let paths = lines.filter_map(|line| line.strip_prefix('"')?.strip_suffix('"'));
-        let foreign = paths.filter(|path| path.contains('/') && !path.contains([' ', '"']) && !self.standard.contains(*path));
+        let foreign =
+            paths.filter(|path| path.contains('/') && !path.contains([' ', '"']) && !self.standard.contains(*path));
         let imports: String = foreign.flat_map(|path| ["import _ \"", path, "\"\n"]).collect();
         format!("package main\n{imports}func main() {{}}\n")
     }

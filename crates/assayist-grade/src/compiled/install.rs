@@ -122,7 +122,8 @@ fn ask(name: &str, arguments: &[&str]) -> Result<String, String> {
     let mut command = std::process::Command::new(locate(name)?);
     command.args(arguments).stdin(Stdio::null()).env("LC_ALL", "C").env("GOTOOLCHAIN", "local");
     let output = command.output().map_err(|error| format!("`{name}` does not start: {error}"))?;
-    let [answer, remarks] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).trim().to_owned());
+    let [answer, remarks] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).trim().to_owned());
     if !output.status.success() {
         return Err(format!("`{name}` fails ({}): {}", output.status, remarks.lines().next().unwrap_or_default()));
     }

@@ -8,6 +8,7 @@ use assayist_sandbox::{Command, Policy};
 use assayist_syntax::{Function, ItemKind, Outline, mask_literals};
 use regex::Regex;
 
+use super::install::Install;
 use super::launch::STACK_BYTES;
 use super::server::Servers;
 use super::suite::{Suite, rename, secret, splice};
@@ -38,7 +39,7 @@ impl Java {
         for (name, source) in OWN_SOURCES {
             workshop.write_shared(name, source)?;
         }
-        let java = || virtual_machine(workshop).args(["-XX:TieredStopAtLevel=1", "-Xmx1g"]);
+        let java = || virtual_machine(&workshop.install).args(["-XX:TieredStopAtLevel=1", "-Xmx1g"]);
         let javac = java().args(["-m", "jdk.compiler/com.sun.tools.javac.Main", "-d", "."]);
         workshop.prepare(javac.args(OWN_SOURCES.map(|(name, _)| name)), Policy::compiler())?;
         let server = java().args(["-Xss16m", "-cp"]).arg(workshop.shared()).arg("assayist.CompileServer");
@@ -46,10 +47,34 @@ impl Java {
     }
 }
 
-fn virtual_machine(workshop: &Workshop) -> Command {
+/// The installed JDK, for running Java in the sandbox in ways of one's own.
+pub struct Jdk(Install);
+
+impl Jdk {
+    /// The error says what to install.
+    pub fn find() -> Result<Self, String> {
+        Install::find(Language::Java).map(Self)
+    }
+
+    /// Such as `Java 17.0.15+6`.
+    pub fn version(&self) -> &str {
+        &self.0.version
+    }
+
+    pub fn java(&self) -> Command {
+        virtual_machine(&self.0)
+    }
+
+    /// `policy`, able to read the JDK.
+    pub fn grant(&self, policy: Policy) -> Policy {
+        self.0.folders.iter().fold(policy, Policy::readable)
+    }
+}
+
+fn virtual_machine(install: &Install) -> Command {
     // The launcher finds its own libraries through /proc, which the sandbox may lack.
-    let libraries = workshop.install.home.join("lib");
-    Command::new(&workshop.install.program).env("LD_LIBRARY_PATH", libraries).args(QUICK_START)
+    let libraries = install.home.join("lib");
+    Command::new(&install.program).env("LD_LIBRARY_PATH", libraries).args(QUICK_START)
 }
 
 /// The method `name` of a top-level class, and that class's name.
@@ -138,7 +163,7 @@ impl Toolchain for Java {
         }
         let class_path = std::env::join_paths([workshop.shared(), folder]).map_err(std::io::Error::other)?;
         let limits = [format!("-Xmx{}k", workshop.memory / 1024 * 3 / 4), format!("-Xss{STACK_BYTES}")];
-        Ok(virtual_machine(workshop).args(limits).arg("-cp").arg(class_path).args(arguments))
+        Ok(virtual_machine(&workshop.install).args(limits).arg("-cp").arg(class_path).args(arguments))
     }
 
     fn importing_all_of(&self, source: &str) -> String {

@@ -21,6 +21,7 @@ use assayist_sandbox::Sandbox;
 
 use crate::{Accepts, Execution, Options, clip};
 use install::Install;
+pub use java::Jdk;
 use launch::Built;
 use suite::Suite;
 use toolchain::{Job, Problem, Toolchain, Workshop};
@@ -69,7 +70,8 @@ impl Compiled {
     pub fn grade(&self, task: &Task, tests: &Tests, program: &Program, seconds: f64, accepts: &Accepts<'_>) -> Verdict {
         let verdict = self.ready(task.language).and_then(|ready| match tests {
             Tests::Compiled { code, setup, dialect } => {
-                let verdict = Suite::new(task, program, code, *dialect).and_then(|suite| ready.run_suite(&suite, seconds));
+                let verdict =
+                    Suite::new(task, program, code, *dialect).and_then(|suite| ready.run_suite(&suite, seconds));
                 let verdict = verdict.unwrap_or_else(Verdict::from);
                 if matches!(verdict.outcome, Outcome::CompileError | Outcome::RuntimeError) {
                     ready.check_imports(&[&task.stub, "\n", setup, "\n", code].concat())?;
@@ -215,7 +217,8 @@ mod tests {
     fn runs_the_other_languages() {
         let c = "#include <stdio.h>\nlong answer() { return 42; }\nint main() { puts(\"7\"); }";
         let script = "function answer() { return 42n; }\nconsole.log(7);";
-        let java = "class A { long answer() { return 42; } public static void main(String[] a) { System.out.print(7); } }";
+        let java =
+            "class A { long answer() { return 42; } public static void main(String[] a) { System.out.print(7); } }";
         let go = "package main\nimport \"fmt\"\nfunc answer() int { return 42 }\nfunc main() { fmt.Print(7) }";
         check(Language::C, c);
         check(Language::Cpp, c);

@@ -47,7 +47,9 @@ fn with_tests(suite: &Suite) -> Result<String, Problem> {
     visible.sort_unstable();
     visible.dedup();
     let visible = visible.join(", ");
-    let tests = rename(Language::Rust, tests, |word| matches!(word, "main" | "assert" | "assert_eq").then(|| format!("{word}_of_tests")));
+    let tests = rename(Language::Rust, tests, |word| {
+        matches!(word, "main" | "assert" | "assert_eq").then(|| format!("{word}_of_tests"))
+    });
     let runner = include_str!("runtime/runner.rs");
     let code = embedded(code);
     Ok(format!(
@@ -69,7 +71,14 @@ impl Toolchain for Rust {
         };
         write_file(&folder.join("sample.rs"), source)?;
         let command = Command::new(&workshop.install.program)
-            .args(["sample.rs", "--edition=2021", "--cap-lints=allow", "-Ccodegen-units=1", "-Cstrip=symbols", optimisation])
+            .args([
+                "sample.rs",
+                "--edition=2021",
+                "--cap-lints=allow",
+                "-Ccodegen-units=1",
+                "-Cstrip=symbols",
+                optimisation,
+            ])
             .arg(format!("-Clinker={}", self.linker.display()));
         workshop.compile(command, folder, Policy::compiler())?;
         Ok(Command::new(folder.join("sample")))

@@ -15,7 +15,6 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w$]+"));
 static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w{}]+(?:::[\w{}]+)*"));
 
 pub(super) struct Suite {
-    
     /// The sample, with the braces closed that the dialect leaves to the tests.
     pub code: String,
     pub entry: String,

@@ -1,5 +1,6 @@
 //! The seam through which a study adds to every report format and to `compare`.
 
+pub mod fabrication;
 pub mod hallucination;
 mod robustness;
 
@@ -9,7 +10,8 @@ use serde::Serialize;
 use crate::{Results, Sample, Section};
 
 /// In the order of their sections.
-pub(crate) const STUDIES: &[&dyn Study] = &[&robustness::Robustness, &hallucination::Hallucination];
+pub(crate) const STUDIES: &[&dyn Study] =
+    &[&robustness::Robustness, &fabrication::Fabrication, &hallucination::Hallucination];
 
 /// Each method is given the rows of every study, and picks out those that it has something to say about.
 pub trait Study: Sync {

@@ -153,6 +153,7 @@ impl Settings {
         ensure!(!is_empty, "the study file {} is empty", path.display());
         let mut settings: Self = crate::toml_file::read(path)?;
         let folder = path.parent().unwrap_or(Path::new(""));
+        settings.fabrication.locate_in(folder);
         for tasks in &mut settings.tasks {
             let beside = folder.join(&*tasks);
             if beside.is_file() {
@@ -176,6 +177,7 @@ impl Settings {
         if self.models.is_empty() {
             self.models.push(DEFAULT_MODEL.to_owned());
         }
+        self.fabrication.complete()?;
         self.check_ranges()?;
         self.prompts.check()?;
         self.robustness.check()?;
