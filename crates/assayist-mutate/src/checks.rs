@@ -69,11 +69,16 @@ fn has_wrapper(original: &str, mutant: &str) -> bool {
 
 /// Whether the examples' numbers, truth values and quoted words all still appear, in their order.
 fn keeps_examples(original: &Prompt<'_>, mutant: &str) -> bool {
-    let mut remaining = pattern!(r"\w+").find_iter(mutant).map(|token| token.as_str());
+    let word = pattern!(r"\w+");
+    let mut remaining = word.find_iter(mutant).map(|token| token.as_str());
     let data = original.lines.iter().filter(|line| line.region == Region::Examples && line.role == Role::Data);
     let value = pattern!(r#""[^"]*"|\B'[^']*'\B|\b(\d+|[Tt]rue|[Ff]alse|Yes|No|YES|NO|None)\b"#);
-    data.flat_map(|line| value.find_iter(original.of(&line.span)))
-        .flat_map(|value| pattern!(r"\w+").find_iter(value.as_str()))
+    // A line of one bare word is what a stdin program reads or prints.
+    let is_bare = |text| original.entry_point.is_none() && pattern!(r"^\w+$").is_match(text);
+    let values =
+        |text| if is_bare(text) { vec![text] } else { value.find_iter(text).map(|found| found.as_str()).collect() };
+    data.flat_map(|line| values(original.of(&line.span)))
+        .flat_map(|value| word.find_iter(value))
         .all(|wanted| remaining.any(|token| token == wanted.as_str()))
 }
 

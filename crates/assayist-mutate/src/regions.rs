@@ -49,7 +49,14 @@ pub(crate) fn read(text: &str, entry_point: Option<&str>) -> (bool, Vec<Line>) {
     );
     let is_code = starts_as_code.is_match(text);
     let spans = if is_code { documentation(text) } else { lines_of(text, 0..text.len(), false) };
-    let mut reader = Reader { is_code, entry_point, region: Region::Description, passage: None, is_fenced: false };
+    let mut reader = Reader {
+        is_code,
+        entry_point,
+        region: Region::Description,
+        passage: None,
+        is_fenced: false,
+        has_had_examples: false,
+    };
     let lines = spans.into_iter().map(|span| {
         let (region, role) = reader.next(&text[span.clone()]);
         Line { span, region, role }
@@ -108,6 +115,7 @@ struct Reader<'a> {
     region: Region,
     passage: Option<Passage>,
     is_fenced: bool,
+    has_had_examples: bool,
 }
 
 impl Reader<'_> {
@@ -122,6 +130,7 @@ impl Reader<'_> {
         }
         if let Some(region) = self.heading(line) {
             (self.region, self.passage) = (region, None);
+            self.has_had_examples |= region == Region::Examples;
             return (region, Role::Heading);
         }
         if !self.is_code && identifiers::declared(line).next().is_some() {
@@ -131,7 +140,8 @@ impl Reader<'_> {
             self.passage = Some(Passage::Doctest);
             return (Region::Examples, Role::Data);
         }
-        if self.is_call(line) {
+        let is_sample_value = self.is_code && self.has_had_examples && pattern!(r"^(\w+ = \[|-> )").is_match(line);
+        if self.is_call(line) || is_sample_value {
             if self.passage == Some(Passage::Definition) {
                 return (self.region, Role::Data);
             }

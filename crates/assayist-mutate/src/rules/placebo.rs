@@ -34,7 +34,8 @@ pub fn disturb(prompt: &Prompt<'_>, number: u32, seed: u64) -> Vec<Change> {
     };
     // A short prompt has too few gaps to keep further placebos apart.
     if changes.is_empty() || number > 3 {
-        changes.push(frame(prompt, turn));
+        let round = (number as usize - 1) / FRAMINGS.len();
+        changes.push(frame(prompt, round * FRAMINGS.len() + turn % FRAMINGS.len()));
     }
     changes
 }

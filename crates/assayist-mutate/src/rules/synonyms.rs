@@ -137,9 +137,14 @@ fn fits(prompt: &Prompt<'_>, span: &Range<usize>, part: Part) -> bool {
     !is_shouted
         && match part {
             Part::Noun => {
+                // "An integer array" would become a pile of nouns.
+                let is_attribute = prompt.of(span).ends_with("integer")
+                    && pattern!(r"^(array|list|matrix|sequence|pair|triple)").is_match(next);
                 let could_be_verb = pattern!(r"^(?i)(list|sum|index|number|answer)s?$").is_match(prompt.of(span));
                 let has_object = matches!(next, "the" | "all" | "them" | "each" | "these" | "it");
-                !(could_be_verb && (has_object || matches!(previous.as_str(), "to" | "should" | "must" | "will")))
+                !is_attribute
+                    && !(could_be_verb
+                        && (has_object || matches!(previous.as_str(), "to" | "should" | "must" | "will")))
             }
             Part::Verb => {
                 let has_particle =

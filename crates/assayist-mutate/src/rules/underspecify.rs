@@ -11,6 +11,9 @@ use crate::prompt::{overlaps_any, pattern};
 use crate::regions::Role;
 use crate::{Prompt, Region, constraint};
 
+/// A longer sentence says more than one thing.
+const LONGEST_CONSTRAINT: usize = 170;
+
 pub fn remove_constraint(prompt: &Prompt<'_>, rng: &mut Rng) -> Option<Change> {
     // What the author set apart as a constraint comes first; a single word is the last resort.
     let tiers: [fn(&Prompt<'_>) -> Vec<Change>; 3] =
@@ -80,7 +83,7 @@ fn all_sentences(prompt: &Prompt<'_>) -> Vec<Range<usize>> {
         let mut start = open.take().map_or(line.span.start, |sentence| sentence.start);
         for stop in pattern!(r"[.!?]( +|$)").find_iter(text) {
             let end = line.span.start + stop.start() + 1;
-            let is_abbreviation = [".e.", ".g.", ".."].iter().any(|tail| prompt.text[..end].ends_with(tail));
+            let is_abbreviation = [".e.", ".g.", "..", " ."].iter().any(|tail| prompt.text[..end].ends_with(tail));
             let is_numbering = prompt.text[start..end - 1].chars().all(|c| c.is_ascii_digit());
             if !is_abbreviation && !is_numbering && !overlaps_any(&literals, &(end - 1..end)) {
                 found.push(start..end);
@@ -97,10 +100,10 @@ fn all_sentences(prompt: &Prompt<'_>) -> Vec<Range<usize>> {
 fn sentences(prompt: &Prompt<'_>) -> Vec<Change> {
     let all = all_sentences(prompt);
     let qualifies = pattern!(
-        r"(?i)^([-*•] )?(if|in case|when|note|assume|ignore|keep|round|also|do not|all|there (is|are|will be) no|it('s| is) (guaranteed|assumed)|you (may|can) assume|for (an )?empty)\b|\b(should|must|guaranteed|always|never|will be|will not|are ignored|in case|if (there (is|are) no|the \w+ is empty))\b"
+        r"(?i)^([-*•] )?(if|in case|when|note|assume|knowing|ignore|keep|round|count overlap\w+|also|moreover|here,? \S+ is also|do not|all|there (is|are|will be) no|it('s| is) (guaranteed|assumed)|you (may|can) assume|for (an )?empty)\b|\b(guaranteed|always|never|(will|should|must) not|are (ignored|delimited|less than)|starts from|in case|empty|(should|must|will) be (in|sorted|listed|equal|one of|ascending|descending|'\w'))\b|\bshould\b.*\b(if|unless|order)\b"
     );
     let states_the_task = pattern!(
-        r"(?i)\b(write|create|implement|your (task|job)|you are given)\b|^(otherwise|else|for example|given)\b|^\d+[.)] "
+        r"(?i)\b(write|create|implement|your (task|job)|you are given|if and only if)\b|^(otherwise|else|for example|given)\b"
     );
     let asks = pattern!(r"(?i)\b(returns?|prints?|output|find|write|create|implement|task|check)\b");
     let mut changes = Vec::new();
@@ -109,9 +112,13 @@ fn sentences(prompt: &Prompt<'_>) -> Vec<Change> {
         let next = all.get(position + 1).map_or("", |next| prompt.of(next));
         let is_leaned_on =
             pattern!(r"(?i)^(otherwise|else|if not|for example|in (this|that) case|e\.g)").is_match(next);
+        let leaves_gap = pattern!(r"^\d+[.)] ").is_match(next);
         let is_only_request =
             asks.is_match(text) && !all.iter().any(|other| other != sentence && asks.is_match(prompt.of(other)));
-        let is_whole = !text.ends_with([':', ',']) && text.matches('(').count() == text.matches(')').count();
+        let is_whole = text.len() <= LONGEST_CONSTRAINT
+            && !leaves_gap
+            && !text.ends_with([':', ','])
+            && text.matches('(').count() == text.matches(')').count();
         if qualifies.is_match(text) && is_whole && !(states_the_task.is_match(text) || is_leaned_on || is_only_request)
         {
             changes.push(removal(prompt, sentence_extent(prompt, sentence), sentence));
@@ -157,17 +164,20 @@ fn stated_once(prompt: &Prompt<'_>, wording: &regex::Regex) -> Vec<Range<usize>>
 fn clauses(prompt: &Prompt<'_>) -> Vec<Change> {
     let clause = pattern!(
         r"(?x)
-          (?:\b(?:is|are|be|not)\ (?:sorted\ )?in\ \S+\ order)
+          (?:\b(?:is|are|be|not|first|last)\ (?:sorted\ )?in\ \S+\ order)
         | (,?\ (?:sorted\ |ordered\ )?in\ (?:an?\ )?(?:strictly\ )?(?:ascending|descending|increasing|decreasing|non-decreasing|alphabetical|lexicographical|sorted|the\ same)\ order)(?:[.,]|$|\ according|\ based)
         | (\ from\ (?:shortest|smallest|lowest)\ to\ (?:longest|largest|highest))
         | (,?\ (?:rounded|round\ it)\ to\ (?:\w+\ decimal\ (?:places?|points?)|the\ nearest\ integer))
-        | (\ \((?:regardless|ignoring|including|inclusive|exclusive|case[-\ ]insensitive|both|possibly|not|starting|always)\b[^()]*\))
+        | (\ \((?:regardless|ignoring|including|inclusive|exclusive|case[-\ ]insensitive|both|possibly|not|starting|always|of\ (?:length\ )?at\ (?:least|most))\b[^()]*\))
         | (,?\ (?:both\ )?(?:inclusive|exclusive))[.,]
         | (,?\ modulo\ [\d^+\ ]*\d)[.,]
         | (,?\ or\ (?:-1|None|0)\ if\ [^.,]+)\.
         | (\ as\ an?\ (?:string|tuple|integer|float))(?:\.|$)
         | \w(,\ (?:smaller|less|greater|larger)\ than\ \w+)(?:\.|$)
-        | (,?\ (?:ignoring|regardless\ of|excluding|preserving|without\ changing|starting\ (?:from|with))\ [^.,()]+)\.
+        | (,?\ (?:ignoring|regardless\ of|excluding|preserving|without\ changing)\ [^.,()]+)\.
+        | (,?\ starting\ (?:from|with|at)\ \d)\.
+        | (,?\ separated\ by\ (?:a\ |single\ )?(?:spaces?|commas?)(?:\ or\ (?:spaces|commas))?)\.
+        | (,?\ respectively|\ in\ the\ same\ form(?:at)?|,\ but\ sorted|,\ and\ all\ [^.,()]+)(?:\.|$)
         "
     );
     stated_once(prompt, clause).iter().map(|span| removal(prompt, span.clone(), span)).collect()
@@ -176,7 +186,7 @@ fn clauses(prompt: &Prompt<'_>) -> Vec<Change> {
 /// Adjectives that restrict a noun.
 fn qualifiers(prompt: &Prompt<'_>) -> Vec<Change> {
     let qualifier = pattern!(
-        r"\b(?:[Aa]n?|[Tt]he|of|all|two|three|[Rr]eturns?|many|only|given|are|is|be) ((?:non-?negative|positive|non-?empty|non-zero|distinct|unique|sorted|lowercase|uppercase|consecutive|strictly|[01]-indexed|space[- ](?:separated|delimited)|absolute) )[a-z]"
+        r"\b(?:[Aa]n?|[Tt]he|of|all|any|two|three|\d|[Rr]eturns?|many|given|are|is|be) ((?:non-?negative|positive|non-?empty|non-zero|distinct|unique|sorted|lowercase|uppercase|consecutive|strictly|monotonically|[01]-indexed|space[- ](?:separated|delimited)|absolute) )[a-z]"
     );
     let mut changes = Vec::new();
     for span in stated_once(prompt, qualifier) {

@@ -163,7 +163,8 @@ fn every_format_has_every_table_and_a_name_stays_text() {
     let rows = [model(name, "original"), model(name, "lv"), model("other", "original")].concat();
     let as_format = |format| printed(rows.clone(), &format!("--format {format}"));
     let tables = report(rows.clone())["tables"].as_object().unwrap().clone();
-    assert_eq!(tables.keys().collect::<Vec<_>>(), ["ranking", "scores", "flips", "outcomes"]);
+    let ids = ["ranking", "scores", "flips", "outcomes", "robustness_effects", "robustness_flip_ratios"];
+    assert_eq!(tables.keys().collect::<Vec<_>>(), ids);
     for (format, escaped) in [
         ("tables", "=cmd|_a&\\input{x}<b> [2J"),
         ("markdown", r"=cmd\|\_a&amp;\\input{x}&lt;b&gt; \[2J"),

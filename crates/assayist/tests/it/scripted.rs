@@ -1,5 +1,6 @@
 //! A scripted model behind an OpenAI-compatible server on loopback.
 
+use std::io::Write;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
@@ -38,8 +39,11 @@ impl Scripted {
                     let Ok(body) = serde_json::from_reader::<_, Value>(request.as_reader()) else { return };
                     log.lock().unwrap().push(body.clone());
                     let (status, reply) = script(&body);
-                    let _ =
-                        request.respond(tiny_http::Response::from_string(reply.to_string()).with_status_code(status));
+                    // In a burst of connections, tiny_http can leave one waiting until another closes. So each is closed.
+                    let (reply, mut connection) = (reply.to_string(), request.into_writer());
+                    let head =
+                        format!("HTTP/1.1 {status} Scripted\r\nConnection: close\r\nContent-Length: {}", reply.len());
+                    let _ = write!(connection, "{head}\r\n\r\n{reply}").and_then(|()| connection.flush());
                 });
             }
         });
