@@ -53,11 +53,21 @@ impl<'a> Json<'a> {
 
     /// The text without the line breaks and indentation of a pretty-printed file.
     pub fn one_line(self) -> Cow<'a, str> {
-        // No string holds a bare line break, so every line's ends lie outside of strings.
-        match memchr::memchr2(b'\n', b'\r', self.0.as_bytes()) {
-            Some(_) => self.0.split(['\n', '\r']).map(str::trim_ascii).collect(),
-            None => self.0.into(),
+        if memchr::memchr2(b'\n', b'\r', self.0.as_bytes()).is_none() {
+            return self.0.into();
         }
+        let (mut line, mut in_string, mut escaped) = (String::new(), false, false);
+        // No string holds a bare line feed, so every line's ends lie outside of strings. One may hold a carriage return.
+        for letter in self.0.split('\n').flat_map(|part| part.trim_ascii().chars()) {
+            match letter {
+                '\r' if in_string => line.push_str("\\r"),
+                '\r' => {}
+                _ => line.push(letter),
+            }
+            in_string ^= letter == '"' && !escaped;
+            escaped = letter == '\\' && !escaped;
+        }
+        line.into()
     }
 
     fn is_null(self) -> bool {

@@ -170,6 +170,11 @@ fn fields_pass_through_byte_for_byte() {
 }
 
 #[test]
+fn a_carriage_return_in_a_string_is_kept_and_one_between_values_is_not() {
+    assert_eq!(Json::new("[\r\n  \"a\\\"\r b\\\\\",\r1]").unwrap().one_line(), r#"["a\"\r b\\",1]"#);
+}
+
+#[test]
 fn a_bookmark_finds_its_row_again() {
     let source = file(format!("\n[{}]", LINES.trim_end().replace('\n', ",\r\n  ")));
     let mut handle = source.reopen().unwrap();

@@ -56,7 +56,8 @@ pub(super) fn extract(wanted: &Wanted<'_>, reply: &str) -> Option<Program> {
         entry.and_then(|entry| demos::remove(language, answer, entry)).map(|code| Snippet::new(language, code));
     let answer = pruned.as_ref().unwrap_or(answer);
     let code = inherit::complete(wanted, answer, entry, &snippets[..chosen], &snippets[chosen + 1..]);
-    Some(Program { code, entry_point: entry.map(str::to_owned) })
+    // A reply that only shows the function in use has nothing left.
+    (!code.trim().is_empty()).then(|| Program { code, entry_point: entry.map(str::to_owned) })
 }
 
 /// The reply's snippets, and the index of the answer among them.

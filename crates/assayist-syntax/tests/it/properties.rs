@@ -89,3 +89,9 @@ fn fuzzed_replies_give_code_or_nothing() {
         }
     });
 }
+
+#[test]
+fn a_reply_that_is_only_a_demonstration_has_no_code() {
+    let reply = Source::Response("Call it so:\n```ts\nconsole.log(area(1));\n```");
+    assert_eq!(assemble(&task(Language::TypeScript, ""), None, reply, None), None);
+}
