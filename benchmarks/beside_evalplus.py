@@ -17,10 +17,11 @@ from pathlib import Path
 
 from measure import Cost, Row, measure, read_rows, write_rows
 
-# EvalPlus imports the clients of all model providers for `evaluate`, which uses none of them here.
+# `evaluate` imports model providers and a data-set library that it does not use here. Leaving them out only helps it.
 EVALPLUS = """
 import sys, types
 sys.modules["evalplus.codegen"] = types.SimpleNamespace(run_codegen=None)
+sys.modules["datasets"] = types.SimpleNamespace(load_dataset=None)
 from evalplus.evaluate import evaluate
 evaluate("humaneval", samples=sys.argv[1], base_only=sys.argv[2] == "base", parallel=2)
 """
@@ -47,7 +48,7 @@ class Bench:
         return cost, sum(row["passed"] for row in read_rows(out))
 
     def theirs(self, tests: str, copies: int) -> tuple[Cost, int]:
-        places = {"XDG_CACHE_HOME": str(self.folder), "HUMANEVAL_OVERRIDE_PATH": str(self.task_files[tests])}
+        places = {"XDG_CACHE_HOME": str(self.folder), "HUMANEVAL_OVERRIDE_PATH": str(self.task_files["plus"])}
         command = [sys.executable, "-c", EVALPLUS, self.samples(copies), tests]
         cost = measure(command, {**os.environ, **places}, memory=True)
         (report,) = self.folder.glob("samples*eval_results.json")

@@ -15,7 +15,7 @@ from collections.abc import Callable
 from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
-import fork_server
+import fork_server  # type: ignore[import-not-found, unused-ignore]
 
 from peer import CALL, RETURN, Peer, explain, seed_generators
 from values import HEADER, OUT_OF_MEMORY, RAISED, TAGGED, TEXT, Codec, frame, read_exactly, write_all
@@ -67,8 +67,21 @@ class Results(Codec):
             return self.dump(value)
         digest = __import__("hashlib").sha256()
         for start in range(0, len(value), SLICE):
-            digest.update(self.dump(value[start : start + SLICE]))
+            digest.update(self.dump(joined_rows(value[start : start + SLICE])))
         return frame(TAGGED, marshal.dumps(self.tag("digest", type(value).__name__, len(value), digest.hexdigest()), 2))
+
+
+def joined_rows(rows: Any) -> object:
+    """Rows of texts as one text and their shapes, which is several times quicker to dump. Anything else as it is."""
+    kinds = set(map(type, rows))
+    if kinds not in ({list}, {tuple}):
+        return rows
+    try:
+        text, lengths = "\0".join(map("\0".join, rows)), list(map(len, rows))
+    except TypeError:
+        return rows
+    is_unambiguous = text.count("\0") == sum(lengths) - 1
+    return {kinds.pop().__name__: (lengths, text)} if is_unambiguous else rows
 
 
 def import_lcb_prelude() -> None:
@@ -234,7 +247,7 @@ def rehearse() -> None:
     gc.collect()
 
 
-def main(channel: int, flavour: str, processes: str) -> NoReturn:
+def main(channel: int, flavour: str, processes: str) -> None:
     global thread_limit
     thread_limit = int(processes)
     for name in WARM:

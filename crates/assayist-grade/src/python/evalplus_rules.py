@@ -75,7 +75,8 @@ OTHER_READINGS: dict[str, Callable[..., Any]] = {
 
 
 def is_root(coefficients: list[float], x: Any, tolerance: float) -> bool:
-    return abs(sum(factor * math.pow(x, power) for power, factor in enumerate(coefficients))) <= tolerance
+    value: float = sum(factor * math.pow(x, power) for power, factor in enumerate(coefficients))
+    return abs(value) <= tolerance
 
 
 def mbpp_oracle(rules: dict[str, Any], arguments: list[Any], expected: Any, actual: Any) -> bool:
@@ -87,7 +88,8 @@ def mbpp_oracle(rules: dict[str, Any], arguments: list[Any], expected: Any, actu
         return (actual is not None and actual is not False) == (expected is not None)
     if name in OTHER_READINGS:
         return bool(actual == OTHER_READINGS[name](*arguments))
-    return rules["compat"] == "evalplus" and (name == "are_equivalent" or (name == "sum_div" and actual == 0))
+    is_waived = name == "are_equivalent" or (name == "sum_div" and actual == 0)
+    return bool(is_waived and rules["compat"] == "evalplus")
 
 
 def all_close(expected: Any, actual: Any, tolerance: float) -> bool:

@@ -21,7 +21,7 @@ PLAIN, TAGGED, TEXT, RAISED, OUT_OF_MEMORY = range(5)
 HEADER = struct.Struct("<IB")
 MARK = StopIteration
 SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes})
-SHARED_TYPES = SCALARS | {list, tuple, dict, set, frozenset, bytearray, range, object}
+SHARED_TYPES = SCALARS - {type(None)} | {list, tuple, dict, set, frozenset, bytearray, range, object}
 
 
 def frame(kind: int, payload: bytes) -> bytes:
@@ -46,11 +46,11 @@ def write_all(fd: int, data: bytes) -> None:
         written += os.write(fd, memoryview(data)[written:])
 
 
-def is_shared_type(value: Any) -> bool:
+def is_shared_type(value: object) -> bool:
     """Whether this is a class that both sides have, and that is harmless to call."""
-    if type(value) is not type or getattr(builtins, value.__name__, None) is not value:
+    if type(value) is not type:
         return False
-    return value in SHARED_TYPES or BaseException in value.__mro__
+    return value in SHARED_TYPES or (issubclass(value, BaseException) and vars(builtins).get(value.__name__) is value)
 
 
 def shared_type(name: str) -> Any:

@@ -70,6 +70,15 @@ fn inputs_beside_evalplus() {
 }
 
 #[test]
+fn a_result_too_large_to_send_is_still_compared() {
+    let rows = |last: &str| format!("def f(): return [('x' * 4000, 'y')] * 17_000 + [{last}]");
+    Problem::inputs(&rows("('ab', 'c')"), "[[]]", "[]")
+        .expect(&rows("('a' + 'b', 'c')"), "passed")
+        .expect(&rows("('a', 'bc')"), "wrong_answer")
+        .expect(&rows("['ab', 'c']"), "wrong_answer");
+}
+
+#[test]
 fn base_and_plus_are_told_apart() {
     let problem = Problem::inputs("def f(n): return abs(n)", "[[1], [2]]", "[[3], [-4]]");
     let programs = ["def f(n): return abs(n)", "def f(n): return n", "def f(n): return 1", "def f(n"];

@@ -159,9 +159,9 @@ fn prepare(plan: &Plan<'_>, stdio: [BorrowedFd<'_>; 3], links: &Links) -> Result
             raise_loopback().at(Step::NAMESPACES)?;
         }
     }
-    // With a name and a session of its own, it outlives a kill that is aimed at us by name or by group.
+    // With a name and a process group of its own, it outlives a kill that is aimed at us by name or by group.
     thread::set_name(c"sandbox").at(Step::SUPERVISE)?;
-    process::setsid().at(Step::SUPERVISE)?;
+    process::setpgid(None, None).at(Step::SUPERVISE)?;
     process::set_child_subreaper(Some(process::getpid())).at(Step::SUPERVISE)?;
     // It holds a copy of our memory: keys and expected values.
     process::set_dumpable_behavior(DumpableBehavior::NotDumpable).at(Step::SUPERVISE)?;
@@ -187,7 +187,10 @@ fn raise_loopback() -> Result<(), Errno> {
 }
 
 fn become_command(plan: &mut Plan<'_>, stdio: [BorrowedFd<'_>; 3], setup: &Link) -> Result<Infallible, Failure> {
-    process::setsid().at(Step::SUPERVISE)?;
+    // A new session has a share of the processors of its own, whatever `nice` says. Only an agent needs one, to be
+    // parted from our terminal; the others cannot open that.
+    let detached = if plan.policy.confined { process::setpgid(None, None) } else { process::setsid().map(drop) };
+    detached.at(Step::SUPERVISE)?;
     if let Some(mounts) = &plan.mounts {
         mounts.enter()?;
     }
