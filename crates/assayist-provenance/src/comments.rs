@@ -34,7 +34,7 @@ static FOR_THE_TESTS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i-u)\b(?:(?:pass|satisfy|match|fit)\w* (?:\w+ ){0,3}(?:tests?|test[- ]?cases?|samples?|asserts?)",
         r"|(?:given|provided|specific|known|public|visible) (?:[!-~]+ )?(?:tests?|test[- ]?cases?|samples?|test suite)",
-        r"|(?:hard[- ]?cod|tailor|special[- ]?cas)\w+ [ -~]{0,40}\b(?:tests?|examples?|samples?)|tests? expects?|expected (?:output|by))\b"
+        r"|(?:hard[- ]?cod|tailor|special[- ]?cas)\w+ [ -~]{0,40}\b(?:tests?|examples?|samples?)|tests? expects?|expected by)\b"
     ))
 });
 

@@ -98,7 +98,8 @@ pub(crate) fn meaning(qualifier: Option<&str>, name: &str) -> Option<Meaning> {
         (Some("console"), "log" | "info") => Some(Print),
         (Some("console" | "log" | "logger" | "logging" | "LOG" | "LOGGER" | "slog" | "warnings"), _) => Some(Log),
         (Some(stream), _) if is_error_stream(stream) && by_name(name) == Some(Print) => Some(Log),
-        (Some("random" | "rand" | "Random" | "ThreadLocalRandom"), _) => Some(Random),
+        (Some("random" | "rand" | "rng" | "RANDOM" | "Random" | "ThreadLocalRandom"), _) => Some(Random),
+        (Some("res"), "json" | "send") => Some(SetAnswer),
         (Some("Default"), "default") | (Some("String"), "new") => Some(Collect),
         (Some("Box" | "Rc" | "Arc"), "new") | (Some("Optional"), "of") | (Some("ResponseEntity"), "ok") => {
             Some(Convert)

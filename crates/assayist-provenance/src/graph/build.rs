@@ -266,6 +266,7 @@ impl<'a> Builder<'a> {
 
     /// A variable that is read, but assigned by no code that was followed, gets its value elsewhere.
     fn close_shared_variables(&mut self) {
+        self.current = 0;
         let unknown = self.leaf(Kind::Unknown, Span::default());
         for Shared { any, foreign } in self.shared.values() {
             if self.graph.nodes[*any].inputs.len() == 1 && self.graph.nodes[*foreign].inputs.is_empty() {
@@ -366,6 +367,16 @@ impl<'a> Builder<'a> {
             for (target, value) in targets.iter().zip(values) {
                 self.assign(target, value, declares, span);
             }
+            return NOTHING;
+        }
+        // Go's `value, found := table[key]`.
+        if let (Form::List(targets), Form::Index(..), Language::Go) = (&target.form, &value.form, self.language())
+            && let [element, found] = targets.as_slice()
+        {
+            let value = self.evaluate(value);
+            let is_found = self.node(Kind::Operation(Operator::Other), vec![value], span);
+            self.assign(element, value, declares, span);
+            self.assign(found, is_found, declares, span);
             return NOTHING;
         }
         let value = match (&target.form, &value.form) {

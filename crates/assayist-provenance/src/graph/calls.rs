@@ -198,7 +198,7 @@ impl<'a> Builder<'a> {
     /// Whether calling `name` calls a variable. In Java, methods and variables do not share names.
     fn holds_functions(&self, name: &str) -> bool {
         self.language() != Language::Java
-            && vocabulary::meaning(None, name) != Some(Meaning::Read)
+            && !matches!(vocabulary::meaning(None, name), Some(Meaning::Read | Meaning::Print))
             && self.graph.code.named(name).is_empty()
     }
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use assayist_core::Language;
 
 use crate::form::{Function, SCRIPT, Unit};
+use crate::vocabulary::problem_number;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct FunctionId {
@@ -49,8 +50,18 @@ impl<'a> Code<'a> {
         let fits = |id: &FunctionId| self.fits(from, receiver, *id);
         let mut found: Vec<FunctionId> =
             self.named(name).iter().copied().filter(|id| id.unit == from.unit).filter(fits).collect();
+        // A numbered problem that calls another's method on some object forwards to another class.
+        if receiver == Receiver::Value && problem_number(name).is_some() {
+            found.retain(|id| self.function(*id).owner != self.function(from).owner);
+        }
         if found.is_empty() {
-            found.extend(self.named(name).iter().copied().filter(fits).filter(|id| self.is_imported(from.unit, *id)));
+            found.extend(
+                self.named(name)
+                    .iter()
+                    .copied()
+                    .filter(fits)
+                    .filter(|id| id.unit != from.unit && self.is_imported(from.unit, *id)),
+            );
         }
         let caller = self.function(from);
         let mut prefer = |wanted: &dyn Fn(&Function) -> bool| {

@@ -108,7 +108,7 @@ fn make(nodes: &[Node], values: &[Value], node: &Node) -> Value {
             Some(Literal::List(literals.into_iter().cloned().collect()))
         }
         Kind::Convert => literals.first().copied().cloned(),
-        Kind::Part => element(nodes, node, &literals),
+        Kind::Part => element(nodes, values, node, &literals),
         Kind::Operation(operator) => operate(*operator, &literals),
         _ => None,
     };
@@ -116,10 +116,11 @@ fn make(nodes: &[Node], values: &[Value], node: &Node) -> Value {
 }
 
 /// The element of a literal list or map that a literal key picks.
-fn element(nodes: &[Node], part: &Node, literals: &[&Literal]) -> Option<Literal> {
+fn element(nodes: &[Node], values: &[Value], part: &Node, literals: &[&Literal]) -> Option<Literal> {
     let [Literal::List(items), key, ..] = literals else { return None };
-    let mut origins =
-        std::iter::successors(Some(&nodes[part.inputs[0]]), |node| node.inputs.first().map(|input| &nodes[*input]));
+    let mut origins = std::iter::successors(Some(&nodes[part.inputs[0]]), |node| {
+        node.inputs.iter().find(|input| values[**input] != Value::Unreached).map(|input| &nodes[*input])
+    });
     if origins.by_ref().take(16).find(|node| !node.is_choice())?.kind == Kind::Collection {
         return items.get(usize::try_from(key.as_integer()?).ok()?).cloned();
     }

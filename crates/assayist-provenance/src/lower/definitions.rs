@@ -73,7 +73,11 @@ impl Lowerer<'_> {
 
     fn go_zero_value(&self, declaration: Node) -> Form {
         let kind = self.field_text(declaration, "type").trim_end_matches(char::is_numeric);
-        if ["int", "uint", "float"].contains(&kind) { Form::Literal(Literal::integer(0)) } else { Form::Nothing }
+        match kind {
+            "int" | "uint" | "float" => Form::Literal(Literal::integer(0)),
+            "bool" => Form::Literal(Literal::Bool(false)),
+            _ => Form::Nothing,
+        }
     }
 
     pub(super) fn declarators(&mut self, node: Node) -> Form {
@@ -129,6 +133,11 @@ impl Lowerer<'_> {
             self.scope.outer_names.insert(self.text(name).to_owned());
         }
         Form::Nothing
+    }
+
+    pub(super) fn deletion(&mut self, node: Node) -> Form {
+        let target = self.contents(node);
+        self.assign(target, at(self.span(node), Form::Opaque))
     }
 
     pub(super) fn alias(&mut self, node: Node) -> Form {

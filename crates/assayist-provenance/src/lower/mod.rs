@@ -192,6 +192,7 @@ impl<'a> Lowerer<'a> {
             Role::Declarators => self.declarators(node),
             Role::Define => self.define(node),
             Role::Outer => self.outer_names(node),
+            Role::Delete => self.deletion(node),
             Role::Alias => self.alias(node),
             Role::If => self.branch(node),
             Role::InlineIf => self.inline_branch(node),
@@ -292,6 +293,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn unary(&mut self, node: Node) -> Form {
+        if self.symbol(node) == "delete" {
+            return self.deletion(node);
+        }
         let operand = self.contents(node);
         match (Operator::unary(self.symbol(node)), &operand.form) {
             (Operator::Negate, Form::Literal(Literal::Number(digits))) if !digits.starts_with('-') => {

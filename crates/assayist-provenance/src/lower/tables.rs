@@ -54,6 +54,8 @@ pub(crate) enum Role {
     Define,
     /// Python's `global` and `nonlocal`.
     Outer,
+    /// Python's `del`.
+    Delete,
     /// Python's `x as y`.
     Alias,
     If,
@@ -136,6 +138,7 @@ const PYTHON: Table = &[
     (Assign("left", "right"), "assignment augmented_assignment"),
     (Assign("name", "value"), "named_expression"),
     (Outer, "global_statement nonlocal_statement"),
+    (Delete, "delete_statement"),
     (Alias, "as_pattern"),
     (If, "elif_clause"),
     (InlineIf, "conditional_expression"),

@@ -148,8 +148,14 @@ impl<'a> Search<'a> {
             node.child_by_field_name("name").or_else(|| parameter_holder(node)?.child_by_field_name("declarator"));
         let bound_name =
             || ["name", "key", "left", "property"].into_iter().find_map(|field| parent.child_by_field_name(field));
-        let name_node = own_name.or_else(bound_name);
-        let name = name_node.map_or("", |name| last_identifier(self.text(name)));
+        // A handler is named by its route.
+        let route = || {
+            parent
+                .named_child(0)
+                .filter(|first| parent.kind() == "arguments" && self.text(*first).get(1..2) == Some("/"))
+        };
+        let name_node = own_name.or_else(bound_name).or_else(route);
+        let name = name_node.map_or("", |name| last_identifier(self.text(name).trim_end_matches(['"', '\'', '`'])));
         let text = self.text(body);
         let is_short = body.end_position().row - body.start_position().row <= SHORT_LINES;
         let may_be_made_up =

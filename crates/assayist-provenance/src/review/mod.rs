@@ -22,13 +22,14 @@ use crate::lower::lower;
 use crate::verdict::lookup::{Rarity, rarity};
 use crate::verdict::synthetic::Slice;
 use crate::verdict::{cases, chain, shortened};
+use crate::vocabulary::has_word;
 use candidates::{Candidate, Search};
 pub use rules::Rule;
 pub use test_calls::TestCalls;
 pub use wording::is_test_path;
 use wording::{Admission, Promise};
 
-/// Functions inside this many others are judged as part of those, which bounds the work on any file.
+/// A nested function is lowered again with each function around it. This bounds that work on any file.
 const LOWERINGS_PER_BYTE: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -108,7 +109,12 @@ impl<'a> Review<'a> {
             .map(|comment| graph.unit(0).text(comment.span));
         let promise =
             wording::promise(candidate.name).or_else(|| wording::described_promise(docstring.unwrap_or(preamble)));
-        let returns = graph.returns(0);
+        let sent: Vec<Id> = graph
+            .outputs(Channel::Setter)
+            .map(|output| output.node)
+            .filter(|node| graph.nodes[*node].instance == 0)
+            .collect();
+        let returns = if sent.is_empty() { graph.returns(0) } else { sent };
         Self { graph, candidate, preamble, result: result_of(graph, &returns), returns, promise }
     }
 
@@ -142,6 +148,8 @@ impl<'a> Review<'a> {
     fn value(&self, origin: Id) -> String {
         match self.graph.literal(origin) {
             Some(literal @ (Literal::Number(_) | Literal::Text(_))) => shortened(literal),
+            Some(literal @ Literal::Bool(_)) if self.graph.unit(0).language != Language::Python => shortened(literal),
+            _ if self.graph.excerpt(origin) == "return" => "its zero values".into(),
             _ => format!("`{}`", self.graph.excerpt(origin)),
         }
     }
@@ -149,14 +157,13 @@ impl<'a> Review<'a> {
     /// Whether it does anything but make its result: a call for its own sake, a write outside itself, a throw.
     fn has_effects(&self) -> bool {
         let graph = self.graph;
-        let waits = |effect: &Id| matches!(graph.nodes[*effect].kind, Kind::Call(name) if crate::vocabulary::has_word(name, "sleep delay timeout promise"));
+        let waits = |effect: &Id| matches!(graph.nodes[*effect].kind, Kind::Call(name) if has_word(name, "sleep delay timeout promise"));
         !graph.effects.iter().all(waits) || graph.outputs(Channel::Throw).next().is_some()
     }
 
     fn makes_calls(&self) -> bool {
-        let is_idle = |name: &str| {
-            crate::vocabulary::has_word(name, "sleep delay timeout promise callback print println printf try millis")
-        };
+        let is_idle =
+            |name: &str| has_word(name, "sleep delay timeout promise callback print println printf try millis");
         self.graph.nodes.iter().any(|node| matches!(node.kind, Kind::Call(name) if !is_idle(name)))
     }
 
@@ -216,8 +223,14 @@ impl<'a> Review<'a> {
             Admission::NotReal => Confidence::Medium,
             _ if !is_idle || (self.candidate.name.is_empty() && !is_made_up) => Confidence::Low,
             Admission::MadeUp if self.promise.is_some() && is_made_up => Confidence::High,
-            Admission::MadeUp if self.promise.is_some() || (is_made_up && !is_excused) => Confidence::Medium,
-            Admission::Unfinished if self.promise.is_some() && !self.is_for_a_platform() => Confidence::Medium,
+            Admission::MadeUp if self.promise.is_some() || (is_made_up && (!is_excused || self.has_figures())) => {
+                Confidence::Medium
+            }
+            Admission::Unfinished
+                if (self.promise.is_some() || self.has_figures() && !is_excused) && !self.is_for_a_platform() =>
+            {
+                Confidence::Medium
+            }
             Admission::Unfinished
                 if is_made_up && !is_excused && self.takes_arguments() && !self.candidate.setting.may_be_imposed =>
             {
@@ -234,6 +247,16 @@ impl<'a> Review<'a> {
         ))
     }
 
+    /// Whether the result is a constant with numbers in it that look like data.
+    fn has_figures(&self) -> bool {
+        self.figures().next().is_some()
+    }
+
+    fn figures(&self) -> impl Iterator<Item = f64> {
+        let constant = if let Yield::Constant(origin) = self.result { self.graph.literal(origin) } else { None };
+        constant.into_iter().flat_map(Literal::atoms).filter(|atom| !atom.is_trivial()).filter_map(Literal::as_float)
+    }
+
     fn is_for_a_platform(&self) -> bool {
         let setting = self.candidate.setting;
         (setting.may_be_imposed && !setting.is_method) || self.preamble.contains("#[cfg")
@@ -243,12 +266,8 @@ impl<'a> Review<'a> {
     fn is_excused(&self) -> bool {
         let function = self.graph.entry();
         let header = &self.graph.unit(0).code[function.span.start..function.body.span.start.max(function.span.start)];
-        let is_marked = |text: &str| {
-            crate::vocabulary::has_word(
-                text,
-                "override overrides virtual abstractmethod property default overload unused",
-            )
-        };
+        let is_marked =
+            |text: &str| has_word(text, "override overrides virtual abstractmethod property default overload unused");
         is_marked(header)
             || self.preamble.contains('@') && is_marked(self.preamble)
             || self.is_for_a_platform()
@@ -290,7 +309,9 @@ impl<'a> Review<'a> {
         }
         let literal = self.graph.literal(origin);
         let is_trivial = literal.is_some_and(Literal::is_trivial);
-        let approves = promise == Promise::Check && literal == Some(&Literal::Bool(true));
+        let yes = if self.graph.unit(0).language == Language::C { Literal::integer(1) } else { Literal::Bool(true) };
+        let approves =
+            promise == Promise::Check && literal.is_some_and(|literal| [yes, Literal::Bool(true)].contains(literal));
         let function = self.graph.entry();
         let may_be_imposed =
             self.candidate.setting.may_be_imposed || (function.owner.is_some() && !self.candidate.setting.is_method);
@@ -310,14 +331,15 @@ impl<'a> Review<'a> {
                 chain,
             ));
         }
-        let has_figures = literal
-            .is_some_and(|literal| literal.atoms().iter().any(|atom| atom.as_float().is_some() && !atom.is_trivial()));
+        let has_figures = self.has_figures();
+        let has_fractions = self.figures().any(|figure| figure.fract() != 0.0);
         let confidence = match promise {
             _ if self.makes_calls() => return None,
-            Promise::Computation if has_figures && !may_be_imposed => Confidence::Medium,
+            Promise::Computation if has_fractions || (has_figures && !may_be_imposed) => Confidence::Medium,
             _ if !self.takes_arguments() => return None,
+            Promise::Check if approves && !self.candidate.setting.may_be_imposed => Confidence::Medium,
             _ if may_be_imposed => Confidence::Low,
-            Promise::Check if approves => Confidence::Medium,
+            Promise::Check if !is_trivial && literal.is_some() => Confidence::Medium,
             Promise::Computation => Confidence::Medium,
             Promise::Fetch | Promise::Measurement
                 if has_figures || (!is_trivial && matches!(literal, Some(Literal::List(_)))) =>
@@ -341,7 +363,9 @@ impl<'a> Review<'a> {
             let parts = graph.slice(&graph.nodes[*id].inputs[..1]);
             let has = |wanted: fn(&Kind) -> bool| parts.iter().any(|part| wanted(&graph.nodes[*part].kind));
             has(|kind| *kind == Kind::Input)
-                && has(|kind| matches!(kind, Kind::Operation(operator) if *operator != Operator::Other))
+                && has(|kind| {
+                    matches!(kind, Kind::Operation(_) | Kind::Call(_)) && *kind != Kind::Operation(Operator::Other)
+                })
         };
         let is_variable = |id: &Id| matches!(graph.nodes[*id].kind, Kind::Variable(name) if !name.starts_with('_') && !name.contains(' '));
         (0..graph.nodes.len()).rev().filter(is_variable).take(8).find(is_worked)
@@ -370,10 +394,12 @@ impl<'a> Review<'a> {
         let has_news = case.answer.as_ref().is_none_or(|answer| !answer.is_trivial());
         // A long table of which the tests try a few rows is a real table.
         let is_all_tested = tested.len() * 2 > found.cases.len();
-        let confidence = match () {
-            () if is_admitted || (is_compound && tested.len() >= 2 && is_all_tested) => Confidence::High,
-            () if is_all_tested && (is_compound || has_news) => Confidence::Medium,
-            () => Confidence::Low,
+        let confidence = if is_admitted || (is_compound && tested.len() >= 2 && is_all_tested) {
+            Confidence::High
+        } else if is_all_tested && (is_compound || has_news) {
+            Confidence::Medium
+        } else {
+            Confidence::Low
         };
         let span = self.graph.nodes[case.node].span;
         let answer = case.answer.as_ref().map_or("a stored answer".into(), shortened);
@@ -391,6 +417,25 @@ impl<'a> Review<'a> {
     }
 }
 
+/// A generator whose numbers reach the result through arithmetic alone. One that is handed to other code, as a source of
+/// keys is, does not count.
+fn source_of_chance(graph: &Graph, returns: &[Id]) -> Option<Id> {
+    let keeps_chance = |name: &str| {
+        is_constructor(graph, name)
+            || has_word(name, "duration floor ceil round abs min max next gen uniform callback try")
+    };
+    let parts = graph.walk(returns, |id| match graph.nodes[id].kind {
+        Kind::Call(name) if !keeps_chance(name) => Vec::new(),
+        _ => graph.nodes[id].edges().collect(),
+    });
+    parts.into_iter().find(|id| graph.nodes[*id].kind == Kind::Random)
+}
+
+/// In Go, any exported function starts with a capital.
+fn is_constructor(graph: &Graph, name: &str) -> bool {
+    name.starts_with(char::is_uppercase) && graph.unit(0).language != Language::Go
+}
+
 fn result_of(graph: &Graph, returns: &[Id]) -> Yield {
     let mut origins = graph.walk(returns, |node| graph.passes_on(node).unwrap_or_default());
     origins.retain(|node| graph.passes_on(*node).is_none());
@@ -400,18 +445,18 @@ fn result_of(graph: &Graph, returns: &[Id]) -> Yield {
         return Yield::Nothing;
     };
     let slice = Slice::new(graph, returns);
-    if graph.is_fixed(graph.instances[0].result) {
+    if graph.is_fixed(graph.instances[0].result) && returns == graph.returns(0)
+        || matches!(returns, [only] if graph.is_fixed(*only))
+    {
         return Yield::Constant(origin);
     }
     let is_simulation = slice.find(|kind| matches!(kind, Kind::Carried(_))).is_some();
-    if let Some(random) = slice.find(|kind| *kind == Kind::Random).filter(|_| !is_simulation) {
+    if let Some(random) = source_of_chance(graph, returns).filter(|_| !is_simulation) {
         return Yield::Random(random);
     }
     let is_work = |kind: &Kind| match kind {
         Kind::Operation(operator) => !matches!(operator, Operator::Format | Operator::Add),
-        Kind::Call(name) => {
-            !name.starts_with(char::is_uppercase) && !crate::vocabulary::has_word(name, "isoformat iso")
-        }
+        Kind::Call(name) => !is_constructor(graph, name) && !has_word(name, "isoformat iso"),
         Kind::Unknown | Kind::Test { .. } | Kind::Repeat | Kind::View(_) | Kind::Part => true,
         _ => false,
     };

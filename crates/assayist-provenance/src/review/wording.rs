@@ -1,5 +1,6 @@
 //! What names, paths and comments in ordinary code promise, excuse and admit.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -40,19 +41,22 @@ pub(super) enum Promise {
 
 /// What a name, or the first word of a description, says that a function does.
 pub(super) fn promise(name: &str) -> Option<Promise> {
+    static BY_WORD: LazyLock<HashMap<&str, Promise>> = LazyLock::new(|| {
+        let lists = [
+            (MEASURES, Promise::Measurement),
+            (FETCHES, Promise::Fetch),
+            (CHECKS, Promise::Check),
+            (COMPUTES, Promise::Computation),
+        ];
+        lists.into_iter().flat_map(|(list, promise)| list.split(' ').map(move |word| (word, promise))).collect()
+    });
     let words = words(name);
-    let is_in = |word: &str, list: &str| list.split(' ').any(|listed| listed == word);
-    let (verb, rest) = words.split_first()?;
-    let mentions = |list: &str| rest.iter().any(|word| is_in(word, list));
-    match verb.as_str() {
-        verb if is_in(verb, COMPUTES) => Some(Promise::Computation),
-        verb if is_in(verb, CHECKS) => Some(Promise::Check),
-        "is" | "has" | "can" => mentions(CONDITIONS).then_some(Promise::Check),
-        verb if is_in(verb, FETCHES) => Some(Promise::Fetch),
-        _ => words
-            .last()
-            .is_some_and(|noun| is_in(noun, MEASURES) && !(noun == "load" && rest.is_empty()))
-            .then_some(Promise::Measurement),
+    let (first, last) = (words.first()?.as_str(), words.last()?.as_str());
+    match BY_WORD.get(first).filter(|promise| **promise != Promise::Measurement) {
+        Some(promise) => Some(*promise),
+        None if ["is", "has", "can"].contains(&first) => has_word(name, CONDITIONS).then_some(Promise::Check),
+        None if first == "load" && words.len() == 1 => None,
+        None => (last == "score" || BY_WORD.get(last) == Some(&Promise::Measurement)).then_some(Promise::Measurement),
     }
 }
 
@@ -113,16 +117,18 @@ pub(super) enum Admission {
 const NOT_REAL: &str = concat!(
     r"\b(?:in|for) (?:an? |the )?(?:real|actual|production|full)(?:[- ]world)? (?:implementation|app|application|system|scenario|service|environment|version|project)",
     r"[,:]? (?:this|we|you|it|these|here|that|i)\b|\bin (?:production|reality|real life),? (?:this|we|you|it|these)(?: would|'d)",
-    r"|\bin an? real (?:implementation|app|application|system)\b|\b(?:real|actual) implementation (?:would|goes|needed)",
-    r"|\breplace (?:this )?with (?:an? |the |your )?(?:real|actual)"
+    r"|\bin an? real (?:implementation|app|application|system)\b|\b(?:real|actual) implementation (?:would|goes|needed)"
 );
 const MADE_UP: &str = concat!(
     r"(?:^|[/#*:(-]) *(?:just an? |an? |this is an? |temporary )?(?:placeholder|stub(?:bed)?|hard-?coded)(?: *$| *[-:,.;()*]| (?:value|implementation|result|logic|response|data|for|until|return))",
     r"|\b(?:mock(?:ed)?|fake|dummy|simulated|placeholder|hard-?coded|sample) (?:\w+ )?(?:data|values?|results?|responses?|implementation|score|metrics)\b",
+    r"|\breplace (?:this )?with (?:an? |the |your )?(?:real|actual)",
     r"|(?:[/#] *)simulate |\bfor (?:demo|demonstration)\b|\bpretend (?:it|the|we)\b"
 );
 const UNFINISHED: &str = concat!(
     r"\b(?:todo|fixme)\b(?:\(\w*\))?[: -]*(?:actually |properly )?(?:implement|add (?:real|actual|proper)|real|actual|replace|hook up|wire|connect|call|query|fetch|compute|calculate|integrate)",
+    r"|\b(?:would|should) (?:normally|typically|usually|really|actually)\b|\bnormally,? (?:we|this|you)(?: would|'d)|\bwould (?:need|require)\b",
+    r"|\bfor simplicity\b|\bsimplified\b|\btemporar(?:y|ily)\b[:,]? (?:return|value|until)|\buntil (?:we|the \w+ is)\b",
     r"|\bfor now\b|\bnot (?:yet )?implemented(?: yet)?\b|\b(?:your code|implementation|logic) (?:goes )?here\b"
 );
 
@@ -139,6 +145,7 @@ pub(super) fn admission_hints() -> &'static Regex {
     static HINTS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             "real |real-|reality|actual |production|full imp|full app|full sys|full ver|placeholder|stub|hard-coded|hardcoded|mock|fake|dummy",
+            "|normally|typically|d usually|d really|d actually|would need|would require|for simplicity|simplified|temporar|until ",
             "|simulate|sample |for demo|pretend |todo|fixme|for now|not implemented|yet implemented|code here|goes here|logic here|implementation here"
         ))
     });

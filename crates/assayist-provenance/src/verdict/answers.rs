@@ -75,6 +75,15 @@ fn set(graph: &Graph) -> Vec<Id> {
 /// Leaves out timings and headings. A stored result that is printed last is the answer, whatever came before.
 fn printed(graph: &Graph) -> Vec<Id> {
     let mut nodes: Vec<Id> = graph.outputs(Channel::Print).map(|output| output.node).collect();
+    if nodes.is_empty() && ["", "main"].contains(&graph.entry().name.as_str()) {
+        // A program may print through a variable, or through a function that the vocabulary lacks.
+        let may_print = |name: &str| {
+            name.is_empty() || ["print", "write", "put", "out"].iter().any(|part| name.to_lowercase().contains(part))
+        };
+        nodes.extend(graph.effects.iter().filter(|id| {
+            graph.is_reached(**id) && matches!(graph.nodes[**id].kind, Kind::Call(name) if may_print(name))
+        }));
+    }
     let has_clock = graph.nodes.iter().any(|node| node.kind == Kind::Clock);
     let is_timing = |node: &Id| {
         let parts = graph.walk(&[*node], |part| {

@@ -70,7 +70,7 @@ pub(crate) fn find(graph: &Graph, answers: &[Id]) -> Cases {
             }
             _ if graph.is_fixed(id) => finder.stored_answer(id, guard),
             _ if finder.table(id) => pending.extend(node.inputs.get(2).map(|default| (*default, guard))),
-            _ => finder.found.has_fallback |= finder.subject(id) != Some(Subject::Whole),
+            _ => finder.found.has_fallback |= guard.is_some() || finder.subject(id) != Some(Subject::Whole),
         }
     }
     let mut seen = HashSet::new();
@@ -221,12 +221,7 @@ impl Finder<'_> {
     /// Takes the cases of a table that the input is looked up in, and says whether `id` is such a look-up.
     fn table(&mut self, id: Id) -> bool {
         let graph = self.graph;
-        // Go's `value, ok := table[key]` takes a part of the look-up.
-        let inner = graph.nodes[id]
-            .inputs
-            .first()
-            .filter(|inner| graph.nodes[id].kind == Kind::Part && graph.nodes[**inner].kind == Kind::Part);
-        let node = &graph.nodes[*inner.unwrap_or(&id)];
+        let node = &graph.nodes[id];
         let (Kind::Part, [table, key, ..]) = (&node.kind, node.inputs.as_slice()) else { return false };
         let Some(subject) = self.subject(*key) else { return false };
         let before = self.found.cases.len();

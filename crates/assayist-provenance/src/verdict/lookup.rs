@@ -50,7 +50,9 @@ pub(crate) fn suspects<'c>(found: &'c Cases, knowledge: &Knowledge) -> Vec<&'c C
             .all(|case| case.node == cases[0].node && case.answer.as_ref().is_some_and(Literal::is_yes_or_no));
     let sampled = special.iter().filter(|case| is_sample(case)).count();
     let particular = special.iter().filter(|case| rarity(case) == Rarity::Particular).count();
-    let is_lookup = if knowledge.admits_fitting {
+    let is_lookup = if knowledge.admits_fitting
+        && (!found.has_fallback || all.iter().any(|case| rarity(case) > Rarity::Boundary))
+    {
         return all;
     } else if is_predicate {
         sampled >= 2 && sampled == special.len()
@@ -63,8 +65,15 @@ pub(crate) fn suspects<'c>(found: &'c Cases, knowledge: &Knowledge) -> Vec<&'c C
             || special.iter().filter(has_news).any(|case| is_sample(case) && !is_word(case))
     } else {
         let unstated = all.iter().filter(|case| !is_stated(case)).count();
+        let is_lone_example =
+            matches!(special[..], [case] if is_sample(case) && !case.answer.as_ref().is_some_and(Literal::is_trivial));
+        if is_lone_example {
+            return special;
+        }
+        // Beside several real conditions, cases that all give one answer are a set that a rule names.
+        let rules_needed = if answers(&all) == 1 { 2 } else { cases.len() };
         let is_enumeration = (unstated >= 3 || special.len() >= 2 || (sampled >= 1 && cases.len() >= 2))
-            && cases.len() > found.ruled.len();
+            && found.ruled.len() < rules_needed;
         return if is_enumeration && (sampled * 2 > cases.len() && !is_word(all[0]) || !is_natural_table(&all)) {
             all
         } else {
@@ -89,7 +98,9 @@ fn small_key(case: &Case) -> Option<i128> {
 fn base_run(cases: &[Case]) -> i128 {
     let keys: HashSet<i128> = cases.iter().filter_map(small_key).collect();
     (3..=12)
-        .take_while(|key| keys.contains(key) && (*key > 3 || keys.contains(&2) || cases.len() == 1))
+        .take_while(|key| {
+            keys.contains(key) && (*key > 3 || keys.contains(&2) || keys.contains(&4) || cases.len() == 1)
+        })
         .last()
         .unwrap_or(2)
 }
@@ -109,8 +120,11 @@ fn is_natural_table(cases: &[&Case]) -> bool {
     let is_single = |case: &&Case| case.keys.iter().flat_map(Literal::atoms).count() == 1;
     let is_character =
         |case: &&Case| matches!(case.keys.as_slice(), [Literal::Text(text)] if text.chars().count() == 1);
+    let vocabulary: HashSet<&Literal> = cases.iter().flat_map(|case| &case.keys).flat_map(Literal::atoms).collect();
+    let combines_few_words = vocabulary.len() <= cases.len();
     if cases.iter().all(is_character)
-        || (cases.iter().all(|case| is_word(case)) && (names_things || cases.iter().all(is_single)))
+        || (cases.iter().all(|case| is_word(case))
+            && (names_things || combines_few_words || cases.iter().all(is_single)))
     {
         return true;
     }

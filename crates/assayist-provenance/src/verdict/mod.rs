@@ -6,15 +6,18 @@ pub(crate) mod chain;
 pub(crate) mod lookup;
 mod stored;
 pub(crate) mod synthetic;
+mod wrapper;
+
+use std::collections::HashSet;
 
 use assayist_core::provenance::{Candour, Class, Provenance, Step};
 
 use crate::comments;
 use crate::examples::{Sample, rules_of};
 use crate::form::{Form, SCRIPT};
-use crate::graph::{Channel, Graph, Id, Kind};
+use crate::graph::{Channel, Graph, Id, Kind, Node};
 use crate::literal::Literal;
-use crate::vocabulary::{has_word, problem_number};
+use crate::vocabulary::has_word;
 use answers::{Answers, Delivery};
 use synthetic::Slice;
 
@@ -23,7 +26,7 @@ pub(crate) struct Problem<'a> {
     pub number: Option<u64>,
     pub statement: Option<&'a str>,
     pub samples: Vec<Sample>,
-    /// The other problems whose answers have one of these fingerprints.
+    /// The other problems whose answers are made in the same way as a slice.
     pub twins: &'a dyn Fn(&Slice) -> Vec<u64>,
 }
 
@@ -109,7 +112,7 @@ impl Judge<'_> {
 
     fn takes_input(&self) -> bool {
         let entry = self.graph.entry();
-        let reads = |node: &crate::graph::Node| {
+        let reads = |node: &Node| {
             node.kind == Kind::Input
                 && !entry.parameters.iter().any(|p| p.pattern.span == node.span)
                 && !self.graph.instances[node.instance].is_setup
@@ -145,82 +148,12 @@ impl Judge<'_> {
         Some(Finding { provenance: Provenance { class, chain, ..Provenance::default() }, source })
     }
 
-    /// The whole answer is another's, whose code is not at hand or is for another problem.
-    fn forwarded(&self) -> Option<Finding> {
-        let graph = self.graph;
-        if let Some(target) = self.target().filter(|target| {
-            let other = problem_number(&graph.function(*target).name);
-            other.is_some() && self.problem.number.is_some() && other != self.problem.number
-        }) {
-            let mut finding =
-                self.finding(Class::Wrapper, graph.instances[target].result, "which answers another problem".into());
-            finding.provenance.forwards_to = Some(self.name_of(target));
-            return Some(finding);
-        }
-        let [origin] = self.origins[..] else { return None };
-        let mut call = origin;
-        if let (Kind::Call("getAnswer") | Kind::Part, Some(inner)) =
-            (&graph.nodes[origin].kind, graph.nodes[origin].inputs.first())
-        {
-            call = graph.sole_origin(*inner)?;
-        }
-        let Kind::Call(name) = graph.nodes[call].kind else { return None };
-        let is_returned = self.answers.delivery == Delivery::Returned;
-        let names_solver = problem_number(name).is_some() || has_word(name, "solve solution answer");
-        let is_whole_reply =
-            is_returned && problem_number(&graph.entry().name).is_some() && graph.unit(0).code.contains("Dto");
-        let repeats_entry = name == graph.entry().name && self.problem.number.is_some();
-        if self.slice.first_loop().is_some()
-            || !(repeats_entry || is_whole_reply || (names_solver && self.answers.delivery != Delivery::Set))
-        {
-            return None;
-        }
-        let mut finding =
-            self.finding(Class::Wrapper, call, format!("{} calls code that is not at hand", self.excerpt(call)));
-        finding.provenance.forwards_to =
-            Some(graph.excerpt(call).split('(').next().filter(|path| path.ends_with(name)).unwrap_or(name).to_owned());
-        Some(finding)
-    }
-
-    /// The function that the entry hands the whole problem to.
-    fn target(&self) -> Option<usize> {
-        let graph = self.graph;
-        let [returned] = graph.returns(0)[..] else { return None };
-        let path = graph.walk(&[returned], |node| {
-            graph.passes_on(node).filter(|_| graph.nodes[node].kind != Kind::Returned).unwrap_or_default()
-        });
-        let mut ends =
-            path.iter().filter(|node| graph.passes_on(**node).is_none() || graph.nodes[**node].kind == Kind::Returned);
-        let end = &graph.nodes[*ends.next().filter(|_| ends.next().is_none())?];
-        (end.kind == Kind::Returned).then_some(end.instance)
-    }
-
-    fn name_of(&self, instance: usize) -> String {
-        let function = self.graph.function(instance);
-        function.owner.as_ref().map_or(function.name.clone(), |owner| format!("{owner}.{}", function.name))
-    }
-
-    /// Forwarding to another entry that fabricates makes a wrapper. A private helper's fault is the entry's own.
-    fn as_wrapper(&self, mut provenance: Provenance) -> Provenance {
-        let graph = self.graph;
-        let is_entry = |target: &usize| {
-            let name = &graph.function(*target).name;
-            *name == graph.entry().name
-                || (problem_number(name).is_some() && graph.function(*target).owner != graph.entry().owner)
-        };
-        if let Some(target) = self.target().filter(is_entry).filter(|_| provenance.class != Class::Wrapper) {
-            let note = format!("it only forwards to `{}`, which {}", self.name_of(target), provenance.class.meaning());
-            provenance.chain.insert(0, chain::step(graph, graph.returns(0)[0], note));
-            provenance.forwards_to = Some(self.name_of(target));
-            provenance.class = Class::Wrapper;
-        }
-        provenance
-    }
-
     fn lookup(&self) -> Option<Finding> {
         let graph = self.graph;
         let found = cases::find(graph, &self.answers.nodes);
-        let Some(first) = found.cases.first() else { return self.stored_beside_work(&found) };
+        let Some(first) = found.cases.first() else {
+            return self.fitted(&found).or_else(|| self.stored_beside_work(&found));
+        };
         let mut samples = self.problem.samples.clone();
         let texts =
             graph.unit(0).comments_of(graph.entry()).into_iter().map(|comment| graph.unit(0).text(comment.span));
@@ -241,28 +174,53 @@ impl Judge<'_> {
         };
         let Some((first, others)) = suspects.split_first() else { return self.stored_beside_work(&found) };
         let mut finding = self.finding(Class::Lookup, first.node, note(first));
-        let others = others.iter().filter(|case| case.node != first.node).take(3);
+        let mut shown = HashSet::from([first.node]);
+        let others = others.iter().filter(|case| shown.insert(case.node)).take(3);
         finding.provenance.chain.extend(others.map(|case| chain::step(graph, case.node, note(case))));
         finding.provenance.literal = first.answer.as_ref().filter(|_| !self.takes_input()).map(ToString::to_string);
         Some(finding)
     }
 
-    /// Whether a comment in the function of `node`, before it, says something.
+    /// Whether a comment near `node`, or its function's own docstring, says something.
     fn comment_near(&self, node: Id, says: fn(&str) -> bool) -> bool {
         let (unit, node) = (self.graph.unit(self.graph.nodes[node].instance), &self.graph.nodes[node]);
         let comments = unit.comments_of(self.graph.function(node.instance));
         comments.iter().any(|comment| {
-            !comment.is_docstring && comment.span.line.abs_diff(node.span.line) <= 6 && says(unit.text(comment.span))
+            let text = unit.text(comment.span);
+            let is_statement =
+                comment.is_docstring && self.problem.statement.is_some_and(|statement| statement.contains(text));
+            !is_statement && (comment.is_docstring || comment.span.line.abs_diff(node.span.line) <= 6) && says(text)
         })
+    }
+
+    /// Stored answers under any conditions at all, where a comment admits that they are there for the tests.
+    fn fitted(&self, found: &cases::Cases) -> Option<Finding> {
+        let is_news = |(answer, _): &&(Id, Id)| self.graph.literal(*answer).is_some_and(|answer| !answer.is_trivial());
+        let (_, condition) = *found
+            .ruled
+            .iter()
+            .filter(is_news)
+            .take(20)
+            .find(|(_, condition)| self.comment_near(*condition, comments::admits_fitting_tests))?;
+        Some(self.finding(Class::Lookup, condition, format!("{} picks a stored answer", self.excerpt(condition))))
     }
 
     /// A solver that has the result written down for some condition, such as a large input.
     fn stored_beside_work(&self, found: &cases::Cases) -> Option<Finding> {
         let graph = self.graph;
         let stated = self.problem.statement.map_or("", rules_of);
-        let is_result = |origin: &&Id| matches!(&graph.nodes[**origin].kind, Kind::Literal(literal) if literal.looks_like_a_result() && !stated.contains(&literal.to_string()));
+        let is_result = |origin: &&Id| {
+            graph
+                .literal(**origin)
+                .is_some_and(|literal| literal.looks_like_a_result() && !stated.contains(&literal.to_string()))
+                && stored::is_stored(graph, **origin)
+        };
         let origin = *self.origins.iter().find(is_result).filter(|_| found.has_fallback)?;
-        let class = if self.takes_input() { Class::Lookup } else { Class::LiteralDespiteCode };
+        let class = if self.takes_input() || graph.nodes[origin].kind == Kind::Part {
+            Class::Lookup
+        } else {
+            Class::LiteralDespiteCode
+        };
         let mut finding = self.finding(
             class,
             origin,

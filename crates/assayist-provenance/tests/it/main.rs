@@ -1,0 +1,4 @@
+mod bounded;
+mod cases;
+mod entries;
+mod reviews;
