@@ -1,20 +1,20 @@
 //! The embedded tables of standard names, searched in place. `tables/generate/table.py` describes their format.
 
-use std::cmp::Ordering;
+use std::sync::OnceLock;
 
 use assayist_core::Language;
 
 use crate::namespace::{Found, Namespace};
 
-pub(crate) static PYTHON: Table = Table(include_str!("../tables/python.tsv"));
-pub(crate) static NODE: Table = Table(include_str!("../tables/node.tsv"));
-pub(crate) static GO: Table = Table(include_str!("../tables/go.tsv"));
-pub(crate) static JAVA: Table = Table(include_str!("../tables/java.tsv"));
-pub(crate) static RUST: Table = Table(include_str!("../tables/rust.tsv"));
-pub(crate) static C: Table = Table(include_str!("../tables/c.tsv"));
-pub(crate) static CPP: Table = Table(include_str!("../tables/cpp.tsv"));
-pub(crate) static HEADERS: Table = Table(include_str!("../tables/headers.tsv"));
-pub(crate) static FLAGS: Table = Table(include_str!("../tables/flags.tsv"));
+pub(crate) static PYTHON: Table = Table::new(include_str!("../tables/python.tsv"));
+pub(crate) static NODE: Table = Table::new(include_str!("../tables/node.tsv"));
+pub(crate) static GO: Table = Table::new(include_str!("../tables/go.tsv"));
+pub(crate) static JAVA: Table = Table::new(include_str!("../tables/java.tsv"));
+pub(crate) static RUST: Table = Table::new(include_str!("../tables/rust.tsv"));
+pub(crate) static C: Table = Table::new(include_str!("../tables/c.tsv"));
+pub(crate) static CPP: Table = Table::new(include_str!("../tables/cpp.tsv"));
+pub(crate) static HEADERS: Table = Table::new(include_str!("../tables/headers.tsv"));
+pub(crate) static FLAGS: Table = Table::new(include_str!("../tables/flags.tsv"));
 
 /// The built-in types whose members are judged.
 pub(crate) const PYTHON_TYPES: [&str; 8] = ["bytes", "dict", "float", "int", "list", "set", "str", "tuple"];
@@ -45,7 +45,11 @@ pub(crate) fn of(language: Language) -> &'static Table {
     }
 }
 
-pub(crate) struct Table(&'static str);
+pub(crate) struct Table {
+    text: &'static str,
+    /// Where each scope's line is, found on first use. Members stay unparsed.
+    lines: OnceLock<Vec<(&'static str, Line)>>,
+}
 
 #[derive(Clone, Copy)]
 struct Line {
@@ -73,8 +77,12 @@ impl Line {
 }
 
 impl Table {
+    const fn new(text: &'static str) -> Self {
+        Self { text, lines: OnceLock::new() }
+    }
+
     fn heading(&self, field: usize) -> &'static str {
-        self.0.split(['\t', '\n']).nth(field).unwrap_or_default()
+        self.text.split(['\t', '\n']).nth(field).unwrap_or_default()
     }
 
     pub fn description(&self) -> &'static str {
@@ -90,21 +98,12 @@ impl Table {
     }
 
     fn line(&self, scope: &str) -> Option<Line> {
-        let mut lines = self.0.split_once('\n')?.1;
-        while !lines.is_empty() {
-            let (bytes, middle) = (lines.as_bytes(), lines.len() / 2);
-            let start = memchr::memrchr(b'\n', &bytes[..middle]).map_or(0, |at| at + 1);
-            let end = start + memchr::memchr(b'\n', &bytes[start..])?;
-            let (name, rest) = lines[start..end].split_once('\t')?;
-            match name.cmp(scope) {
-                Ordering::Less => lines = &lines[end + 1..],
-                Ordering::Greater => lines = &lines[..start],
-                Ordering::Equal => {
-                    return rest.split_once('\t').map(|(attributes, members)| Line { attributes, members });
-                }
-            }
-        }
-        None
+        let read = |line: &'static str| {
+            let (name, rest) = line.split_once('\t')?;
+            rest.split_once('\t').map(|(attributes, members)| (name, Line { attributes, members }))
+        };
+        let lines = self.lines.get_or_init(|| self.text.lines().skip(1).filter_map(read).collect());
+        lines.binary_search_by_key(&scope, |(name, _)| name).ok().map(|at| lines[at].1)
     }
 
     pub fn has_scope(&self, scope: &str) -> bool {
@@ -153,7 +152,7 @@ mod tests {
     fn every_line_of_every_table_can_be_found() {
         for table in Language::ALL.map(of).into_iter().chain([&HEADERS, &FLAGS]) {
             assert_eq!(table.date().len(), 10, "{}", table.description());
-            for line in table.0.lines().skip(1) {
+            for line in table.text.lines().skip(1) {
                 let fields: Vec<&str> = line.split('\t').collect();
                 assert_eq!(table.line(fields[0]).map(|found| found.members), Some(fields[2]), "{}", fields[0]);
             }
@@ -162,7 +161,7 @@ mod tests {
 
     #[test]
     fn a_member_is_matched_whole() {
-        let table = Table("made up\t3\t2000-01-01\na\t\tlong_name name@2- old@-2\nb\t:a\town\n");
+        let table = Table::new("made up\t3\t2000-01-01\na\t\tlong_name name@2- old@-2\nb\t:a\town\n");
         assert_eq!(table.versions("b", "name"), Some(("2", "")));
         assert_eq!(table.versions("a", "old"), Some(("", "2")));
         assert_eq!(table.versions("a", "long"), None);

@@ -18,8 +18,6 @@ const DYNAMIC: [&str; 8] =
     ["globals()", "locals()", "vars()", "sys.modules", " setattr(", "\nsetattr(", "exec(", "__path__"];
 /// Bases and decorators that add no public members.
 const INERT: [&str; 8] = ["object", "Generic", "Protocol", "dataclass", "final", "total_ordering", "set_module", "ABC"];
-/// Its `__getattr__` gives columns and labels, never methods.
-const DATA_LOOKUP: &str = "pandas.core.generic";
 
 pub(super) struct Package {
     files: Files,
@@ -32,6 +30,8 @@ struct Module {
     /// With the full name of what is imported under each, which is empty where that is not always the same.
     names: BTreeMap<String, Option<String>>,
     stars: Vec<String>,
+    /// The source's star imports, where a stub says what they bring. They can show a name, but cast no doubt.
+    stubbed_stars: Vec<String>,
     classes: BTreeMap<String, Class>,
     is_open: bool,
 }
@@ -71,12 +71,17 @@ impl Package {
         self.modules.get(name.to_owned(), || {
             let path = name.replace('.', "/");
             let mut module = Module { is_open: !name.is_empty(), ..Module::default() };
-            // A stub comes last: it knows what the source makes dynamically.
+            // A package's stub lists what its source makes dynamically. An inner module's often does not.
             for file in [".py", "/__init__.py", ".pyi", "/__init__.pyi"] {
                 if let Some(text) = self.files.text(&format!("{path}{file}")) {
                     let package =
                         if file.starts_with('/') { name } else { name.rsplit_once('.').map_or("", |(outer, _)| outer) };
+                    let stays_open = module.is_open && file == ".pyi" && !module.names.is_empty();
+                    if file == "/__init__.pyi" {
+                        module.stubbed_stars = std::mem::take(&mut module.stars);
+                    }
                     module.scan(package, &mask_literals(Language::Python, &text));
+                    module.is_open |= stays_open;
                 }
             }
             Arc::new(module)
@@ -105,6 +110,9 @@ impl Package {
                     Some(origin) => self.lookup(&origin, name, steps.saturating_sub(2)),
                     None => Found::Unsure,
                 });
+                let stubbed = module.stubbed_stars.iter().filter_map(|origin| self.follow("", origin, steps));
+                let stubbed = stubbed.map(|origin| self.lookup(&origin, name, steps.saturating_sub(2)));
+                let starred = starred.chain(stubbed.filter(|found| *found != Found::Unsure));
                 Found::first_of(starred.chain(module.is_open.then_some(Found::Unsure)))
             }
         }
@@ -128,9 +136,8 @@ impl Package {
             Some(base) => self.lookup(&base, name, steps),
             None => Found::Unsure,
         });
-        let is_dynamic = class.names.contains("__getattr__") && module_name != DATA_LOOKUP;
-        let is_open =
-            class.is_open || is_dynamic || class.names.contains("__getattribute__") || class.names.contains("__new__");
+        let is_open = class.is_open
+            || ["__getattr__", "__getattribute__", "__new__"].iter().any(|hook| class.names.contains(*hook));
         Found::first_of(inherited.chain(is_open.then_some(Found::Unsure)))
     }
 }

@@ -30,6 +30,7 @@ pub struct Project {
     declarations: Memo<(PathBuf, Ecosystem), Arc<Declared>>,
     /// Every file and folder, by its name up to the first dot.
     index: OnceLock<HashMap<String, Vec<PathBuf>>>,
+    sources: Memo<(String, &'static [&'static str]), bool>,
     workspaces: Memo<Ecosystem, Arc<Vec<String>>>,
 }
 
@@ -49,6 +50,7 @@ impl Project {
             listings: Memo::default(),
             declarations: Memo::default(),
             index: OnceLock::new(),
+            sources: Memo::default(),
             workspaces: Memo::default(),
         }
     }
@@ -100,13 +102,16 @@ impl Project {
     }
 
     /// Whether there is a file of this stem and one of the extensions, or a folder of this name with such files below it.
-    pub(crate) fn has_source(&self, stem: &str, extensions: &[&str]) -> bool {
+    pub(crate) fn has_source(&self, stem: &str, extensions: &'static [&'static str]) -> bool {
         let is_source =
             |path: &Path| path.extension().is_some_and(|own| extensions.iter().any(|extension| own == *extension));
         let below = |path: &Path| ignore::WalkBuilder::new(path).standard_filters(false).max_depth(Some(3)).build();
-        self.named(stem)
-            .iter()
-            .any(|path| is_source(path) || below(path).flatten().any(|entry| is_source(entry.path())))
+        let search = || {
+            self.named(stem)
+                .iter()
+                .any(|path| is_source(path) || below(path).flatten().any(|entry| is_source(entry.path())))
+        };
+        self.sources.get((stem.to_owned(), extensions), search)
     }
 
     fn read_index(&self) -> HashMap<String, Vec<PathBuf>> {

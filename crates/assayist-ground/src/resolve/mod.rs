@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
+use assayist_core::Language;
 
 use crate::library::Library;
 use crate::memo::Memo;
@@ -27,6 +28,8 @@ pub struct Resolver {
     registries: Registries,
     sites: Sites,
     installed: Memo<PathBuf, Library>,
+    /// What the tables say of each name. `None` where they leave it to packages.
+    standard: Memo<(Language, Kind, String, Option<String>), Option<Resolution>>,
 }
 
 impl Resolver {
@@ -40,7 +43,7 @@ impl Resolver {
     /// Keeps the registries' answers under `cache`, in place of the user's cache folder.
     pub fn with_cache(options: &Options, cache: &Path) -> Self {
         let registries = Registries::new(options, cache.join("registries"));
-        Self { registries, sites: Sites::default(), installed: Memo::default() }
+        Self { registries, sites: Sites::default(), installed: Memo::default(), standard: Memo::default() }
     }
 
     pub fn is_online(&self) -> bool {
@@ -101,7 +104,7 @@ impl<'a> Context<'a> {
         })
     }
 
-    fn has_source(&self, stem: &str, extensions: &[&str]) -> bool {
+    fn has_source(&self, stem: &str, extensions: &'static [&'static str]) -> bool {
         self.place.is_some_and(|(project, _)| project.has_source(stem, extensions))
     }
 

@@ -83,6 +83,30 @@ fn looks_standard(path: &str) -> bool {
     }
 }
 
+fn is_standard(reference: &Reference, name: &Name) -> bool {
+    let (table, root) = (tables::of(reference.language), name.parts[0]);
+    match reference.language {
+        Language::Python => table.lists("", table_path(reference, name).0[0]),
+        Language::JavaScript | Language::TypeScript => {
+            let is_global = reference.kind == Kind::Member && reference.within.is_none() && table.lists("", root);
+            is_global || root.starts_with("node:") || tables::node_module(root).is_some()
+        }
+        Language::Go => {
+            let first = root.split('/').next().unwrap_or(root);
+            let is_beside_standard = || table.names("").iter().any(|package| names::is_within(package, first, "/"));
+            let is_hostless = !first.contains('.') && !UNLISTED_IN_GO.contains(&first) && !root.contains("/internal");
+            table.lists("", root) || (is_hostless && (first == root || is_beside_standard()))
+        }
+        Language::Java => {
+            let walk = Walk::along(table, &name.parts);
+            walk.found != Found::Unsure || walk.scope.contains(char::is_uppercase)
+        }
+        Language::Rust => tables::RUST_CRATES.contains(&root) || tables::is_rust_primitive(root),
+        Language::C => name.parts.len() == 1,
+        Language::Cpp => root == "std",
+    }
+}
+
 impl Context<'_> {
     pub(super) fn header(&self, path: &str) -> Resolution {
         let resolution = header(path);
@@ -110,39 +134,19 @@ impl Context<'_> {
 
     /// `None` where the name is not the standard library's to decide.
     pub(super) fn standard(&self, reference: &Reference, name: &Name) -> Option<Resolution> {
-        if !self.is_standard(reference, name) {
+        let key = (reference.language, reference.kind, reference.name.clone(), reference.within.clone());
+        let resolution =
+            self.resolver.standard.get(key, || is_standard(reference, name).then(|| closed(reference, name)))?;
+        if !resolution.is_missing() {
+            return Some(resolution);
+        }
+        if reference.language == Language::Go && self.is_own_go_package(name.parts[0]) {
             return None;
         }
-        let resolution = closed(reference, name);
-        let doubt = resolution.is_missing().then(|| self.doubt(reference, name)).flatten();
-        Some(
-            doubt.map_or_else(|| resolution.clone(), |why| Resolution::unknown(resolution.kind, &resolution.name, why)),
-        )
-    }
-
-    fn is_standard(&self, reference: &Reference, name: &Name) -> bool {
-        let (table, root) = (tables::of(reference.language), name.parts[0]);
-        match reference.language {
-            Language::Python => table.lists("", table_path(reference, name).0[0]),
-            Language::JavaScript | Language::TypeScript => {
-                let is_global = reference.kind == Kind::Member && reference.within.is_none() && table.lists("", root);
-                is_global || root.starts_with("node:") || tables::node_module(root).is_some()
-            }
-            Language::Go => {
-                let first = root.split('/').next().unwrap_or(root);
-                let is_beside_standard = || table.names("").iter().any(|package| names::is_within(package, first, "/"));
-                let is_hostless = !first.contains('.') && !UNLISTED_IN_GO.contains(&first);
-                table.lists("", root)
-                    || (is_hostless && (first == root || is_beside_standard()) && !self.is_own_go_package(root))
-            }
-            Language::Java => {
-                let walk = Walk::along(table, &name.parts);
-                walk.found != Found::Unsure || walk.scope.contains(char::is_uppercase)
-            }
-            Language::Rust => tables::RUST_CRATES.contains(&root) || tables::is_rust_primitive(root),
-            Language::C => name.parts.len() == 1,
-            Language::Cpp => root == "std",
-        }
+        Some(match self.doubt(reference, name) {
+            Some(why) => Resolution::unknown(resolution.kind, &resolution.name, why),
+            None => resolution,
+        })
     }
 
     /// Why a name that the table lacks may exist all the same.

@@ -29,7 +29,10 @@ MORE_FUNCTIONS = """gets itoa ltoa ultoa strrev strlwr strupr stricmp strcmpi st
     memset_explicit free_sized free_aligned_sized memalignment unreachable ckd_add ckd_sub ckd_mul typeof asm defined"""
 # Classes whose members are judged, with the classes that they inherit public members from.
 CLASSES = {
-    **dict.fromkeys(["array", "basic_string", "basic_string_view", "deque", "list", "map", "multimap", "multiset", "set", "vector"], ()),
+    **dict.fromkeys(
+        ["array", "basic_string", "basic_string_view", "deque", "list", "map", "multimap", "multiset", "set", "vector"],
+        (),
+    ),
     **dict.fromkeys(["priority_queue", "queue", "stack", "unordered_map", "unordered_set"], ()),
     "string": ("basic_string",),
     "wstring": ("basic_string",),
@@ -38,6 +41,8 @@ CLASSES = {
 NAMESPACES = ["chrono", "filesystem", "numbers", "ranges", "ranges.views", "this_thread"]
 # Removed from the libraries that are read, or in Microsoft's alone.
 MORE_STD = "tr1 tr2 experimental gets identity hash_map hash_set rel_ops linalg hive rcu_domain hazard_pointer"
+# Declared only for some compilers or C libraries.
+MORE_STD += " bfloat16_t errno_t float128_t float16_t float32_t float64_t rsize_t"
 
 
 def headers_table(roots: Iterable[Path]) -> Table:

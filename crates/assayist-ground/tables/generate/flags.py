@@ -9,7 +9,23 @@ from pathlib import Path
 from table import Table, output_of
 
 FLAG = re.compile(r"(?<![\w+-])--?[A-Za-z][\w+-]*")
-CARGO_COMMANDS = ["add", "bench", "build", "check", "clean", "doc", "fetch", "install", "new", "package", "publish", "run", "test", "tree", "update"]
+CARGO_COMMANDS = [
+    "add",
+    "bench",
+    "build",
+    "check",
+    "clean",
+    "doc",
+    "fetch",
+    "install",
+    "new",
+    "package",
+    "publish",
+    "run",
+    "test",
+    "tree",
+    "update",
+]
 GO_COMMANDS = ["build", "get", "install", "run", "test"]
 # Accepted, but in no tool's help, or only in the help on another platform.
 UNLISTED = {

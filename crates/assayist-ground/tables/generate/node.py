@@ -33,7 +33,9 @@ def main() -> None:
             table.add(scope, members, [found["version"]])
     for path in arguments.types.rglob("*.d.ts"):
         text = re.sub(r"/\*.*?\*/", "", path.read_text(encoding="utf-8"), flags=re.DOTALL)
-        for name, body in re.findall(r"""^declare module ["']node:([\w/]+)["'] \{(.*?)^\}""", text, re.MULTILINE | re.DOTALL):
+        for name, body in re.findall(
+            r"""^declare module ["']node:([\w/]+)["'] \{(.*?)^\}""", text, re.MULTILINE | re.DOTALL
+        ):
             module = name if name in table.scopes else f"node:{name}"
             if module not in table.scopes:
                 table.mark(module, "open")

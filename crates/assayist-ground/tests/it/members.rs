@@ -25,18 +25,22 @@ fn a_wheel() {
         ("zq_kit/__init__.py", b"from .core import (\n    Table,\n    load as read,\n)\nfrom .extra import *\nLIMIT: int = 1\n"),
         ("zq_kit/core.py", b"class Base:\n    def size(self): ...\nclass Table(Base):\n    def rows(self):\n        local = 1\ndef load(): ...\n"),
         ("zq_kit/extra.py", b"def starred(): ...\n'''\ndef quoted(): ...\n'''\n"),
+        ("zq_kit/made.py", b"for name in NAMES:\n    globals()[name] = 1\n"),
+        ("zq_kit/made.pyi", b"NAMES: list\n"),
+        ("zq_kit/typed/__init__.py", b"from zq_kit.lazy import *\n"),
+        ("zq_kit/typed/__init__.pyi", b"one: int\n"),
         ("zq_kit/lazy.py", b"def __getattr__(name): ...\n"),
         ("zq_kit/native.cpython-312.so", b""),
     ];
     let source = "import zq_kit as z\nz.read, z.LIMIT, z.starred, z.lazy.any, z.native.any, z.core.load\nz.load, z.quoted\n\
-        t = z.Table()\nt.size(), t.rows(), t.local()\nimport zq_kit.gone";
+        t = z.Table()\nt.size(), t.rows(), t.local()\nimport zq_kit.gone\nz.made.any, z.typed.one, z.typed.two";
     check(
         Ecosystem::Pypi,
         ("zq-kit", "1.0"),
         files,
         Python,
         source,
-        &["zq_kit.load", "zq_kit.quoted", "zq_kit.Table.local", "zq_kit.gone"],
+        &["zq_kit.load", "zq_kit.quoted", "zq_kit.Table.local", "zq_kit.gone", "zq_kit.typed.two"],
     );
 }
 

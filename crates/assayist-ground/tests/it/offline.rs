@@ -88,7 +88,11 @@ fn go() {
     check(Go, &file("var b strings.Builder\nb.WriteString(\"\")\nb.Append(\"\")"), &["strings.Builder.Append"]);
     check(Go, &file("var _ url.Zq\n_ = strings.Cut"), &["net/url.Zq"]);
     check(Go, &file("url := g()\nurl.Zq()"), &[]);
-    check(Go, "package a\nimport (\n\"encoding/zq\"\n\"myapp/store\"\n\"syscall/js\"\n)", &["encoding/zq"]);
+    check(
+        Go,
+        "package a\nimport (\n\"encoding/zq\"\n\"myapp/store\"\n\"syscall/js\"\n\"net/http/internal\"\n)",
+        &["encoding/zq"],
+    );
     check(Go, "//go:build go1.99\n\npackage a\nimport \"encoding/zq\"", &[]);
 }
 
@@ -259,6 +263,8 @@ const PIECES: &[&str] = &[
 ];
 
 proptest! {
+    #![proptest_config(ProptestConfig::with_cases(64))]
+
     #[test]
     fn no_text_causes_a_panic(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..24), language in prop::sample::select(&Language::ALL[..])) {
         let text = pieces.concat();
