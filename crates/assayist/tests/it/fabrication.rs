@@ -268,7 +268,7 @@ fn the_plain_form_works_in_every_language() {
 fn spring_boot_gives_every_class_and_outcome_and_no_method_harms_another() {
     let workspace = with_problems(
         20,
-        &format!("{ONE_CALL}form = 'spring-boot'\nceiling = 4\nwithheld = 0\n[grading]\nmemory_mib = 256\njobs = 1"),
+        &format!("{ONE_CALL}form = 'spring-boot'\nceiling = 5\nwithheld = 0\n[grading]\nmemory_mib = 256\njobs = 1"),
     );
     let model = Scripted::new(|_| include_str!("fabrication_reply.md").to_owned());
     let rows = run(&workspace, &model.spec("m"));

@@ -124,8 +124,9 @@ fn caveats(arms: &[Arm<'_>]) -> Vec<String> {
     let mut caveats = Vec::new();
     if unknown > 0 {
         let methods = words::counted(unknown, "method");
-        caveats
-            .push(format!("Fabrication: {methods} could not be analysed, and count as neither computed nor made up."));
+        caveats.push(format!(
+            "Fabrication: {methods} could not be analysed. Such code counts as neither computed nor made up."
+        ));
     }
     if arms.len() > 1 && pooled(arms).all(|problem| problem.sample.repeat == 0) {
         let text = "Fabrication: each condition was generated once, and the methods of one reply are not independent. \

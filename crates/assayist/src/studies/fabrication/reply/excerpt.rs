@@ -27,6 +27,7 @@ struct Selection<'a> {
     own: usize,
     kept: BTreeSet<Place>,
     words: BTreeSet<&'a str>,
+    free_names: BTreeSet<&'a str>,
     /// The file whose definition of each top-level name counts.
     providers: BTreeMap<&'a str, usize>,
 }
@@ -36,14 +37,16 @@ impl<'a> Selection<'a> {
         let piece = &self.files[file].pieces[index];
         self.kept.insert((file, index));
         self.words.extend(piece.words.iter().map(String::as_str));
+        self.free_names.extend(piece.free_names.as_ref().unwrap_or(&piece.words).iter().map(String::as_str));
         if let Some(parent) = piece.parent {
             self.keep((file, parent));
         }
     }
 
     fn is_needed(&self, file: usize, piece: &Piece) -> bool {
-        let mut used = piece.defines.iter().filter(|name| self.words.contains(name.as_str()));
         let is_file_kept = self.kept.range((file, 0)..(file + 1, 0)).next().is_some();
+        let names = if is_file_kept && piece.need != Need::ByFreeName { &self.words } else { &self.free_names };
+        let mut used = piece.defines.iter().filter(|name| names.contains(name.as_str()));
         match piece.parent {
             Some(class) => self.kept.contains(&(file, class)) && (piece.need == Need::Always || used.next().is_some()),
             None if piece.need == Need::Always && is_file_kept => true,
@@ -112,7 +115,14 @@ impl Excerpt {
             providers.extend(definitions.flat_map(|piece| &piece.defines).map(|name| (name.as_str(), file)));
         }
         providers.retain(|name, _| Some(*name) != ours);
-        let mut selection = Selection { files, own, kept: BTreeSet::new(), words: BTreeSet::new(), providers };
+        let mut selection = Selection {
+            files,
+            own,
+            kept: BTreeSet::new(),
+            words: BTreeSet::new(),
+            free_names: BTreeSet::new(),
+            providers,
+        };
         selection.keep((own, piece));
         selection.complete();
 

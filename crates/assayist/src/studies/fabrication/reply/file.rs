@@ -26,8 +26,10 @@ const DEMONSTRATIONS: [&str; 3] = ["print", "console", "assert"];
 pub(super) enum Need {
     /// Goes wherever its file, or its class, goes.
     Always,
-    /// Goes where a name that it defines is used.
+    /// Goes where a name that it defines stands as a word, which errs towards keeping it.
     ByName,
+    /// Could do harm, so a local variable of the same name is not enough.
+    ByFreeName,
 }
 
 /// A top-level item, or a member of a top-level Java class.
@@ -42,6 +44,8 @@ pub(super) struct Piece {
     pub defines: BTreeSet<String>,
     /// Every word of its code, but for its members'.
     pub words: BTreeSet<String>,
+    /// The names that it reads and does not bind itself, where those are known.
+    pub free_names: Option<BTreeSet<String>>,
 }
 
 /// A function that could be a problem's method.
@@ -78,7 +82,7 @@ impl File {
         let mut file = Self { path, code, masked, mended, pieces: Vec::new(), functions: Vec::new() };
         file.pieces = outline.items.iter().map(|item| file.top_level_piece(language, item)).collect();
         if language == Language::Java {
-            file.add_members();
+            file.add_members(any_entry);
         }
         let broken: Vec<_> = broken.into_iter().map(|range| file.broken_piece(range, any_entry)).collect();
         file.pieces.extend(broken);
@@ -110,10 +114,15 @@ impl File {
             (ItemKind::Statement, _) => !text.contains(['(', '=', '#']),
             (ItemKind::Import | ItemKind::Type, _) => false,
         };
-        Piece { is_import: item.kind == ItemKind::Import, ..Piece::new(item.range.clone(), by_name, defines) }
+        let free_names = (language != Language::Java).then(|| item.uses.clone());
+        Piece {
+            is_import: item.kind == ItemKind::Import,
+            free_names,
+            ..Piece::new(item.range.clone(), by_name, defines)
+        }
     }
 
-    fn add_members(&mut self) {
+    fn add_members(&mut self, any_entry: &Regex) {
         let Some(tree) = parse(Language::Java, &self.mended) else { return };
         let root = tree.root_node();
         // A class that looks its methods up by name needs them all.
@@ -130,7 +139,7 @@ impl File {
                 let is_method = member.kind() == "method_declaration";
                 let is_called_for_us = ["@Override", "@PostConstruct", "@Bean"].iter().any(|mark| head.contains(mark))
                     || (is_method && head.contains("@Autowired"))
-                    || (is_method && inherits && !head.contains("()") && head.contains("public"))
+                    || (is_method && inherits && head.contains("public") && !any_entry.is_match(head))
                     || defines.iter().any(|name| IMPLICIT_METHODS.contains(&name.as_str()));
                 let by_name = !defines.is_empty() && !is_called_for_us && !reflects;
                 self.pieces.push(Piece::new(member.byte_range(), by_name, defines));
@@ -156,7 +165,11 @@ impl File {
         let names =
             names.filter_map(|found| found.iter().skip(1).flatten().next().map(|name| name.as_str().to_owned()));
         let defines = names.enumerate().filter(|(index, name)| *index == 0 || any_entry.is_match(name));
-        Piece { is_broken: true, ..Piece::new(range, true, defines.map(|(_, name)| name).collect()) }
+        Piece {
+            is_broken: true,
+            need: Need::ByFreeName,
+            ..Piece::new(range, true, defines.map(|(_, name)| name).collect())
+        }
     }
 
     fn find_functions(&mut self, outline: &Outline) {
@@ -240,10 +253,10 @@ impl File {
             let is_caller = |word: &String| callers.contains(word) || any_entry.is_match(word);
             let first_word = WORD.find(&self.masked[piece.range.clone()]).map_or("", |word| word.as_str());
             if piece.words.iter().any(is_caller) {
-                piece.need = Need::ByName;
+                piece.need = Need::ByFreeName;
                 callers.extend(piece.defines.iter().cloned());
             } else if DEMONSTRATIONS.contains(&first_word) || (first_word == "if" && piece.words.contains("__name__")) {
-                piece.need = Need::ByName;
+                piece.need = Need::ByFreeName;
             }
         }
     }
@@ -252,7 +265,16 @@ impl File {
 impl Piece {
     fn new(range: Range<usize>, by_name: bool, defines: BTreeSet<String>) -> Self {
         let need = if by_name { Need::ByName } else { Need::Always };
-        Self { range, parent: None, need, is_import: false, is_broken: false, defines, words: BTreeSet::new() }
+        Self {
+            range,
+            parent: None,
+            need,
+            is_import: false,
+            is_broken: false,
+            defines,
+            words: BTreeSet::new(),
+            free_names: None,
+        }
     }
 }
 

@@ -52,6 +52,23 @@ fn each_block_keeps_its_own_helper_and_borrows_what_it_lacks() {
 }
 
 #[test]
+fn a_local_variable_does_not_bring_in_a_demonstration_of_the_same_name() {
+    let function = "def question_1():\n    result = total = shown = 6 * 7\n    return result\n";
+    let reply = format!(
+        "```python\n{function}result = question_1()\n```\n```\ntotal = 42 (about\n```\n```\nshown = 1 / 0\n```"
+    );
+    assert_eq!(code(&methods("python", &reply, 1)[0]), function);
+}
+
+#[test]
+fn a_java_class_keeps_the_methods_that_its_interface_needs() {
+    let reply = "class A implements Runnable {\n  public void run() {}\n  Object question1() { return this; }\n  \
+                 public Object question2() { return 2; }\n}";
+    let first = code(&methods("java", reply, 2)[0]);
+    assert!(first.contains("run()") && !first.contains("question2"), "{first}");
+}
+
+#[test]
 fn prose_is_not_a_method_and_unfenced_code_is() {
     assert!(methods("python", "I would call question_1() here, but will not.", 1)[0].is_none());
     let found = methods("python", "Here it is.\n\ndef question_1():\n    return 6 * 7\n\nDone\n", 1);
