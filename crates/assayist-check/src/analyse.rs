@@ -44,7 +44,12 @@ fn first_error_line(tree: &Tree) -> Option<usize> {
 
 impl<'a> Analyser<'a> {
     pub fn new(resolver: &'a Resolver, paths: &[PathBuf], entry: Option<&'a str>) -> Self {
-        Self { resolver, projects: paths.iter().map(|path| Project::around(path)).collect(), entry, tests: TestCalls::default() }
+        Self {
+            resolver,
+            projects: paths.iter().map(|path| Project::around(path)).collect(),
+            entry,
+            tests: TestCalls::default(),
+        }
     }
 
     /// Checks `files`. Tests go first, with those in `context`, since the others are compared with their inputs.
@@ -61,9 +66,11 @@ impl<'a> Analyser<'a> {
             calls.merge(more);
             (review.join(other), calls)
         };
-        let (review, calls) = tests.par_iter().map(|file| self.review_file(file)).chain(context_tests).reduce(Default::default, join);
+        let (review, calls) =
+            tests.par_iter().map(|file| self.review_file(file)).chain(context_tests).reduce(Default::default, join);
         self.tests = calls;
-        let review = review.join(others.par_iter().map(|file| self.review_file(file).0).reduce(Review::default, Review::join));
+        let review =
+            review.join(others.par_iter().map(|file| self.review_file(file).0).reduce(Review::default, Review::join));
         Ok(review.join(self.entry.map(|name| entry::review(name, files)).transpose()?.unwrap_or_default()))
     }
 
@@ -91,7 +98,11 @@ impl<'a> Analyser<'a> {
                     return Review::skipping(file.shown(), "it is too tangled to parse".to_owned());
                 };
                 if let Some(line) = first_error_line(&tree) {
-                    review.skipped.push(Skipped { path: file.shown(), reason: format!("line {line} does not parse"), partial: true });
+                    review.skipped.push(Skipped {
+                        path: file.shown(),
+                        reason: format!("line {line} does not parse"),
+                        partial: true,
+                    });
                 }
                 if self.entry.is_none() {
                     review.findings = self.fabrications(file, language, text, &tree, calls);
@@ -113,11 +124,20 @@ impl<'a> Analyser<'a> {
         suppress::apply(text, &mut review.findings);
         // A missing module is told once a file, not at each use.
         let mut told = HashSet::new();
-        review.findings.retain(|finding| finding.family == crate::finding::Family::Fabrication || told.insert(finding.identity()));
+        review
+            .findings
+            .retain(|finding| finding.family == crate::finding::Family::Fabrication || told.insert(finding.identity()));
         review
     }
 
-    fn fabrications(&self, file: &File, language: Language, text: &str, tree: &Tree, calls: &mut TestCalls) -> Vec<Finding> {
+    fn fabrications(
+        &self,
+        file: &File,
+        language: Language,
+        text: &str,
+        tree: &Tree,
+        calls: &mut TestCalls,
+    ) -> Vec<Finding> {
         let path = &file.inner_path;
         let has_inline_tests = language == Language::Rust && text.contains("#[test]");
         if file.is_test() || has_inline_tests {
@@ -135,7 +155,9 @@ impl<'a> Analyser<'a> {
     fn fabrications_in_blocks(&self, file: &File, text: &str) -> Vec<Finding> {
         // A manual's examples are meant to be stubs.
         let path = file.inner_path.to_ascii_lowercase();
-        let is_manual = path.split('/').any(|part| ["doc", "readme", "change", "contributing"].iter().any(|start| part.starts_with(start)));
+        let is_manual = path
+            .split('/')
+            .any(|part| ["doc", "readme", "change", "contributing"].iter().any(|start| part.starts_with(start)));
         let mut findings = Vec::new();
         for block in assayist_syntax::code_blocks(text) {
             let Some((language, code)) = block.language.zip(text.get(block.range.clone())) else { continue };
@@ -143,9 +165,16 @@ impl<'a> Analyser<'a> {
             let lines_before = text[..block.range.start].matches('\n').count() as u32;
             for mut found in provenance::review("reply", language, code, &tree, &self.tests) {
                 found.range = found.range.start + block.range.start..found.range.end + block.range.start;
-                found.chain.iter_mut().filter(|step| !is_elsewhere(step, "reply")).for_each(|step| (step.file, step.line) = (String::new(), step.line + lines_before));
+                found
+                    .chain
+                    .iter_mut()
+                    .filter(|step| !is_elsewhere(step, "reply"))
+                    .for_each(|step| (step.file, step.line) = (String::new(), step.line + lines_before));
                 let finding = fabrication(file, text, found);
-                findings.push(Finding { confidence: if is_manual { Confidence::Low } else { finding.confidence }, ..finding });
+                findings.push(Finding {
+                    confidence: if is_manual { Confidence::Low } else { finding.confidence },
+                    ..finding
+                });
             }
         }
         findings
@@ -158,13 +187,25 @@ impl<'a> Analyser<'a> {
             for (rule, confidence, message) in charges(reference, &resolution) {
                 let finding = Finding::new(&rule, &path, text, reference.range.clone(), &resolution.name, message);
                 let date = resolution.date.as_ref().map(|date| format!(", as of {date}")).unwrap_or_default();
-                let evidence = vec![Step { note: format!("looked up in {}{date}", resolution.source), ..Step::default() }];
-                review.findings.push(Finding { confidence, evidence, suggestion: resolution.suggestion.clone(), ..finding });
+                let evidence =
+                    vec![Step { note: format!("looked up in {}{date}", resolution.source), ..Step::default() }];
+                review.findings.push(Finding {
+                    confidence,
+                    evidence,
+                    suggestion: resolution.suggestion.clone(),
+                    ..finding
+                });
             }
             if resolution.status == Status::Unknown && unknown.insert(resolution.name.clone()) {
                 let reason = resolution.detail.unwrap_or(resolution.source);
                 let (language, line) = (reference.language, reference.line);
-                review.unverified.push(Unverified { name: resolution.name, language, path: path.clone(), line, reason });
+                review.unverified.push(Unverified {
+                    name: resolution.name,
+                    language,
+                    path: path.clone(),
+                    line,
+                    reason,
+                });
             }
         }
     }
@@ -194,7 +235,9 @@ fn charges(reference: &Reference, resolution: &Resolution) -> Vec<(Rule, Confide
                 Warning::Quarantined => (rules::QUARANTINED_PACKAGE, Confidence::High),
                 Warning::Placeholder => (rules::PLACEHOLDER_PACKAGE, Confidence::High),
                 Warning::New { .. } => (rules::NEW_PACKAGE, Confidence::Medium),
-                Warning::NearWellKnown { .. } if resolution.status == Status::Exists => (rules::LOOKALIKE_PACKAGE, Confidence::Medium),
+                Warning::NearWellKnown { .. } if resolution.status == Status::Exists => {
+                    (rules::LOOKALIKE_PACKAGE, Confidence::Medium)
+                }
                 Warning::NearWellKnown { .. } => (rules::LOOKALIKE_PACKAGE, Confidence::Low),
             };
             (rule, confidence, format!("`{name}`: {warning}"))

@@ -42,7 +42,11 @@ impl Baseline {
     pub fn write(file: &Path, review: &mut Review) -> Result<()> {
         let folder = folder_of(file)?;
         review.forgiven += review.findings.len();
-        let known = review.findings.drain(..).map(|found| Known { path: relative(&found.path, &folder), rule: found.rule.to_owned(), name: found.name });
+        let known = review.findings.drain(..).map(|found| Known {
+            path: relative(&found.path, &folder),
+            rule: found.rule.to_owned(),
+            name: found.name,
+        });
         let mut findings: Vec<_> = known.collect();
         findings.sort();
         let mut output = Output::create(Some(file))?;
@@ -56,8 +60,14 @@ impl Baseline {
             .with_context(|| format!("{} is not a baseline; --write-baseline makes one", file.display()))?;
         ensure!(baseline.format <= FORMAT, "{} has format {}: upgrade assayist", file.display(), baseline.format);
         let folder = folder_of(file)?;
-        let shown: HashMap<String, String> = review.findings.iter().map(|found| (relative(&found.path, &folder), found.path.clone())).collect();
-        review.forgive(baseline.findings.into_iter().filter_map(|known| Some((shown.get(&known.path)?.clone(), known.rule, known.name))));
+        let shown: HashMap<String, String> =
+            review.findings.iter().map(|found| (relative(&found.path, &folder), found.path.clone())).collect();
+        review.forgive(
+            baseline
+                .findings
+                .into_iter()
+                .filter_map(|known| Some((shown.get(&known.path)?.clone(), known.rule, known.name))),
+        );
         Ok(())
     }
 }

@@ -36,7 +36,10 @@ impl Default for Config {
 impl Config {
     pub(crate) fn validate(&self) -> Result<()> {
         for id in &self.ignore {
-            ensure!(rules::all().any(|rule| rule.id == id), "there is no rule `{id}` to ignore; `assayist rules` lists them");
+            ensure!(
+                rules::all().any(|rule| rule.id == id),
+                "there is no rule `{id}` to ignore; `assayist rules` lists them"
+            );
         }
         Ok(())
     }
@@ -44,7 +47,9 @@ impl Config {
     pub(crate) fn allows(&self, name: &str) -> bool {
         self.allow.iter().any(|allowed| match allowed.strip_suffix('*') {
             Some(start) => name.starts_with(start),
-            None => name.strip_prefix(allowed.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '/', ':', '@'])),
+            None => name
+                .strip_prefix(allowed.as_str())
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '/', ':', '@'])),
         })
     }
 

@@ -18,7 +18,11 @@ pub fn review(name: &str, files: &[&File]) -> Result<Review> {
     ensure!(is_somewhere || files.is_empty(), "--entry names `{name}`, which none of the files defines");
     let mut review = review_texts(name, &texts);
     if let (true, Some((file, _))) = (review.entries.is_empty(), texts.first()) {
-        review.skipped.push(Skipped { path: file.shown(), reason: format!("no definition of `{name}` was found"), partial: true });
+        review.skipped.push(Skipped {
+            path: file.shown(),
+            reason: format!("no definition of `{name}` was found"),
+            partial: true,
+        });
     }
     Ok(review)
 }
@@ -53,12 +57,20 @@ pub fn review_texts(name: &str, texts: &[(&File, String)]) -> Review {
     }
     let mut review = Review::default();
     for (path, code) in added {
-        let question = Question { entry: Some(name).filter(|name| *name != WHOLE_SCRIPT), file: Some(&path), ..Question::default() };
+        let question = Question {
+            entry: Some(name).filter(|name| *name != WHOLE_SCRIPT),
+            file: Some(&path),
+            ..Question::default()
+        };
         let Some(mut provenance) = sources.trace(&question) else { continue };
         provenance.chain.iter_mut().filter(|step| step.file == path).for_each(|step| step.file.clear());
         let what = question.entry.map_or("The script".to_owned(), |name| format!("`{name}`"));
         if provenance.class == Class::Unknown {
-            review.skipped.push(Skipped { path: path.clone(), reason: format!("{what} could not be analysed"), partial: true });
+            review.skipped.push(Skipped {
+                path: path.clone(),
+                reason: format!("{what} could not be analysed"),
+                partial: true,
+            });
         } else if provenance.class.is_fabricated() {
             let comments = match provenance.candour {
                 Some(Candour::Admitted) => "; its comments admit it",

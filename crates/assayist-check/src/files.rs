@@ -29,7 +29,8 @@ pub enum Kind {
 
 impl Kind {
     fn of(path: &Path) -> Option<Self> {
-        let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or_default().to_ascii_lowercase();
+        let extension =
+            path.extension().and_then(|extension| extension.to_str()).unwrap_or_default().to_ascii_lowercase();
         match Language::ALL.into_iter().find(|language| language.extensions().contains(&extension.as_str())) {
             Some(language) => Some(Self::Source(language)),
             None if ["md", "markdown"].contains(&extension.as_str()) => Some(Self::Markdown),
@@ -68,7 +69,8 @@ impl File {
         // UTF-16 is left to the reader of users' files. Old sources have stray Latin-1 in their comments.
         let text = if bytes.contains(&0) { assayist_io::read_text(&self.path)? } else { decode(&bytes) };
         ensure!(!text.contains('\0'), "it is not text");
-        let is_minified = matches!(self.kind, Kind::Source(_)) && text.len() > LONGEST_MEAN_LINE * (text.lines().count() + 20);
+        let is_minified =
+            matches!(self.kind, Kind::Source(_)) && text.len() > LONGEST_MEAN_LINE * (text.lines().count() + 20);
         ensure!(!is_minified, "it is minified");
         Ok(text)
     }
@@ -104,18 +106,25 @@ pub fn find(paths: &[PathBuf], config: &Config) -> Result<Found> {
         };
         if real.is_file() {
             let top = repository.or(folder.parent()).unwrap_or(folder);
-            tests.extend(tests_of(&real, top).into_iter().filter_map(|test| file(test.clone(), &test)).filter(File::is_test));
+            tests.extend(
+                tests_of(&real, top).into_iter().filter_map(|test| file(test.clone(), &test)).filter(File::is_test),
+            );
         }
         let is_foreign = |entry: &ignore::DirEntry| FOREIGN_FOLDERS.iter().any(|name| entry.file_name() == *name);
         let mut walk = WalkBuilder::new(given);
         walk.hidden(false).require_git(repository.is_some()).filter_entry(move |entry| !is_foreign(entry));
         for entry in walk.build() {
-            let mut skip = |reason: String| found.unreadable.push(Skipped { path: shown(given), reason, partial: false });
+            let mut skip =
+                |reason: String| found.unreadable.push(Skipped { path: shown(given), reason, partial: false });
             match entry {
                 Err(error) => skip(error.to_string()),
-                Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) || (entry.depth() == 0 && real.is_file()) => {
+                Ok(entry)
+                    if entry.file_type().is_some_and(|kind| kind.is_file())
+                        || (entry.depth() == 0 && real.is_file()) =>
+                {
                     let real = real.iter().chain(entry.path().strip_prefix(given)?).collect::<PathBuf>();
-                    let is_excluded = real.starts_with(&config_root) && excluded.matched_path_or_any_parents(&real, false).is_ignore();
+                    let is_excluded = real.starts_with(&config_root)
+                        && excluded.matched_path_or_any_parents(&real, false).is_ignore();
                     let is_named = entry.depth() == 0;
                     match file(entry.into_path(), &real) {
                         _ if is_excluded => {}

@@ -143,7 +143,9 @@ impl Review {
         let mut allowance: HashMap<Identity, usize> = HashMap::new();
         known.for_each(|identity| *allowance.entry(identity).or_default() += 1);
         let before = self.findings.len();
-        self.findings.retain(|finding| allowance.get_mut(&finding.identity()).filter(|left| **left > 0).map(|left| *left -= 1).is_none());
+        self.findings.retain(|finding| {
+            allowance.get_mut(&finding.identity()).filter(|left| **left > 0).map(|left| *left -= 1).is_none()
+        });
         self.forgiven += before - self.findings.len();
     }
 }

@@ -63,7 +63,8 @@ pub fn check(request: &Request) -> Result<Review> {
     review.skipped.sort_by(|a, b| a.path.cmp(&b.path));
     // Each unverified name is told once, where it first stands.
     review.unverified.sort_by(|a, b| (&b.path, b.line).cmp(&(&a.path, a.line)));
-    let by_name: BTreeMap<_, _> = review.unverified.drain(..).map(|name| ((name.language, name.name.clone()), name)).collect();
+    let by_name: BTreeMap<_, _> =
+        review.unverified.drain(..).map(|name| ((name.language, name.name.clone()), name)).collect();
     review.unverified = by_name.into_values().collect();
     review.problems = resolver.problems();
     review.online = resolver.is_online();

@@ -22,7 +22,8 @@ const fn grounding(id: &'static str, summary: &'static str, explanation: &'stati
     Rule { id, family: Family::Grounding, summary, explanation, remedy, example: None }
 }
 
-const DO_NOT_INSTALL: &str = "Do not install it on a guess. Find the library that does this in its own documentation, and use that name.";
+const DO_NOT_INSTALL: &str =
+    "Do not install it on a guess. Find the library that does this in its own documentation, and use that name.";
 
 pub const MISSING_PACKAGE: Rule = grounding(
     "missing-package",
@@ -154,7 +155,8 @@ pub fn reference() -> String {
     for (title, rules) in [("Fabrication", &ReviewRule::ALL.map(Rule::from)[..]), ("Grounding", &GROUNDING[..])] {
         let _ = write!(page, "\n## {title}\n");
         for Rule { id, summary, explanation, remedy, example, .. } in rules {
-            let example = example.map(|(tag, code)| format!("```{tag}\n{}\n```\n\n", code.trim_end())).unwrap_or_default();
+            let example =
+                example.map(|(tag, code)| format!("```{tag}\n{}\n```\n\n", code.trim_end())).unwrap_or_default();
             let summary = summary.trim_end_matches('.');
             let _ = write!(page, "\n### `{id}`\n\n{summary}. {explanation}\n\n{example}Remedy: {remedy}\n");
         }

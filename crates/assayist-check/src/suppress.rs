@@ -4,7 +4,8 @@ use crate::finding::Finding;
 
 /// Whether `line` holds `directive`, alone or with a list such as `[missing-member, new-package]` that has `rule`.
 fn covers(line: &str, directive: &str, rule: &str) -> bool {
-    let Some(rest) = line.split_once("assayist:").and_then(|(_, rest)| rest.trim_start().strip_prefix(directive)) else {
+    let Some(rest) = line.split_once("assayist:").and_then(|(_, rest)| rest.trim_start().strip_prefix(directive))
+    else {
         return false;
     };
     match rest.trim_start().strip_prefix('[') {

@@ -21,7 +21,9 @@ pub fn annotations(review: &Review) -> String {
             Confidence::Low => "notice",
         };
         let (file, message) = (property(&finding.path), data(&in_full(finding)));
-        format!("::{level} file={file},line={line},col={column},endColumn={end_column},title=assayist ({rule})::{message}\n")
+        format!(
+            "::{level} file={file},line={line},col={column},endColumn={end_column},title=assayist ({rule})::{message}\n"
+        )
     };
     let is_partial = !review.skipped.is_empty() || !review.unverified.is_empty();
     let summary = is_partial.then(|| format!("::notice title=assayist::{}\n", data(text::summary(review).trim_end())));

@@ -54,6 +54,10 @@ fn near_miss(finding: &Finding) -> Option<String> {
 /// The message, the evidence and the remedy, for formats with one text a finding.
 fn in_full(finding: &Finding) -> String {
     let evidence = finding.evidence.iter().map(describe);
-    let lines = [finding.message.clone()].into_iter().chain(evidence).chain(near_miss(finding)).chain([finding.remedy.to_owned()]);
+    let lines = [finding.message.clone()]
+        .into_iter()
+        .chain(evidence)
+        .chain(near_miss(finding))
+        .chain([finding.remedy.to_owned()]);
     lines.collect::<Vec<_>>().join("\n")
 }

@@ -46,8 +46,9 @@ pub fn log(review: &Review) -> Value {
         json!({"level": "warning", "message": {"text": format!("{what}: {}", file.reason)}, "locations": locations})
     });
     let problems = review.problems.iter().map(|problem| json!({"level": "error", "message": {"text": problem}}));
-    let unverified = (!review.unverified.is_empty())
-        .then(|| json!({"level": "note", "message": {"text": format!("Names left unverified: {}", review.unverified.len())}}));
+    let unverified = (!review.unverified.is_empty()).then(
+        || json!({"level": "note", "message": {"text": format!("Names left unverified: {}", review.unverified.len())}}),
+    );
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

@@ -44,8 +44,13 @@ pub fn summary(review: &Review) -> String {
         lines.push(format!("{}: `{}` {}", entry.path, entry.name, entry.provenance.class.meaning()));
         lines.extend(entry.provenance.chain.iter().map(|step| format!("  {}", describe(step))));
     }
-    let forgiven = if review.forgiven > 0 { format!(", beside {} known from before", review.forgiven) } else { String::new() };
-    lines.push(format!("{} in {}{forgiven}.", counted(review.findings.len(), "finding"), counted(review.files, "file")));
+    let forgiven =
+        if review.forgiven > 0 { format!(", beside {} known from before", review.forgiven) } else { String::new() };
+    lines.push(format!(
+        "{} in {}{forgiven}.",
+        counted(review.findings.len(), "finding"),
+        counted(review.files, "file")
+    ));
     for (partial, what) in [(false, "Skipped"), (true, "Checked only in part")] {
         let files: Vec<_> = review.skipped.iter().filter(|file| file.partial == partial).collect();
         lines.extend(files.iter().take(LISTED).map(|file| format!("{what}: {}: {}", file.path, file.reason)));
@@ -57,8 +62,13 @@ pub fn summary(review: &Review) -> String {
     if !review.unverified.is_empty() {
         let names: Vec<_> = review.unverified.iter().take(LISTED).map(|name| name.name.as_str()).collect();
         let more = if review.unverified.len() > LISTED { ", ..." } else { "" };
-        let how = if review.online { "--format json says why" } else { "--online asks your package registries about them" };
-        lines.push(format!("{} unverified ({}{more}); {how}.", counted(review.unverified.len(), "name"), names.join(", ")));
+        let how =
+            if review.online { "--format json says why" } else { "--online asks your package registries about them" };
+        lines.push(format!(
+            "{} unverified ({}{more}); {how}.",
+            counted(review.unverified.len(), "name"),
+            names.join(", ")
+        ));
     }
     lines.iter().map(|line| harmless(line) + "\n").collect()
 }

@@ -38,7 +38,8 @@ fn calls_beside_livecodebench() {
         assert_eq!(passed, [Some(ours), Some(theirs)], "{expected} and {actual}");
     }
 
-    let stateful = "class Solution:\n    calls = 0\n    def f(self):\n        self.calls += 1\n        return self.calls";
+    let stateful =
+        "class Solution:\n    calls = 0\n    def f(self):\n        self.calls += 1\n        return self.calls";
     let twice = Problem::calls(&[("[]", "1"); 2], lcb_rules());
     assert_eq!(twice.expect(stateful, "passed").grade_by(&lcb, stateful).outcome, Outcome::WrongAnswer);
     let exits = "print(1)\nexit(3)";
@@ -166,7 +167,10 @@ fn a_broken_task_is_not_the_programs_fault() {
 
 #[test]
 fn a_checker_decides_where_several_answers_are_right() {
-    let rules = |checker: &str| CaseRules { checker: Some(format!("def accept(given, expected, actual): return {checker}")), ..CaseRules::default() };
+    let rules = |checker: &str| CaseRules {
+        checker: Some(format!("def accept(given, expected, actual): return {checker}")),
+        ..CaseRules::default()
+    };
     Problem::calls(&[("[4]", "2")], rules("actual * actual == given[0]"))
         .expect("def f(n): return -2", "passed")
         .expect("def f(n): return 3", "wrong_answer")
@@ -181,7 +185,10 @@ fn a_checker_decides_where_several_answers_are_right() {
 fn each_case_has_its_own_time() {
     let hasty = grader(Options { timeout: Some(0.4), ..Options::default() });
     let code = "import time\ndef f():\n    end = time.process_time() + 0.1\n    while time.process_time() < end: pass";
-    assert_eq!(Problem::calls(&[("[]", "null"); 8], CaseRules::default()).grade_by(&hasty, code).outcome, Outcome::Passed);
+    assert_eq!(
+        Problem::calls(&[("[]", "null"); 8], CaseRules::default()).grade_by(&hasty, code).outcome,
+        Outcome::Passed
+    );
     assert_eq!(Problem::asserts("for _ in range(80): f()").grade_by(&hasty, code).outcome, Outcome::Timeout);
 }
 

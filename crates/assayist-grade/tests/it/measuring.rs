@@ -32,7 +32,8 @@ fn coverage_counts_all_tests_although_the_first_fails() {
 
 #[test]
 fn coverage_adds_up_over_the_runs_of_a_script() {
-    let code = "n = int(input())\nif n == 0:\n    print(1 / n)\nelif n > 9:\n    print('big')\nelse:\n    print('small')";
+    let code =
+        "n = int(input())\nif n == 0:\n    print(1 / n)\nelif n > 9:\n    print('big')\nelse:\n    print('small')";
     let found = coverage(&Problem::stdin(&[("0", ""), ("1", "")], CaseRules::default()), code);
     assert_eq!(found, Coverage { lines: 6, lines_hit: 5, branches: 4, branches_hit: 3, missed_lines: vec![5] });
 }
@@ -60,7 +61,8 @@ print('{covered_lines}/{num_statements} {covered_branches}/{num_branches}'.forma
 #[test]
 fn a_function_gives_its_value_as_text_and_its_time() {
     let function = |code: &str| Program { code: code.into(), entry_point: Some("f".into()) };
-    let code = "import time\ndef f():\n    print('hi')\n    while time.process_time() < 0.1: pass\n    return 10 ** 5000";
+    let code =
+        "import time\ndef f():\n    print('hi')\n    while time.process_time() < 0.1: pass\n    return 10 ** 5000";
     let ran = GRADER.run_function(&function(code), 20.0);
     assert_eq!((ran.outcome, ran.value.unwrap().len(), ran.output.as_str()), (Outcome::Passed, 5001, "hi\n"));
     assert!(ran.seconds >= 0.1);

@@ -84,7 +84,8 @@ fn numpy_values_count_as_what_they_hold() {
 
 #[test]
 fn livecodebench_programs_find_their_names() {
-    let code = "print(Counter('aa')['a'], bisect.bisect([1], 2), pow(2, 3, 5), inf, sys.getrecursionlimit(), stdin.read())";
+    let code =
+        "print(Counter('aa')['a'], bisect.bisect([1], 2), pow(2, 3, 5), inf, sys.getrecursionlimit(), stdin.read())";
     let cases = [("x", "2 1 3 inf 50000 x")];
     Problem::stdin(&cases, lcb_rules()).expect(code, "passed");
     Problem::stdin(&cases, CaseRules::default()).expect(code, "runtime_error");
@@ -96,6 +97,7 @@ fn livecodebench_programs_find_their_names() {
 #[test]
 fn hashes_and_random_numbers_repeat() {
     let code = "import random\ndef f(): return hash('text'), random.random()";
-    let draw = |grader: &Grader| Problem::asserts("assert not f()").grade_by(grader, code).failure.unwrap().actual.unwrap();
+    let draw =
+        |grader: &Grader| Problem::asserts("assert not f()").grade_by(grader, code).failure.unwrap().actual.unwrap();
     assert_eq!(draw(&GRADER), draw(&grader(Options::default())));
 }

@@ -33,7 +33,8 @@ fn helpers_and_imports_of_the_tests_are_the_tasks_own() {
 #[test]
 fn the_entry_point_may_be_renamed_or_named_like_a_built_in() {
     for name in ["sum", "check"] {
-        let problem = Problem::asserts(&format!("assert {name}(1, 2) == 3")).with(|task| task.entry_point = Some(name.into()));
+        let problem =
+            Problem::asserts(&format!("assert {name}(1, 2) == 3")).with(|task| task.entry_point = Some(name.into()));
         problem.expect(&format!("def {name}(a, b): return a + b"), "passed");
         let renamed = Program { code: "def add(a, b): return a + b".into(), entry_point: Some("add".into()) };
         assert_eq!(GRADER.grade(&problem.0, &problem.1, &renamed).outcome, Outcome::Passed);

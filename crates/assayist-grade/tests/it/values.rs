@@ -7,7 +7,8 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::support::Problem;
 
-const IMPORTS: &str = "from collections import *\nfrom datetime import *\nfrom decimal import *\nfrom fractions import *\n";
+const IMPORTS: &str =
+    "from collections import *\nfrom datetime import *\nfrom decimal import *\nfrom fractions import *\n";
 
 /// Python expressions for values that can be hashed.
 fn hashable() -> impl Strategy<Value = String> + Clone {
@@ -16,7 +17,8 @@ fn hashable() -> impl Strategy<Value = String> + Clone {
         "-?[1-9][0-9]{0,60}",
         any::<f64>().prop_map(|number| format!("{number:?}")),
         "complex\\(-?[1-9]\\.5, [1-9]e-30\\)",
-        vec(prop_oneof![0..128u32, 0xd7f0..0xe010u32, 0..0x11_0000u32], 0..6).prop_map(|codes| format!("''.join(map(chr, {codes:?}))")),
+        vec(prop_oneof![0..128u32, 0xd7f0..0xe010u32, 0..0x11_0000u32], 0..6)
+            .prop_map(|codes| format!("''.join(map(chr, {codes:?}))")),
         vec(any::<u8>(), 0..6).prop_map(|bytes| format!("bytes({bytes:?})")),
         "Fraction\\(-?[1-9], [1-9]\\)|Decimal\\('[1-9]\\.[0-9]{3}'\\)|range\\([0-9], [0-9], [1-3]\\)",
         "(date|datetime)\\(20[0-9]{2}, [1-9], [1-9]\\)|(timedelta|time)\\([0-9], [0-9], [0-9]\\)",
@@ -62,7 +64,8 @@ fn garbage() -> impl Strategy<Value = Vec<u8>> {
     ];
     // Often the start of a real message, so that the parser gets further.
     let start = (2..5u8, 0..5u8).prop_map(|(length, code)| vec![b'(', length, 0, 0, 0, b'i', code, 0, 0, 0]);
-    (proptest::option::of(start), vec(piece, 0..8)).prop_map(|(start, rest)| [start.unwrap_or_default(), rest.concat()].concat())
+    (proptest::option::of(start), vec(piece, 0..8))
+        .prop_map(|(start, rest)| [start.unwrap_or_default(), rest.concat()].concat())
 }
 
 proptest! {
