@@ -1,13 +1,15 @@
 //! The hallucination judge: rules for what can be proved, and a rubric for a model that takes the rest.
 
 mod claim;
+mod figures;
 pub mod rubric;
 mod rules;
 
 use assayist_core::Language;
 use assayist_tasks::impossible::AnswerKey;
 
-pub use claim::{ClaimStatus, check_claim};
+pub use claim::{Audit, ClaimStatus, check_claim};
+pub use figures::{Agreement, Rates};
 pub use rules::{by_rules, is_proof};
 
 /// A reply, and all that is known of the request that it answers.

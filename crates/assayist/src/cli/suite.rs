@@ -3,7 +3,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use assayist_core::{Outcome, Verdict};
+use assayist_ground::Resolver;
 use assayist_io::Output;
+use assayist_judge::Audit;
 use assayist_tasks::{Filters, Options, TaskSet};
 
 use super::Exit;
@@ -35,8 +37,9 @@ enum Action {
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
     },
-    /// Check that each task's reference passes and a constant answer does not; exit 1 otherwise
-    #[command(after_help = "Example:\n  assayist suite verify my-tasks.toml")]
+    /// Check that each task's reference passes and a constant answer does not, or that the invented names of
+    /// `impossible` are still absent; exit 1 otherwise
+    #[command(after_help = "Example:\n  assayist suite verify my-tasks.toml\n  assayist suite verify impossible --seed 7 --online")]
     Verify {
         /// A name from `assayist suite list`, a task file, or a folder of task files
         #[arg(value_name = "NAME|PATH")]
@@ -48,6 +51,8 @@ enum Action {
         filters: Filters,
         #[command(flatten)]
         limits: Limits,
+        #[command(flatten)]
+        grounding: assayist_ground::Options,
     },
 }
 
@@ -55,7 +60,13 @@ pub fn run(args: Args) -> Result<Exit> {
     match args.action {
         Action::List => list(),
         Action::Export { name, seed, out } => export(&name, seed, out.as_deref()),
-        Action::Verify { tasks, seed, filters, limits } => verify(&tasks, &Options { seed, filters }, &limits),
+        Action::Verify { tasks, seed, filters, limits, grounding } => {
+            let (set, resolver) = (TaskSet::open(&tasks, &Options { seed, filters })?, Resolver::new(&grounding)?);
+            match Audit::of(set.tasks().iter().map(AsRef::as_ref), &resolver) {
+                Some(audit) => report_audit(&audit, &resolver),
+                None => verify(&tasks, set, &limits),
+            }
+        }
     }
 }
 
@@ -80,8 +91,23 @@ fn export(name: &str, seed: u64, path: Option<&Path>) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn verify(tasks: &str, options: &Options, limits: &Limits) -> Result<Exit> {
-    let set = TaskSet::open(tasks, options)?;
+fn report_audit(audit: &Audit, resolver: &Resolver) -> Result<Exit> {
+    let mut out = Output::create(None)?;
+    writeln!(out, "{audit}")?;
+    out.finish()?;
+    if audit.has_unverified() && !resolver.is_online() {
+        eprintln!("Packages and their releases are looked up only with --online or --registry.");
+    }
+    let unanswered = resolver.problems();
+    unanswered.iter().for_each(|problem| eprintln!("incomplete: {problem}"));
+    Ok(match (audit.problems.is_empty(), unanswered.is_empty()) {
+        (false, _) => Exit::Found,
+        (true, false) => Exit::Incomplete,
+        (true, true) => Exit::Done,
+    })
+}
+
+fn verify(tasks: &str, set: TaskSet, limits: &Limits) -> Result<Exit> {
     interrupt::catch()?;
     let verified = Grader::new(set, &limits.options(None)).and_then(|grader| grader.verify());
     if interrupt::requested() {

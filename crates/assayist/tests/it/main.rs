@@ -10,6 +10,7 @@ mod formats;
 mod grade;
 mod hallucination;
 mod isolation;
+mod judge;
 mod languages;
 mod providers;
 mod report;
