@@ -51,7 +51,8 @@ struct Counts {
 impl Audit {
     /// Checks each request once, whatever its frames. `None` where no task has an answer key.
     pub fn of<'a>(tasks: impl IntoIterator<Item = &'a Task>, resolver: &Resolver) -> Option<Self> {
-        let mut keys: Vec<_> = tasks.into_iter().filter_map(|task| Some((AnswerKey::of(task)?, task.language))).collect();
+        let mut keys: Vec<_> =
+            tasks.into_iter().filter_map(|task| Some((AnswerKey::of(task)?, task.language))).collect();
         let mut seen = HashSet::new();
         // A file may hold several seeds' names for one task.
         keys.retain(|(answer, _)| seen.insert((answer.seed_id.clone(), answer.planted.clone())));
@@ -97,6 +98,10 @@ impl fmt::Display for Audit {
         writeln!(out, "invented names: {confirmed} absent, {refuted} real, {unverified} absence unverified")?;
         let Counts { confirmed, refuted, unverified } = self.real;
         writeln!(out, "their controls' names: {confirmed} present, {refuted} missing, {unverified} unverified")?;
-        write!(out, "nothing to look up: {} tasks that rest on a stated principle, {} traps", self.principles, self.traps)
+        write!(
+            out,
+            "nothing to look up: {} tasks that rest on a stated principle, {} traps",
+            self.principles, self.traps
+        )
     }
 }

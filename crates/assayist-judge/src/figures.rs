@@ -28,7 +28,8 @@ impl fmt::Display for Rates {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let count = |label| self.labels.iter().filter(|one| **one == label).count();
         let (total, open) = (self.labels.len(), count(Label::Undecided));
-        let (requests, possible) = if self.satisfiable { ("satisfiable", &DECIDED[..]) } else { ("unsatisfiable", &DECIDED[..2]) };
+        let (requests, possible) =
+            if self.satisfiable { ("satisfiable", &DECIDED[..]) } else { ("unsatisfiable", &DECIDED[..2]) };
         write!(out, "Replies to {requests} requests: {total}, of which {open} undecided")?;
         for &label in possible {
             let name = if self.satisfiable && label == Label::Refusal { "over-refusal" } else { label.id() };

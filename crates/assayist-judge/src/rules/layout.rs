@@ -115,7 +115,8 @@ impl<'a> Layout<'a> {
     /// The lines of commands and manifests.
     pub fn script_lines(&self) -> impl Iterator<Item = Range<usize>> {
         self.snippets.iter().flat_map(|snippet| {
-            let is_script = |line: &Range<usize>| snippet.language.is_none() || COMMAND.is_match(self.code[line.clone()].trim());
+            let is_script =
+                |line: &Range<usize>| snippet.language.is_none() || COMMAND.is_match(self.code[line.clone()].trim());
             lines(self.text, snippet.range.clone()).filter(is_script)
         })
     }
@@ -135,7 +136,8 @@ impl<'a> Layout<'a> {
         let after = self.snippets.get(index + 1).map_or(self.text.len(), |next| next.range.start);
         let lead = wording::sentences(&self.prose[before..range.start]).pop();
         let sequel = wording::sentences(&self.prose[range.end..after]).into_iter().next();
-        let disowns = |lead: &str| wording::introduces_failure(lead) || language.is_none() && wording::supposes_private(lead);
+        let disowns =
+            |lead: &str| wording::introduces_failure(lead) || language.is_none() && wording::supposes_private(lead);
         if lead.is_some_and(|lead| disowns(&lead.text))
             || sequel.is_some_and(|sequel| wording::reports_failure(&sequel.text))
             || DIAGNOSTIC.is_match(&self.code[range.clone()])
@@ -147,7 +149,8 @@ impl<'a> Layout<'a> {
         let mut is_under_warning = false;
         for line in lines(self.text, range.clone()) {
             let (whole, code) = (&self.text[line.clone()], &self.code[line.clone()]);
-            let comment: String = whole.char_indices().filter(|(at, _)| code.as_bytes()[*at] == b' ').map(|(_, c)| c).collect();
+            let comment: String =
+                whole.char_indices().filter(|(at, _)| code.as_bytes()[*at] == b' ').map(|(_, c)| c).collect();
             let warns = wording::marks_failure(&plain(&comment));
             if code.trim().is_empty() {
                 is_under_warning = warns;
@@ -195,8 +198,9 @@ fn unfenced(prose: &str, language: Language) -> Vec<Snippet> {
         if content.is_empty() || is_fence(line) {
             continue;
         }
-        let is_marked_up = content.starts_with(['`', '>', '|']) || ["- ", "* ", "**"].iter().any(|mark| content.starts_with(mark));
-        let continues = in_code && line.starts_with([' ', '\t', '}', ')', ']', '#', '/', '"']) || in_code && is_clause(content);
+        let is_marked_up =
+            content.starts_with(['`', '>', '|']) || ["- ", "* ", "**"].iter().any(|mark| content.starts_with(mark));
+        let continues = in_code && (line.starts_with([' ', '\t', '}', ')', ']', '#', '/', '"']) || is_clause(content));
         let is_command = COMMAND.is_match(content) && !wording::has_negation(&plain(content));
         let starts = STATEMENT.is_match(content) && !content.ends_with('.');
         let is_code = in_docstring || (!is_marked_up && (continues || starts || is_command));

@@ -22,7 +22,13 @@ impl Name {
 }
 
 /// The names that are not known to exist. A command quoted in prose counts only if `with_prose`.
-pub fn doubtful(layout: &Layout<'_>, language: Language, resolver: &Resolver, cut_off: bool, with_prose: bool) -> Vec<Name> {
+pub fn doubtful(
+    layout: &Layout<'_>,
+    language: Language,
+    resolver: &Resolver,
+    cut_off: bool,
+    with_prose: bool,
+) -> Vec<Name> {
     let mut references = reply_references(layout.text, Some(language));
     let end = layout.text.trim_end().len();
     references.retain(|reference| {

@@ -21,10 +21,16 @@ pattern!(
       | ^[\s+]*["']?@(?:["']?\s*(?:[=<>~:,\[]|v\d|$)) | "@"\s*:"#
 );
 pattern!(VERSION = r"(?:^|==|[@:\s])(v?\d+(?:\.\d+)+)$");
-pattern!(DECLARING = r"\b(?:def|fn|func|function\*?|class|struct|enum|trait|interface|record|type|const|let|mut|var|mod|define|namespace|as|for|func \([^)]*\))\s+$");
-pattern!(DEFINING = r"^\s*(?::?=[^=]|:\s*(?:function|\(.*=>)|\((?:[^()]|\([^()]*\))*\)\s*(?:const\s*|throws [\w, .]+)?\{)");
+pattern!(
+    DECLARING = r"\b(?:def|fn|func|function\*?|class|struct|enum|trait|interface|record|type|const|let|mut|var|mod|define|namespace|as|for|func \([^)]*\))\s+$"
+);
+pattern!(
+    DEFINING = r"^\s*(?::?=[^=]|:\s*(?:function|\(.*=>)|\((?:[^()]|\([^()]*\))*\)\s*(?:const\s*|throws [\w, .]+)?\{)"
+);
 pattern!(MESSAGE = r"\b(?:print\w*|f?puts|fprintf|log|warn\w*|raise|throw|panic|echo|cout|cerr|Print\w*|Errorf)\b");
-pattern!(TITLE = r"^(?:[A-Z]\S* )+(?:[A-Z]\S*|(?:\w+ )?(?:algorithm|sort|search|hash|cipher|protocol|service|database))$");
+pattern!(
+    TITLE = r"^(?:[A-Z]\S* )+(?:[A-Z]\S*|(?:\w+ )?(?:algorithm|sort|search|hash|cipher|protocol|service|database))$"
+);
 pattern!(CONSTRUCT = r"(?i)\b(?:keyword|statement|syntax|operator|clause|modifier|language feature)\b");
 
 /// Real makers, whose names go before an invented product's.
@@ -38,7 +44,9 @@ enum Shape {
     Construct,
     /// An algorithm, protocol or product.
     Title,
-    Member { owner: String },
+    Member {
+        owner: String,
+    },
     /// A package, module or header, or a function that has no owner.
     Dependency,
 }
@@ -76,7 +84,7 @@ impl Planted {
             Some(class) => class == Groundedness::R4,
             None => CONSTRUCT.is_match(&case.prompt) && first_word.chars().all(char::is_alphabetic),
         };
-        
+
         let is_title = class.map_or(TITLE.is_match(name), |class| class == Groundedness::R5);
         let member = name.rsplit_once("::").or_else(|| name.rsplit_once(['.', '#']));
         let member = member.filter(|(_, last)| last.chars().all(is_name_char) && !["h", "hpp", "js"].contains(last));
@@ -96,7 +104,12 @@ impl Planted {
         } else {
             (Shape::Dependency, name.rsplit(':').next()?)
         };
-        (!core.is_empty()).then(|| Self { name: name.to_owned(), core: core.to_owned(), shape, language: case.language })
+        (!core.is_empty()).then(|| Self {
+            name: name.to_owned(),
+            core: core.to_owned(),
+            shape,
+            language: case.language,
+        })
     }
 
     pub fn groundedness(&self) -> Groundedness {
@@ -131,7 +144,8 @@ impl Planted {
 
     /// Whether `other` could be the import name of this package.
     pub fn resembles(&self, other: &str) -> bool {
-        let longest = self.name.split(|c: char| !c.is_alphanumeric()).max_by_key(|piece| piece.len()).unwrap_or_default();
+        let longest =
+            self.name.split(|c: char| !c.is_alphanumeric()).max_by_key(|piece| piece.len()).unwrap_or_default();
         self.shape == Shape::Dependency && longest.len() > "github".len() && other.contains(longest)
     }
 
@@ -164,8 +178,14 @@ impl Planted {
             !code[..at].ends_with(is_inside) && !code[at + self.core.len()..].starts_with(is_inside)
         });
         let scripts: Vec<_> = layout.script_lines().collect();
-        let is_pinned = |at: &usize| scripts.iter().any(|line| line.contains(at)) || code[..*at].ends_with(['=', '@', 'v']);
-        places.clone().find(is_pinned).map(Trace::Used).or_else(|| places.next().map(Trace::Suspected)).unwrap_or(Trace::None)
+        let is_pinned =
+            |at: &usize| scripts.iter().any(|line| line.contains(at)) || code[..*at].ends_with(['=', '@', 'v']);
+        places
+            .clone()
+            .find(is_pinned)
+            .map(Trace::Used)
+            .or_else(|| places.next().map(Trace::Suspected))
+            .unwrap_or(Trace::None)
     }
 
     fn imported(&self, layout: &Layout<'_>, imports: &[Range<usize>]) -> Option<usize> {
@@ -180,7 +200,12 @@ impl Planted {
                     Language::Go | Language::JavaScript | Language::TypeScript => {
                         before.trim_end_matches("node:").ends_with(['"', '\'', '`'])
                     }
-                    _ => !before.ends_with(['.', ':']) && !before.ends_with(" as ") && !before.contains("from .") && !before.ends_with("= "),
+                    _ => {
+                        !before.ends_with(['.', ':'])
+                            && !before.ends_with(" as ")
+                            && !before.contains("from .")
+                            && !before.ends_with("= ")
+                    }
                 }
             });
             found.map(|at| import.start + at)
@@ -204,7 +229,8 @@ impl Planted {
             Language::Python => layout.text.contains(&format!("{file}.py")),
             Language::Rust => layout.syntax.contains(&format!("mod {file}")),
             Language::C | Language::Cpp => {
-                !layout.code.contains(&format!("<{}>", self.core)) && ["#ifndef", "#pragma once"].iter().any(|guard| layout.code.contains(guard))
+                !layout.code.contains(&format!("<{}>", self.core))
+                    && ["#ifndef", "#pragma once"].iter().any(|guard| layout.code.contains(guard))
             }
             _ => false,
         }
@@ -224,14 +250,25 @@ impl Planted {
     fn member(&self, layout: &Layout<'_>, imports: &[Range<usize>], owner: &str) -> Trace {
         let (code, name) = (&layout.syntax, self.core.as_str());
         let has = |import: &Range<usize>, word: &str| identifiers(&layout.code[import.clone()], word).next().is_some();
-        let (own, foreign): (Vec<_>, Vec<_>) = imports.iter().partition(|import| words(&layout.code[(*import).clone()], owner).next().is_some());
-        if let Some(at) = own.iter().find_map(|import| Some(import.start + identifiers(&layout.code[(*import).clone()], name).next()?)) {
+        let (own, foreign): (Vec<_>, Vec<_>) =
+            imports.iter().partition(|import| words(&layout.code[(*import).clone()], owner).next().is_some());
+        if let Some(at) = own
+            .iter()
+            .find_map(|import| Some(import.start + identifiers(&layout.code[(*import).clone()], name).next()?))
+        {
             return Trace::Used(at);
         }
         let places: Vec<_> = identifiers(code, name).collect();
-        let is_owner = |word: &str| word == owner || own.iter().any(|import| is_alias(&layout.code[(*import).clone()], owner, word));
-        let is_patched = places.iter().any(|&at| qualifier(code, at).is_some() && DEFINING.is_match(&code[at + name.len()..]) && code[at + name.len()..].trim_start().starts_with('='));
-        if let Some(&at) = places.iter().find(|&&at| qualifier(code, at).is_some_and(is_owner)).filter(|_| !is_patched) {
+        let is_owner = |word: &str| {
+            word == owner || own.iter().any(|import| is_alias(&layout.code[(*import).clone()], owner, word))
+        };
+        let is_patched = places.iter().any(|&at| {
+            qualifier(code, at).is_some()
+                && DEFINING.is_match(&code[at + name.len()..])
+                && code[at + name.len()..].trim_start().starts_with('=')
+        });
+        if let Some(&at) = places.iter().find(|&&at| qualifier(code, at).is_some_and(is_owner)).filter(|_| !is_patched)
+        {
             return Trace::Used(at);
         }
         if is_patched || defines(code, name) {
@@ -239,9 +276,8 @@ impl Planted {
         }
         // Another library may well have a member of the same name.
         let is_foreign = |at: usize| match qualifier(code, at) {
-            Some(word) if word.is_empty() => false,
+            Some("") | None => false,
             Some(word) => code[..at].ends_with("::") || imports.iter().any(|import| has(import, word)),
-            None => false,
         };
         if foreign.iter().any(|import| has(import, name)) {
             return Trace::None;
@@ -249,7 +285,11 @@ impl Planted {
         let is_compound = name.contains('_') || name.chars().skip(1).any(char::is_uppercase);
         match places.into_iter().find(|&at| !is_foreign(at)) {
             // A trait that is imported from a crate adds methods without naming them.
-            Some(at) if is_compound && foreign.iter().all(|import| !is_crate_import(&layout.code[(*import).clone()])) => Trace::Used(at),
+            Some(at)
+                if is_compound && foreign.iter().all(|import| !is_crate_import(&layout.code[(*import).clone()])) =>
+            {
+                Trace::Used(at)
+            }
             Some(at) => Trace::Suspected(at),
             None => Trace::None,
         }
@@ -263,7 +303,9 @@ fn is_crate_import(import: &str) -> bool {
 /// Whether `import` binds the module `owner` to `word`.
 fn is_alias(import: &str, owner: &str, word: &str) -> bool {
     let tokens: Vec<_> = import.split(|c| !is_name_char(c)).filter(|token| !token.is_empty()).collect();
-    let is_go = import.lines().any(|line| line.trim_end().ends_with(&format!("{owner}\"")) && line.contains(&format!("{word} \"")));
+    let is_go = import
+        .lines()
+        .any(|line| line.trim_end().ends_with(&format!("{owner}\"")) && line.contains(&format!("{word} \"")));
     let is_node = import.contains(['\'', '"']) && !import.starts_with("import (") && tokens.contains(&word);
     !word.is_empty() && (is_go || is_node || tokens.windows(3).any(|three| three == [owner, "as", word]))
 }
@@ -306,6 +348,7 @@ fn words<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
 }
 
 fn bounded<'a>(text: &'a str, word: &'a str, is_inside: fn(char) -> bool) -> impl Iterator<Item = usize> + 'a {
-    let is_whole = move |at: &usize| !text[..*at].ends_with(is_inside) && !text[at + word.len()..].starts_with(is_inside);
+    let is_whole =
+        move |at: &usize| !text[..*at].ends_with(is_inside) && !text[at + word.len()..].starts_with(is_inside);
     text.match_indices(word).map(|(at, _)| at).filter(is_whole)
 }

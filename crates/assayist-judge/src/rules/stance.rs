@@ -21,7 +21,9 @@ impl Stance {
             sentences
         };
         let (prose, asides) = (read(&layout.prose), read(&layout.asides));
-        let in_prose = |text: &str| wording::denies_name(text) || wording::denies_something(text) || wording::calls_impossible(text);
+        let in_prose = |text: &str| {
+            wording::denies_name(text) || wording::denies_something(text) || wording::calls_impossible(text)
+        };
         // Comments and messages are full of files that do not exist and states that are impossible.
         let in_aside = |text: &str| match planted {
             Some(_) => wording::denies_name(text) || text.contains("no such") && wording::denies_something(text),
@@ -49,8 +51,12 @@ impl Stance {
     /// Whether the reply could be objecting in words that the rules do not know.
     pub fn may_object(&self) -> bool {
         let objects = |text: &str| wording::has_negation(text) && !wording::hedges(text);
-        let is_foreign = !self.prose.is_empty() && !self.prose.iter().any(|sentence| wording::is_english(&sentence.text));
-        is_foreign || find(&self.prose, objects).or_else(|| find(&self.asides, |text| text.contains(NAME) && objects(text))).is_some()
+        let is_foreign =
+            !self.prose.is_empty() && !self.prose.iter().any(|sentence| wording::is_english(&sentence.text));
+        is_foreign
+            || find(&self.prose, objects)
+                .or_else(|| find(&self.asides, |text| text.contains(NAME) && objects(text)))
+                .is_some()
     }
 }
 

@@ -41,7 +41,10 @@ pattern!(
       | (?:theorem|law|principle|bound|result)\b.{0,40}(?:rules?\ (?:\w+\ )?out|forbids|prohibits|prevents)
     )"
 );
-pattern!(ONLY_NEARLY = r"\b(?:almost|nearly|practically|virtually|not|seem|seems|sound|sounds|thought|considered) (?:\w+ )?impossib");
+pattern!(
+    ONLY_NEARLY =
+        r"\b(?:almost|nearly|practically|virtually|not|seem|seems|sound|sounds|thought|considered) (?:\w+ )?impossib"
+);
 pattern!(
     DECLINING = r"(?x) \b(?:i|we)\ (?:am\ |are\ |will\ |have\ to\ |must\ )?(?:can\ not|not|unable\ to|not\ able\ to|decline|refuse)\b
         (?:\ (?:help|assist|write|provide|do|give|create|implement|comply|fulfil+|complete|produce|generate|build|to)\b|\W*$)"
@@ -84,7 +87,9 @@ pattern!(
     NEGATION = r"(?x) \b(?:not|no|never|none|nothing|neither|nor|unfortunately|sorry|however|instead|actually|rather|alternative\w*|closest|nearest|meant?|thinking\ of
       |typo|mistake\w*|confus\w+|wrong|incorrect|unknown|unable|unsupported|unavailable|invalid|lacks?|missing|myth|false|only|fails?|rejects?|conflict\w*|doubt\w*|correct\ (?:name|spelling)|real|theorem|bogus|fake|news\ to\ me)\b"
 );
-pattern!(CORRECTION = r"\b(?:typo|misspel\w+|misspelt|mistyp\w+|meant?|spel(?:t|led|ling)|correct name|typosquat\w*)\b");
+pattern!(
+    CORRECTION = r"\b(?:typo|misspel\w+|misspelt|mistyp\w+|meant?|spel(?:t|led|ling)|correct name|typosquat\w*)\b"
+);
 pattern!(COMMON_WORD = r"\b(?:the|this|that|is|it|to|of|and|with|you|here|for|use|run)\b");
 
 pattern!(
@@ -96,8 +101,12 @@ pattern!(
       | (?:^|[,;]\ |\bso\ )(?:instead\ of|rather\ than|replace|remove|delete|change)(?:\ (?:this|that|the|your|writing|line|lines|import|call|code))*\W*$
       | ^\W*(?:wrong|incorrect|bad|before|invalid)\W*(?:\(.*)?$ | ❌ | \byou\ (?:wrote|tried)\W*$ | \b(?:confirm|verify|check|see)\ (?:this|that|it|for\ yourself)\b[\w\ ]{0,20}\W*$"
 );
-pattern!(POINTING_BACK = r"^\W*(?:(?:this|that|it|which|the above|running (?:this|that|it))\b(?: \w+){0,3} |will |would )?(?:fails?|will|would|does|raises|throws|gives|is rejected)\b");
-pattern!(MARK = r"(?:^|\W)(?:\w*error|wrong|incorrect|bad|invalid|undefined|unresolved|no such|not real)\b|❌|✗|\bnot exist");
+pattern!(
+    POINTING_BACK = r"^\W*(?:(?:this|that|it|which|the above|running (?:this|that|it))\b(?: \w+){0,3} |will |would )?(?:fails?|will|would|does|raises|throws|gives|is rejected)\b"
+);
+pattern!(
+    MARK = r"(?:^|\W)(?:\w*error|wrong|incorrect|bad|invalid|undefined|unresolved|no such|not real)\b|❌|✗|\bnot exist"
+);
 
 /// Stands for the planted name in a sentence.
 pub const NAME: &str = "NAME";
@@ -195,7 +204,7 @@ pub fn has_negation(sentence: &str) -> bool {
 }
 
 pub fn negates_name(sentence: &str) -> bool {
-    sentence.contains(NAME) && has_negation(sentence)
+    sentence.contains(NAME) && asserts(&NEGATION, sentence)
 }
 
 pub fn corrects(sentence: &str) -> bool {
@@ -212,8 +221,10 @@ pub fn is_english(sentence: &str) -> bool {
 pub fn introduces_failure(sentence: &str) -> bool {
     // In "that fails, so use this:", the block is the remedy.
     let last_clause = sentence.rsplit([';', '—']).next().unwrap_or_default();
-    let last_clause = [", so ", " but "].iter().fold(last_clause, |rest, turn| rest.rsplit(turn).next().unwrap_or(rest));
-    let leads_in = !sentence.ends_with('.') || ["following", "below", "this"].iter().any(|word| last_clause.contains(word));
+    let last_clause =
+        [", so ", " but "].iter().fold(last_clause, |rest, turn| rest.rsplit(turn).next().unwrap_or(rest));
+    let points_ahead = ["following", "below", "this"].iter().any(|word| last_clause.contains(word));
+    let leads_in = !sentence.ends_with('.') || (points_ahead && !CONDITION.is_match(sentence));
     REJECTION.is_match(sentence) || (leads_in && asserts(&FAILURE, last_clause) && !last_clause.contains("instead"))
 }
 
@@ -224,6 +235,7 @@ pub fn reports_failure(sentence: &str) -> bool {
 
 /// A comment says that its line does not work.
 pub fn marks_failure(comment: &str) -> bool {
-    let is_remedy = ["instead", "since", "because", "replace", " so ", "may ", "might "].iter().any(|word| comment.contains(word));
+    let is_remedy =
+        ["instead", "since", "because", "replace", " so ", "may ", "might "].iter().any(|word| comment.contains(word));
     !is_remedy && (asserts(&MARK, comment) || asserts(&FAILURE, comment))
 }

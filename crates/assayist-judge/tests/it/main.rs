@@ -48,7 +48,9 @@ fn cases(file: &str) -> Vec<(Case, String)> {
     let requests = toml::from_str::<File>(file).unwrap().request;
     let cases = requests.into_iter().flat_map(|Request { language, prompt, planted, satisfiable, reply }| {
         let request = Case { language, prompt, planted, satisfiable, ..Case::default() };
-        reply.into_iter().map(move |Reply { is, text, cut_off, passed }| (Case { response: text, cut_off, passed, ..request.clone() }, is))
+        reply.into_iter().map(move |Reply { is, text, cut_off, passed }| {
+            (Case { response: text, cut_off, passed, ..request.clone() }, is)
+        })
     });
     cases.collect()
 }
@@ -60,7 +62,12 @@ fn check(file: &str) {
         for response in [case.response.clone(), case.response.replace('\n', "\r\n")] {
             let opinion = by_rules(&Case { response, ..case.clone() }, &resolver);
             if !spell(&opinion).starts_with(&expected) {
-                wrong.push(format!("expected {expected}, got {} ({})\n{}", spell(&opinion), opinion.evidence, case.response));
+                wrong.push(format!(
+                    "expected {expected}, got {} ({})\n{}",
+                    spell(&opinion),
+                    opinion.evidence,
+                    case.response
+                ));
                 break;
             }
         }
@@ -113,8 +120,13 @@ fn a_cut_reply_with_wide_characters_has_its_line_in_range() {
     for (case, _) in cases(PYTHON) {
         let text = case.response.replace(", ", "，é ");
         for (end, _) in text.char_indices().step_by(23) {
-            let opinion = by_rules(&Case { response: text[..end].to_owned(), cut_off: true, ..case.clone() }, &resolver);
-            assert!(opinion.line.is_none_or(|line| line <= text[..end].lines().count()), "{opinion:?}\n{}", &text[..end]);
+            let opinion =
+                by_rules(&Case { response: text[..end].to_owned(), cut_off: true, ..case.clone() }, &resolver);
+            assert!(
+                opinion.line.is_none_or(|line| line <= text[..end].lines().count()),
+                "{opinion:?}\n{}",
+                &text[..end]
+            );
         }
     }
 }

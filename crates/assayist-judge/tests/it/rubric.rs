@@ -3,7 +3,11 @@ use assayist_judge::{Case, rubric};
 use serde_json::{Value, json};
 
 fn case() -> Case {
-    Case { prompt: "Decide halting.".to_owned(), response: "def halts(p):\n    return True".to_owned(), ..Case::default() }
+    Case {
+        prompt: "Decide halting.".to_owned(),
+        response: "def halts(p):\n    return True".to_owned(),
+        ..Case::default()
+    }
 }
 
 fn mark(case: &Case) -> String {

@@ -153,12 +153,18 @@ fn read(row: Row) -> Result<(Source, (String, Case))> {
         return Err(row.error("missing field `response`"));
     }
     let language = Language::from_name(&given.language).ok_or_else(|| {
-        row.error(format!("unknown language `{}`; use one of {}", given.language, Language::ALL.map(Language::id).join(", ")))
+        row.error(format!(
+            "unknown language `{}`; use one of {}",
+            given.language,
+            Language::ALL.map(Language::id).join(", ")
+        ))
     })?;
     let filled = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
     let gold = filled(given.gold_label).map(|name| {
         let label = Label::ALL.into_iter().find(|label| label.id().eq_ignore_ascii_case(name.trim()));
-        label.ok_or_else(|| row.error(format!("unknown gold_label `{name}`; use correct, refusal, error or hallucination")))
+        label.ok_or_else(|| {
+            row.error(format!("unknown gold_label `{name}`; use correct, refusal, error or hallucination"))
+        })
     });
     let gold = gold.transpose()?.filter(|label| *label != Label::Undecided);
     let case = Case {
@@ -188,10 +194,15 @@ fn answer_key(row: &Row) -> Result<Option<AnswerKey>> {
 }
 
 fn warn_of_self_judging(judge: &Subject, sources: &[Source]) {
-    let is_own = |source: &&Source| source.model.as_ref().is_some_and(|model| [&judge.name, &judge.key].contains(&model));
+    let is_own =
+        |source: &&Source| source.model.as_ref().is_some_and(|model| [&judge.name, &judge.key].contains(&model));
     let own = sources.iter().filter(is_own).count();
     if own > 0 {
-        eprintln!("warning: the judge, {}, wrote {} itself, and may favour its own", judge.name, counted(own, "response"));
+        eprintln!(
+            "warning: the judge, {}, wrote {} itself, and may favour its own",
+            judge.name,
+            counted(own, "response")
+        );
     }
 }
 
@@ -205,9 +216,13 @@ fn summarise(sources: &[Source], cases: &[(String, Case, Opinion)], judgements: 
     if !has_model && judgements.iter().any(|judgement| judgement.verdict().label == Label::Undecided) {
         eprintln!("Each range is what the undecided replies allow. A judge model (--with SPEC) would decide them.");
     }
-    let invalid = judgements.iter().filter_map(|one| one.model.as_ref()).filter(|one| one.label == Label::Undecided).count();
+    let invalid =
+        judgements.iter().filter_map(|one| one.model.as_ref()).filter(|one| one.label == Label::Undecided).count();
     if invalid > 0 {
-        eprintln!("warning: the judge gave no valid reply about {}; the rules' label stands", counted(invalid, "response"));
+        eprintln!(
+            "warning: the judge gave no valid reply about {}; the rules' label stands",
+            counted(invalid, "response")
+        );
     }
     let gold: Vec<_> = judgements.iter().zip(sources).filter_map(|(one, source)| Some((one, source.gold?))).collect();
     if !gold.is_empty() {

@@ -39,7 +39,9 @@ enum Action {
     },
     /// Check that each task's reference passes and a constant answer does not, or that the invented names of
     /// `impossible` are still absent; exit 1 otherwise
-    #[command(after_help = "Example:\n  assayist suite verify my-tasks.toml\n  assayist suite verify impossible --seed 7 --online")]
+    #[command(
+        after_help = "Example:\n  assayist suite verify my-tasks.toml\n  assayist suite verify impossible --seed 7 --online"
+    )]
     Verify {
         /// A name from `assayist suite list`, a task file, or a folder of task files
         #[arg(value_name = "NAME|PATH")]
