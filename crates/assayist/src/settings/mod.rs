@@ -156,7 +156,7 @@ impl Settings {
         settings.fabrication.locate_in(folder);
         for tasks in &mut settings.tasks {
             let beside = folder.join(&*tasks);
-            if beside.is_file() {
+            if beside.exists() {
                 *tasks = beside.to_string_lossy().into_owned();
             }
         }
