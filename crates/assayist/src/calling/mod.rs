@@ -227,6 +227,7 @@ impl Caller {
     }
 
     /// Frees the embedded model's weights.
+    #[cfg(feature = "local")]
     pub fn unload(&self) {
         *lock(&self.embedded) = None;
     }
