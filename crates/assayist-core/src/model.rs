@@ -1,6 +1,7 @@
 //! The seam between the pipeline and whatever writes replies. Run folders store these types, so new fields need defaults.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -30,6 +31,9 @@ pub trait Ledger: Sync {
 
     /// Tells the user what is being waited for.
     fn status(&self, text: &str);
+
+    /// The time that the remaining requests will take, from a model whose replies end together and so say little of it.
+    fn expect(&self, _time_left: Duration) {}
 }
 
 /// Why no further request can succeed: a bad key, an empty quota, a full disk. The text names the remedy.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::cache::Cache;
 use crate::engine::Engine;
 use crate::network::{Chunk, STEP_TOKENS};
-use crate::sequence::Sequence;
+use crate::sequence::{Sequence, likely_tokens};
 
 const MOST_SEQUENCES: usize = 64;
 
@@ -65,13 +65,17 @@ impl<'a> Batch<'a> {
             self.step()?;
             if last_status.is_none_or(|last| last.elapsed() >= STATUS_INTERVAL) {
                 last_status = Some(Instant::now());
-                self.report(started.elapsed());
+                self.report(started.elapsed(), &requests[requests.len() - waiting.len()..]);
             }
         }
         Ok(())
     }
 
-    fn report(&self, elapsed: Duration) {
+    fn report(&self, elapsed: Duration, waiting: &[Request]) {
+        // In a full batch, a token costs about the same to read as to write.
+        let under_way = self.sequences.iter().map(Sequence::likely_tokens_left);
+        let left: usize = under_way.chain(waiting.iter().map(likely_tokens)).sum();
+        self.ledger.expect(elapsed.mul_f64(left as f64 / (self.tokens_read + self.tokens_written).max(1) as f64));
         let [read, written] = [self.tokens_read, self.tokens_written].map(|count| count as f64 / elapsed.as_secs_f64());
         let under_way = self.sequences.len();
         self.ledger.status(&format!("{written:.0} tokens/s written, {read:.0} read, {under_way} replies under way"));

@@ -1,7 +1,7 @@
 //! Progress on standard error: a bar on a terminal, an occasional line in a log.
 
 use std::io::IsTerminal;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
@@ -12,6 +12,8 @@ pub struct Progress {
     bar: ProgressBar,
     /// When the last line was logged; `None` on a terminal.
     logged: Option<Mutex<Instant>>,
+    /// The worker's own estimate of the time left, where it gives one.
+    expected: Arc<Mutex<Option<Duration>>>,
 }
 
 impl Progress {
@@ -24,10 +26,15 @@ impl Progress {
         } else {
             "{prefix} {pos} {wide_msg}"
         };
+        let expected = Arc::default();
         if let Ok(style) = ProgressStyle::with_template(template) {
-            bar.set_style(style.with_key("left", |state: &indicatif::ProgressState, out: &mut dyn std::fmt::Write| {
-                let _ = out.write_str(&time_left(state.pos(), state.len(), state.elapsed()));
-            }));
+            let expected = Arc::clone(&expected);
+            bar.set_style(style.with_key(
+                "left",
+                move |state: &indicatif::ProgressState, out: &mut dyn std::fmt::Write| {
+                    let _ = out.write_str(&time_left(&expected, state.pos(), state.len(), state.elapsed()));
+                },
+            ));
         }
         if let Some(total) = total {
             bar.set_length(total);
@@ -36,7 +43,7 @@ impl Progress {
         if on_terminal {
             bar.enable_steady_tick(Duration::from_millis(500));
         }
-        Self { bar, logged: (!on_terminal).then(|| Mutex::new(Instant::now())) }
+        Self { bar, logged: (!on_terminal).then(|| Mutex::new(Instant::now())), expected }
     }
 
     pub fn advance(&self) {
@@ -49,6 +56,10 @@ impl Progress {
         self.log();
     }
 
+    pub fn expect(&self, time_left: Duration) {
+        *self.expected.lock().unwrap_or_else(PoisonError::into_inner) = Some(time_left);
+    }
+
     fn log(&self) {
         let Some(Ok(mut logged)) = self.logged.as_ref().map(Mutex::try_lock) else { return };
         if logged.elapsed() < LOG_INTERVAL {
@@ -57,7 +68,7 @@ impl Progress {
         *logged = Instant::now();
         let bar = &self.bar;
         let total = bar.length().map(|total| format!("/{total}")).unwrap_or_default();
-        let left = time_left(bar.position(), bar.length(), bar.elapsed());
+        let left = time_left(&self.expected, bar.position(), bar.length(), bar.elapsed());
         let line = format!("{} {}{total} {left} {}", bar.prefix(), bar.position(), bar.message());
         eprintln!("{}", line.trim_end());
     }
@@ -70,13 +81,11 @@ impl Drop for Progress {
 }
 
 /// From the mean rate so far: replies arrive in bursts, which make a recent rate swing wildly.
-fn time_left(done: u64, total: Option<u64>, elapsed: Duration) -> String {
-    match total {
-        Some(total) if done > 0 => {
-            format!("(about {} left)", HumanDuration(elapsed.mul_f64(total.saturating_sub(done) as f64 / done as f64)))
-        }
-        _ => String::new(),
-    }
+fn time_left(expected: &Mutex<Option<Duration>>, done: u64, total: Option<u64>, elapsed: Duration) -> String {
+    let at_mean_rate =
+        total.filter(|_| done > 0).map(|total| elapsed.mul_f64(total.saturating_sub(done) as f64 / done as f64));
+    let left = expected.lock().unwrap_or_else(PoisonError::into_inner).or(at_mean_rate);
+    left.map(|left| format!("(about {} left)", HumanDuration(left))).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -84,8 +93,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_estimate_follows_the_mean_rate() {
-        assert_eq!(time_left(10, Some(40), Duration::from_secs(60)), "(about 3 minutes left)");
-        assert_eq!(time_left(0, Some(40), Duration::from_secs(60)), "");
+    fn the_estimate_follows_the_mean_rate_unless_the_worker_gives_one() {
+        let (minute, none) = (Duration::from_secs(60), Mutex::default());
+        assert_eq!(time_left(&none, 10, Some(40), minute), "(about 3 minutes left)");
+        assert_eq!(time_left(&none, 0, Some(40), minute), "");
+        assert_eq!(time_left(&Mutex::new(Some(5 * minute)), 0, Some(40), minute), "(about 5 minutes left)");
     }
 }

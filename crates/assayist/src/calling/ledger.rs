@@ -141,4 +141,8 @@ impl Ledger for StoreLedger<'_> {
     fn status(&self, text: &str) {
         self.progress.status(text);
     }
+
+    fn expect(&self, time_left: std::time::Duration) {
+        self.progress.expect(time_left);
+    }
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::{ModelEntry, SamplingSettings, Settings};
 
 const LOCAL_MAX_TOKENS: u32 = 768;
-const LOCAL_DEMONSTRATION_MAX_TOKENS: u32 = 200;
+const LOCAL_DEMONSTRATION_MAX_TOKENS: u32 = 150;
 
 #[derive(Clone)]
 pub struct Subject {
