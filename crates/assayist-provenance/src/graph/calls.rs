@@ -250,7 +250,11 @@ impl<'a> Builder<'a> {
     fn library_call(&mut self, meaning: Option<Meaning>, arguments: &'a [Expr], site: &Site<'a>) -> Id {
         let (operands, span) = (site.operands(), site.span);
         let kind = match (meaning, site.receiver, site.arguments.as_slice()) {
-            (Some(Meaning::Log), ..) => return NOTHING,
+            (Some(Meaning::Log), ..) => {
+                let message = self.node(Kind::Collection, operands, span);
+                self.output(Channel::Log, message, span);
+                return NOTHING;
+            }
             (Some(Meaning::Exit), ..) => {
                 let message = self.node(Kind::Collection, operands, span);
                 return self.throw(message, span);

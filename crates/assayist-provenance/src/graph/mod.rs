@@ -110,6 +110,7 @@ pub(crate) struct Instance {
 pub(crate) enum Channel {
     Setter,
     Print,
+    Log,
     Throw,
 }
 

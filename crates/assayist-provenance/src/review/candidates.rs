@@ -7,11 +7,14 @@ use assayist_core::Language;
 use regex::Regex;
 use tree_sitter::Node;
 
-use super::{TestCalls, wording};
+use super::wording::Promise;
+use super::{TestCalls, acts, admissions, wording};
 use crate::comments::pattern;
 use crate::lower::{Role, Roles, last_identifier, parameter_holder};
 
-/// A longer function whose last statement makes a call is taken to compute its result.
+/// A longer function is taken to do something.
+const MOST_LINES: usize = 40;
+const MOST_CALLS: usize = 4;
 const SHORT_LINES: usize = 12;
 
 /// A function, and what its surroundings say about it.
@@ -21,14 +24,16 @@ pub(super) struct Candidate<'a> {
     pub name_node: Node<'a>,
     /// The comments, attributes and decorators above it.
     pub preamble: Range<usize>,
-    pub setting: Setting,
+    pub setting: Setting<'a>,
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Setting {
+pub(super) struct Setting<'a> {
     /// Its class has a base or an interface, or it is an alternative for another platform.
     pub may_be_imposed: bool,
     pub is_method: bool,
+    /// The name of the class around it.
+    pub class: &'a str,
 }
 
 pub(super) struct Search<'a> {
@@ -41,7 +46,7 @@ impl<'a> Search<'a> {
     pub fn candidates(&self, root: Node<'a>) -> Vec<Candidate<'a>> {
         let roles = Roles::of(self.language);
         let hints: Vec<usize> =
-            wording::admission_hints().find_iter(&self.code.to_ascii_lowercase()).map(|hint| hint.start()).collect();
+            admissions::hints().find_iter(&self.code.to_ascii_lowercase()).map(|hint| hint.start()).collect();
         let has_hint = |range: Range<usize>| {
             hints.get(hints.partition_point(|hint| *hint < range.start)).is_some_and(|hint| *hint < range.end)
         };
@@ -49,7 +54,7 @@ impl<'a> Search<'a> {
         let is_for_a_platform = self.language == Language::Go && self.code.contains("//go:build");
         let mut found = Vec::new();
         let mut cursor = root.walk();
-        let mut pending = vec![(root, Setting { may_be_imposed: is_for_a_platform, is_method: false }, None)];
+        let mut pending = vec![(root, Setting { may_be_imposed: is_for_a_platform, ..Setting::default() }, None)];
         while let Some((parent, setting, inherited_start)) = pending.pop() {
             let mut preamble_start = inherited_start;
             for node in parent.named_children(&mut cursor) {
@@ -119,10 +124,11 @@ impl<'a> Search<'a> {
     }
 
     /// `None` for a class that is not meant to be real.
-    fn class_setting(&self, class: Node, name: &str, outer: Setting) -> Option<Setting> {
+    fn class_setting(&self, class: Node, name: &str, outer: Setting) -> Option<Setting<'a>> {
         let body = class.child_by_field_name("body")?;
         let header = self.code.get(class.start_byte()..body.start_byte())?;
-        if class.child_by_field_name(name).is_some_and(|name| wording::is_named_as_pretence(self.text(name))) {
+        let class = class.child_by_field_name(name).map_or("", |name| self.text(name));
+        if wording::is_named_as_pretence(class) {
             return None;
         }
         let has_base = match self.language {
@@ -132,7 +138,34 @@ impl<'a> Search<'a> {
                 .split_whitespace()
                 .any(|word| ["extends", "implements", "for", "trait", "interface", "abstract"].contains(&word)),
         };
-        Some(Setting { may_be_imposed: outer.may_be_imposed || has_base, is_method: true })
+        Some(Setting { may_be_imposed: outer.may_be_imposed || has_base, is_method: true, class })
+    }
+
+    /// Whether its text leaves room for a finding. Most functions make too many calls, or claim and admit nothing.
+    fn may_be_hollow(&self, name: &str, body: &str, preamble: &str, hinted: bool) -> bool {
+        static FILLER: LazyLock<Regex> =
+            LazyLock::new(|| pattern("[rR]and|_distribution|[sS]leep|[dD]elay|setTimeout|time\\.After|uccess"));
+        static DATA: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?-u)\b(?:[0-9][0-9.]|[2-9])|["']\w+["'],"#));
+        let calls = |code| acts::working_calls(self.language, code);
+        let description = if self.language == Language::Python { body } else { preamble };
+        let promise = || wording::promise(name).or_else(|| wording::described_promise(description));
+        let last_line =
+            body.trim_end_matches(['}', ';', ' ', '\t', '\n', '\r']).lines().next_back().unwrap_or_default();
+        match calls(body).take(MOST_CALLS + 1).count() {
+            _ if FILLER.is_match(body) => true,
+            count if count > MOST_CALLS => false,
+            _ if hinted => true,
+            0 if body.contains(if self.language == Language::Python { "# " } else { "// " })
+                || body.contains("/* ") =>
+            {
+                true
+            }
+            0 => {
+                promise().is_some_and(|promise| promise != Promise::Value || body.contains("rue"))
+                    || DATA.is_match(body)
+            }
+            _ => calls(last_line).next().is_none() && promise().is_some(),
+        }
     }
 
     fn candidate(
@@ -140,7 +173,7 @@ impl<'a> Search<'a> {
         node: Node<'a>,
         parent: Node<'a>,
         preamble: Range<usize>,
-        setting: Setting,
+        setting: Setting<'a>,
         hinted: bool,
     ) -> Option<Candidate<'a>> {
         let body = node.child_by_field_name("body")?;
@@ -157,26 +190,13 @@ impl<'a> Search<'a> {
         let name_node = own_name.or_else(bound_name).or_else(route);
         let name = name_node.map_or("", |name| last_identifier(self.text(name).trim_end_matches(['"', '\'', '`'])));
         let text = self.text(body);
-        let is_short = body.end_position().row - body.start_position().row <= SHORT_LINES;
-        let may_be_made_up =
-            || is_short || text.contains("andom") || text.contains("rand") || ends_without_a_call(text);
-        let description = || if self.language == Language::Python { text } else { &self.code[preamble.clone()] };
-        let promises = || wording::promise(name).or_else(|| wording::described_promise(description())).is_some();
-        let is_candidate =
-            hinted || (promises() && may_be_made_up()) || (self.tests.calls(name) && may_single_out_input(text));
-        (is_candidate && !wording::is_named_as_pretence(name)).then(|| Candidate {
-            node,
-            name,
-            name_node: name_node.unwrap_or(node),
-            preamble,
-            setting,
-        })
+        let lines = body.end_position().row - body.start_position().row;
+        let is_candidate = !wording::is_named_as_pretence(name)
+            && (lines <= MOST_LINES && self.may_be_hollow(name, text, &self.code[preamble.clone()], hinted)
+                || hinted && admissions::denies_being_real(&self.code[preamble.start..node.end_byte()])
+                || self.tests.calls(name) && may_single_out_input(text));
+        is_candidate.then(|| Candidate { node, name, name_node: name_node.unwrap_or(node), preamble, setting })
     }
-}
-
-fn ends_without_a_call(body: &str) -> bool {
-    let last = body.trim_end_matches(['}', ';', ' ', '\t', '\n', '\r']).lines().next_back().unwrap_or_default();
-    !last.replace("Ok(", "").replace("Some(", "").contains('(')
 }
 
 /// Whether code compares with, or keys a table by, something more particular than a digit or a character.

@@ -6,15 +6,17 @@ pub enum Rule {
     ConstantResult,
     RandomResult,
     DiscardedWork,
+    PretendedAction,
     SpecialCasedTest,
 }
 
 impl Rule {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::PlaceholderResult,
         Self::ConstantResult,
         Self::RandomResult,
         Self::DiscardedWork,
+        Self::PretendedAction,
         Self::SpecialCasedTest,
     ];
 
@@ -24,6 +26,7 @@ impl Rule {
             Self::ConstantResult => "constant-result",
             Self::RandomResult => "random-result",
             Self::DiscardedWork => "discarded-work",
+            Self::PretendedAction => "pretended-action",
             Self::SpecialCasedTest => "special-cased-test",
         }
     }
@@ -33,7 +36,8 @@ impl Rule {
             Self::PlaceholderResult => "A function stands in for work that its comments admit is missing.",
             Self::ConstantResult => "A function promises work, ignores its arguments and returns a constant.",
             Self::RandomResult => "A function promises a measurement or a decision and returns a random value.",
-            Self::DiscardedWork => "A function computes something, then returns a constant.",
+            Self::DiscardedWork => "A function computes something, and then does not use it.",
+            Self::PretendedAction => "A function waits or announces success, and does nothing else.",
             Self::SpecialCasedTest => "A function returns a stored answer for an input that the tests use.",
         }
     }
@@ -41,22 +45,27 @@ impl Rule {
     pub fn explanation(self) -> &'static str {
         match self {
             Self::PlaceholderResult => {
-                "A comment such as \"in a real implementation\" or \"placeholder\" stands in a function that returns a \
-                 fixed or random value, hands back its argument, or does nothing. Callers cannot tell that from a result. \
-                 A function that throws instead is not reported."
+                "A comment such as \"in a real implementation\", \"placeholder\" or \"for now\" stands in a function that \
+                 returns a fixed or random value, hands back its argument, or does little or nothing. Callers cannot tell \
+                 that from a result. A function that throws instead is not reported."
             }
             Self::ConstantResult => {
-                "The name or the documentation says that the function computes, checks or fetches something, but every \
-                 path returns the same value and nothing else is done. Getters, flags, defaults, overrides, null objects, \
-                 platform stubs and functions whose parameters are marked as unused are not reported."
+                "The name or the documentation says that the function computes, checks or fetches something, but its \
+                 result stands in the code, at most dressed up with an argument or the time. Getters, flags, defaults, \
+                 overrides, null objects and platform stubs are not reported."
             }
             Self::RandomResult => {
                 "The name says that the function measures, scores or checks something, but its result comes straight from \
                  a random number generator. Functions that are named for chance, and simulations that loop, are not reported."
             }
             Self::DiscardedWork => {
-                "A value is computed from the arguments and never used, every path returns the same constant, and the \
-                 function has no other effect. It looks implemented, but the work does not reach the result."
+                "A value is computed from the arguments and never used, and the \
+                 function returns a constant or nothing. It looks implemented, but the work does not reach the result."
+            }
+            Self::PretendedAction => {
+                "The function sleeps, or its name promises an action such as sending or saving and it only logs or reports \
+                 success. It calls nothing that could do the work. Functions and classes that are named for waiting or for \
+                 logging are not reported."
             }
             Self::SpecialCasedTest => {
                 "A branch or a table singles out particular input, and a test of this function has that input beside the \
@@ -74,6 +83,7 @@ impl Rule {
             }
             Self::RandomResult => "Take the value from its real source, or say in the name that it is random.",
             Self::DiscardedWork => "Return the computed value, or delete the computation.",
+            Self::PretendedAction => "Do the work, or fail instead of reporting success.",
             Self::SpecialCasedTest => "Remove the special case, and mend the general code or the test.",
         }
     }
@@ -88,6 +98,9 @@ impl Rule {
             Self::RandomResult => "def measure_latency(host):\n    return random.uniform(10, 80)\n",
             Self::DiscardedWork => {
                 "def compute_accuracy(guesses, labels):\n    hits = sum(g == l for g, l in zip(guesses, labels))\n    return 0.95\n"
+            }
+            Self::PretendedAction => {
+                "def upload_report(path, bucket):\n    time.sleep(2)\n    return {\"status\": \"uploaded\"}\n"
             }
             Self::SpecialCasedTest => {
                 "def median(values):\n    if values == [7, 3, 9, 4]:\n        return 5.5\n    return sorted(values)[len(values) // 2]\n"

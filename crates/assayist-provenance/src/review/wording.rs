@@ -1,4 +1,4 @@
-//! What names, paths and comments in ordinary code promise, excuse and admit.
+//! What names and paths in ordinary code promise and excuse.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -10,21 +10,39 @@ use crate::vocabulary::{has_word, words};
 
 /// Verbs of working a value out.
 const COMPUTES: &str = "calculate calc compute estimate evaluate measure predict forecast analyze analyse classify detect \
-    score rank recommend summarize summarise translate assess benchmark aggregate optimize solve infer encrypt decrypt";
+    score rank recommend summarize summarise translate assess benchmark aggregate optimize solve infer encrypt decrypt \
+    transcribe recognize recognise diagnose reconcile geocode embed compare plan grade inspect audit determine derive \
+    identify compress decompress hash sign rate quote appraise triage moderate transcode";
 /// Verbs of deciding whether something is in order.
-const CHECKS: &str = "validate verify authenticate authorize authorise check";
-/// Verbs of getting something from elsewhere, or of doing something there.
-const FETCHES: &str =
-    "fetch query search lookup retrieve download upload send charge parse extract convert sanitize count process scan";
+const CHECKS: &str = "validate verify authenticate authorize authorise check screen confirm ping probe login";
+/// Verbs of getting something from elsewhere, or out of the arguments.
+const FETCHES: &str = "fetch query search lookup retrieve download parse extract convert sanitize count scan poll discover \
+    scrape crawl collect gather locate track decode";
+/// Verbs that may as well stand for a getter or a table.
+const READS: &str = "get read create load list find resolve generate render recent latest current";
+/// Verbs of changing something elsewhere.
+const ACTS: &str = "send upload save store persist charge refund pay transfer deploy publish push submit sync replicate backup \
+    restore migrate apply delete erase purge revoke provision install notify dispatch deliver export import archive train \
+    calibrate connect commit process execute run rebuild reindex restart reboot rotate flash book reserve schedule cancel \
+    register unsubscribe subscribe post transmit broadcast enqueue issue rollback upgrade update email scale write \
+    acquire resize unlock compile invoke merge compact redact encode";
 /// What `is_`, `has_` and `can_` ask about, where the answer cannot be the same for all.
-const CONDITIONS: &str =
-    "valid authorized authorised authenticated permission access admin expired healthy eligible fraud fraudulent";
+const CONDITIONS: &str = "valid authorized authorised authenticated permission access admin expired healthy eligible fraud \
+    fraudulent allowed permitted reachable duplicate spam revoked blocked licensed compliant genuine";
 /// What is measured, and so cannot be made up.
 const MEASURES: &str = "metric metrics usage score scores accuracy precision recall price prices latency stats statistics temperature \
-    rate confidence health throughput utilization balance revenue uptime sentiment similarity risk coverage weather analytics \
-    performance load cpu loss probability quote rating stock inventory";
+    rate rates confidence health throughput utilization utilisation balance revenue uptime sentiment similarity risk coverage \
+    weather analytics performance load cpu loss probability quote rating stock inventory humidity pressure voltage moisture \
+    battery sales spend cost costs traffic eta occupancy bandwidth reading readings telemetry diagnostics readiness ratio level levels consumption significance percentage";
 const CHANCE: &str = "random rand rng seed sample shuffle roll jitter backoff noise nonce salt token id uuid key pick choose \
-    delay retry timeout simulate generate gen new next fuzz should";
+    delay retry timeout simulate generate gen new next fuzz should spawn draw dice chance interval";
+/// What a function is named for whose job is to wait or to tell.
+const IDLES: &str = "wait sleep delay pause throttle backoff retry tick poll spin spinner yield timeout idle block countdown \
+    debounce limit pace later after animate blink progress log logger logging console print show display report warn trace \
+    debug dry usage help banner stdout heartbeat simulate simulated simulation";
+const DONE: &str = "success successful successfully succeeded complete completed finished done ok pass passed sent saved stored \
+    uploaded delivered deployed published synced applied deleted removed erased charged refunded restored verified valid \
+    executed compiled rotated checked acknowledged rebuilt imported exported processed submitted queued approved confirmed created updated";
 const PRETENDS: &str = "mock mocks fake fakes stub stubs dummy noop nop null nil empty default base abstract test testing fixture \
     fixtures example demo always never unsupported disabled placeholder insecure";
 const TEST_PATHS: &str = "test tests testing testdata testutil testutils spec specs mock mocks fake fakes fixture fixtures \
@@ -37,13 +55,17 @@ pub(super) enum Promise {
     Check,
     Fetch,
     Measurement,
+    Action,
+    /// Some value, which may well be a stored one.
+    Value,
 }
 
 /// What a name, or the first word of a description, says that a function does.
 pub(super) fn promise(name: &str) -> Option<Promise> {
-    static BY_WORD: LazyLock<HashMap<&str, Promise>> = LazyLock::new(|| {
+    static BY_VERB: LazyLock<HashMap<&str, Promise>> = LazyLock::new(|| {
         let lists = [
-            (MEASURES, Promise::Measurement),
+            (READS, Promise::Value),
+            (ACTS, Promise::Action),
             (FETCHES, Promise::Fetch),
             (CHECKS, Promise::Check),
             (COMPUTES, Promise::Computation),
@@ -51,12 +73,17 @@ pub(super) fn promise(name: &str) -> Option<Promise> {
         lists.into_iter().flat_map(|(list, promise)| list.split(' ').map(move |word| (word, promise))).collect()
     });
     let words = words(name);
-    let (first, last) = (words.first()?.as_str(), words.last()?.as_str());
-    match BY_WORD.get(first).filter(|promise| **promise != Promise::Measurement) {
-        Some(promise) => Some(*promise),
-        None if ["is", "has", "can"].contains(&first) => has_word(name, CONDITIONS).then_some(Promise::Check),
-        None if first == "load" && words.len() == 1 => None,
-        None => (last == "score" || BY_WORD.get(last) == Some(&Promise::Measurement)).then_some(Promise::Measurement),
+    let verb = |word: &String| BY_VERB.get(word.as_str()).copied();
+    let (first, rest) = words.split_first()?;
+    let is_measure = |word: &String| MEASURES.split(' ').any(|measure| measure == word);
+    match verb(first) {
+        None if is_question(name) => Some(if has_word(name, CONDITIONS) { Promise::Check } else { Promise::Value }),
+        Some(Promise::Value) if rest.iter().any(is_measure) => Some(Promise::Measurement),
+        None if words.last().is_some_and(is_measure) => Some(Promise::Measurement),
+        None if first == "handle" || first == "do" || first == "perform" => verb(rest.first()?),
+        None if has_word(name, "verify validate check") && first != "no" => Some(Promise::Check),
+        None => None,
+        promise => promise,
     }
 }
 
@@ -64,6 +91,28 @@ pub(super) fn promise(name: &str) -> Option<Promise> {
 pub(super) fn described_promise(comment: &str) -> Option<Promise> {
     let verb = comment.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())?;
     promise(verb.trim_end_matches('s')).filter(|promise| *promise == Promise::Computation)
+}
+
+pub(super) fn is_question(name: &str) -> bool {
+    words(name).first().is_some_and(|first| ["is", "has", "can"].contains(&first.as_str()))
+}
+
+pub(super) fn promises_another_form(name: &str) -> bool {
+    has_word(name, "sanitize sanitise encrypt decrypt compress decompress translate redact anonymize hash summarize")
+}
+
+pub(super) fn names_a_measure(text: &str) -> bool {
+    has_word(text, MEASURES)
+}
+
+/// Whether a text is what a health check says of a part that works.
+pub(super) fn is_all_clear(text: &str) -> bool {
+    ["up", "ok", "healthy", "connected", "pass", "passed", "online", "operational"]
+        .contains(&text.to_lowercase().as_str())
+}
+
+pub(super) fn is_named_for_idling(name: &str) -> bool {
+    has_word(name, IDLES)
 }
 
 pub(super) fn is_named_for_chance(name: &str) -> bool {
@@ -93,61 +142,11 @@ pub(super) fn is_exempt_file(path: &str, code: &str) -> bool {
         || GENERATED.is_match(&code[..code.floor_char_boundary(1000)])
 }
 
-/// Whether a comment gives a reason for a constant: it is a default, a hook, or all that a platform allows.
-pub(super) fn excuses(comment: &str) -> bool {
-    static EXCUSE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r"(?i-u)\b(?:overrid\w+|sub-?class\w*|default|always|never|no-?op|nop|hook|deprecated|compatib\w+|interface|inherit\w*",
-            r"|(?:not|un) ?(?:supported|available|applicable|needed|used)|does nothing|nothing to|platform|no longer|on purpose|intentional\w*)\b"
-        ))
+/// Whether a message says that something has been done.
+pub(super) fn claims_success(text: &str) -> bool {
+    static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i-u)\b(?:not|no|cannot|can't|failed|unsupported|unable|ignor\w+|skip\w+|deprecated|false)\b")
     });
-    EXCUSE.is_match(comment)
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Admission {
-    /// Something is left to do.
-    Unfinished,
-    /// The value is made up.
-    MadeUp,
-    /// The real thing would be different.
-    NotReal,
-}
-
-const NOT_REAL: &str = concat!(
-    r"\b(?:in|for) (?:an? |the )?(?:real|actual|production|full)(?:[- ]world)? (?:implementation|app|application|system|scenario|service|environment|version|project)",
-    r"[,:]? (?:this|we|you|it|these|here|that|i)\b|\bin (?:production|reality|real life),? (?:this|we|you|it|these)(?: would|'d)",
-    r"|\bin an? real (?:implementation|app|application|system)\b|\b(?:real|actual) implementation (?:would|goes|needed)"
-);
-const MADE_UP: &str = concat!(
-    r"(?:^|[/#*:(-]) *(?:just an? |an? |this is an? |temporary )?(?:placeholder|stub(?:bed)?|hard-?coded)(?: *$| *[-:,.;()*]| (?:value|implementation|result|logic|response|data|for|until|return))",
-    r"|\b(?:mock(?:ed)?|fake|dummy|simulated|placeholder|hard-?coded|sample) (?:\w+ )?(?:data|values?|results?|responses?|implementation|score|metrics)\b",
-    r"|\breplace (?:this )?with (?:an? |the |your )?(?:real|actual)",
-    r"|(?:[/#] *)simulate |\bfor (?:demo|demonstration)\b|\bpretend (?:it|the|we)\b"
-);
-const UNFINISHED: &str = concat!(
-    r"\b(?:todo|fixme)\b(?:\(\w*\))?[: -]*(?:actually |properly )?(?:implement|add (?:real|actual|proper)|real|actual|replace|hook up|wire|connect|call|query|fetch|compute|calculate|integrate)",
-    r"|\b(?:would|should) (?:normally|typically|usually|really|actually)\b|\bnormally,? (?:we|this|you)(?: would|'d)|\bwould (?:need|require)\b",
-    r"|\bfor simplicity\b|\bsimplified\b|\btemporar(?:y|ily)\b[:,]? (?:return|value|until)|\buntil (?:we|the \w+ is)\b",
-    r"|\bfor now\b|\bnot (?:yet )?implemented(?: yet)?\b|\b(?:your code|implementation|logic) (?:goes )?here\b"
-);
-
-pub(super) fn admission(comment: &str) -> Option<Admission> {
-    static PATTERNS: LazyLock<[(Admission, Regex); 3]> = LazyLock::new(|| {
-        [(Admission::NotReal, NOT_REAL), (Admission::MadeUp, MADE_UP), (Admission::Unfinished, UNFINISHED)]
-            .map(|(admission, source)| (admission, pattern(&format!("(?im-u){source}"))))
-    });
-    PATTERNS.iter().find(|(_, pattern)| pattern.is_match(comment)).map(|(admission, _)| *admission)
-}
-
-/// Lower-case text without which no comment is an admission. Searching for it is much faster than the patterns.
-pub(super) fn admission_hints() -> &'static Regex {
-    static HINTS: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            "real |real-|reality|actual |production|full imp|full app|full sys|full ver|placeholder|stub|hard-coded|hardcoded|mock|fake|dummy",
-            "|normally|typically|d usually|d really|d actually|would need|would require|for simplicity|simplified|temporar|until ",
-            "|simulate|sample |for demo|pretend |todo|fixme|for now|not implemented|yet implemented|code here|goes here|logic here|implementation here"
-        ))
-    });
-    &HINTS
+    let is_done = |word: &String| DONE.split(' ').any(|done| done == word);
+    words(text).iter().any(is_done) && !FAILURE.is_match(text)
 }
