@@ -6,6 +6,7 @@ mod outline;
 mod parse;
 mod spec;
 mod text;
+mod typescript;
 
 pub use assemble::{Source, assemble, entry_point_of};
 pub use blocks::{CodeBlock, code_blocks, without_reasoning};

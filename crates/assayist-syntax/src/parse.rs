@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use assayist_core::Language;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
-use crate::spec;
+use crate::{spec, typescript};
 
 /// The lexer gets the text in pieces of this size, so that reading it again and again can be counted.
 const PIECE_BYTES: usize = 256;
@@ -22,12 +22,17 @@ const TIME_PER_BYTE: Duration = Duration::from_micros(10);
 /// work grew out of proportion to the text. JSX is part of JavaScript, and TSX is tried where TypeScript has errors.
 pub fn parse(language: Language, source: &str) -> Option<Tree> {
     let tree = parse_with(&spec(language).grammar(), source)?;
-    let may_be_tsx = language == Language::TypeScript && (source.contains("</") || source.contains("/>"));
-    if may_be_tsx && tree.root_node().has_error() {
-        let tsx = parse_with(&tree_sitter_typescript::LANGUAGE_TSX.into(), source);
-        return tsx.filter(|tsx| errors(tsx) < errors(&tree)).or(Some(tree));
+    if language != Language::TypeScript || !tree.root_node().has_error() {
+        return Some(tree);
     }
-    Some(tree)
+    let respelt = typescript::respelt(source);
+    let may_be_tsx = source.contains("</") || source.contains("/>");
+    let (plain, tsx) = (spec(language).grammar(), tree_sitter_typescript::LANGUAGE_TSX.into());
+    let readings = [(&tsx, may_be_tsx.then_some(source)), (&plain, respelt.as_deref())];
+    Some(readings.into_iter().fold(tree, |best, (grammar, text)| {
+        let other = text.filter(|_| best.root_node().has_error()).and_then(|text| parse_with(grammar, text));
+        other.filter(|other| errors(other) < errors(&best)).unwrap_or(best)
+    }))
 }
 
 fn errors(tree: &Tree) -> usize {

@@ -50,6 +50,9 @@ fn python() {
         "import os, sys\nif hasattr(os, 'zq'): pass\nos.zq()\nif sys.version_info > (4,):\n    os.later()",
         &[],
     );
+    let jython = "import array\ndef f():\n    from com.sun import jna\n    array.zeros()\n";
+    check(Python, jython, &[]);
+    check(Python, &format!("{jython}array.zq()"), &["array.zq"]);
     check(Python, "import logging\nlogging.TRACE = 5\nlogging.TRACE", &[]);
 }
 

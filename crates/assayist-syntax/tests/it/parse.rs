@@ -46,6 +46,14 @@ fn jsx_and_tsx_parse() {
 }
 
 #[test]
+fn typescript_that_is_newer_than_its_grammar_parses_in_place() {
+    let code = "interface Pipe<in out A, out E> {\n  <B>(b: B): Pipe<B, E>\n  /** Or two. */\n  <B>(a: A, b: B): A\n}\nlet end = 1";
+    let tree = parse(TypeScript, code).unwrap();
+    assert!(!tree.root_node().has_error());
+    assert_eq!(&code[tree.root_node().named_child(1).unwrap().byte_range()], "let end = 1");
+}
+
+#[test]
 fn the_parser_gives_up_on_text_that_it_would_read_over_and_over() {
     // After each line, Python's scanner looks through all the comments that follow.
     assert!(parse(Python, &format!("def f():\n    a\n{}    b\n", "    # note\n".repeat(20_000))).is_none());

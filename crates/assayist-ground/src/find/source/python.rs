@@ -2,7 +2,7 @@ use assayist_syntax::tree_sitter::{Node, Tree};
 
 use super::scan::{Access, Meaning, Place, Scan, children};
 use crate::tables::PYTHON_TYPES;
-use crate::{Guard, Kind, Reference};
+use crate::{Guard, Kind, Reference, names};
 
 const ATTRIBUTE: Access = Access { kind: "attribute", object: "object", member: "attribute" };
 /// In a condition, these show a test of the version, the platform or a feature.
@@ -26,6 +26,9 @@ pub(super) fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Referenc
     let opens_scope = |kind: &str| matches!(kind, "function_definition" | "lambda");
     scan.walk(tree, opens_scope, |scan, place| {
         let node = place.node();
+        if place.kind().starts_with("import_") && shows_another_python(scan.text(node)) {
+            scan.guard(Guard::Condition, node.start_byte()..place.parent().node().end_byte());
+        }
         match place.kind() {
             "identifier" => identifier(scan, place),
             "import_statement" => {
@@ -56,6 +59,12 @@ pub(super) fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Referenc
         true
     });
     scan.finish(&|name| (PYTHON_TYPES.contains(&name) && !has_star).then(|| name.to_owned()))
+}
+
+/// Jython and IronPython have names of their own in the standard modules.
+fn shows_another_python(import: &str) -> bool {
+    let module = import.split_whitespace().nth(1).unwrap_or_default();
+    ["java", "javax", "com.sun", "org.python", "clr"].iter().any(|root| names::is_within(module, root, "."))
 }
 
 fn tests_environment(condition: &str) -> bool {
