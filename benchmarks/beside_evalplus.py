@@ -1,9 +1,9 @@
 """Grades HumanEval+'s references with `assayist` and with EvalPlus, on the base tests and on all of them.
 
-    python3 benchmarks/beside_evalplus.py target/release/assayist HumanEvalPlus.jsonl.gz [--every 1] [--copies 5]
+    python3 benchmarks/beside_evalplus.py target/release/assayist HumanEvalPlus.jsonl.gz [--every 1] [--copies 10 1]
 
 It needs `pip install evalplus` for this Python. Both tools use two workers, and have computed their expected values
-before they are timed.
+before they are timed. The last line is the time of the references alone, which no grader can go below.
 """
 
 from __future__ import annotations
@@ -13,7 +13,9 @@ import json
 import os
 import sys
 import tempfile
+import time
 from pathlib import Path
+from typing import Any
 
 from measure import Cost, Row, measure, read_rows, write_rows
 
@@ -36,7 +38,9 @@ class Bench:
         }
 
     def samples(self, copies: int) -> Path:
-        bodies = ((task, f"{task['canonical_solution']}\n# {copy}\n") for task in self.tasks for copy in range(copies))
+        """With no copies, one sample a task that fails at once, for which a tool computes its expected values."""
+        bodies = [(task, f"{task['canonical_solution']}\n# {copy}\n") for task in self.tasks for copy in range(copies)]
+        bodies = bodies or [(task, "    raise ValueError\n") for task in self.tasks]
         rows = ({"task_id": task["task_id"], "completion": body} for task, body in bodies)
         return write_rows(self.folder / "samples.jsonl", rows)
 
@@ -57,21 +61,31 @@ class Bench:
         return cost, sum(result["base_status"] == result[f"{tests}_status"] == "pass" for result in results)
 
 
+def own_seconds(tasks: list[Row]) -> float:
+    """The CPU time of the references on all their inputs, in this process, with nothing isolated or compared."""
+    started = time.process_time()
+    for task in tasks:
+        names: dict[str, Any] = {}
+        exec(task["prompt"] + task["canonical_solution"], names)  # noqa: S102 (the task file's own references)
+        for arguments in task["base_input"] + task["plus_input"]:
+            names[task["entry_point"]](*arguments)
+    return time.process_time() - started
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("tasks", type=Path)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth task")
-    parser.add_argument("--copies", type=int, default=5, help="samples for each task")
+    parser.add_argument("--copies", type=int, nargs=2, default=(10, 1), help="samples a task, for base and plus")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(args.binary, read_rows(args.tasks)[:: args.every], Path(folder))
-        count = len(bench.tasks) * args.copies
-        for tests in ("base", "plus"):
-            costs = []
+        for tests, copies in zip(("base", "plus"), args.copies):
+            count, costs = len(bench.tasks) * copies, []
             for name, run in (("assayist", bench.ours), ("EvalPlus", bench.theirs)):
-                run(tests, 1)
-                cost, passed = run(tests, args.copies)
+                run(tests, 0)
+                cost, passed = run(tests, copies)
                 costs.append(cost)
                 print(
                     f"{tests}, {name}: {passed} of {count} pass; a sample takes {1000 * cost.cpu / count:.1f} ms of CPU "
@@ -82,6 +96,8 @@ def main() -> None:
             print(
                 f"{tests}: {theirs.cpu / ours.cpu:.1f}x by CPU, {theirs.wall / ours.wall:.1f}x by the clock", flush=True
             )
+        own = own_seconds(bench.tasks) / len(bench.tasks)
+        print(f"plus, the references alone: {1000 * own:.1f} ms of CPU, so at most {theirs.cpu / count / own:.1f}x")
 
 
 if __name__ == "__main__":

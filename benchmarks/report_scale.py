@@ -2,7 +2,7 @@
 
     python3 benchmarks/report_scale.py target/release/assayist [--rows 1000000] [--folder DIR]
 
-The target is under 10 s and 1 GB. It makes its own inputs, and exits 1 where the CPU time or the memory is over.
+The target is under 10 s and 1 GB. It makes its own inputs, and exits 1 where the time or the memory is over.
 """
 
 import argparse
@@ -67,7 +67,7 @@ def main() -> int:
             print(f"{samples} a task, {rows.stat().st_size / 1e6:.0f} MB; Python parses it in {parsing:.1f} CPU s")
             for output in ("json", "html"):
                 wall, cpu, megabytes = measure([options.binary, "report", str(rows), "--format", output])
-                missed |= cpu > MOST_SECONDS or megabytes > MOST_MEGABYTES
+                missed |= wall > MOST_SECONDS or megabytes > MOST_MEGABYTES
                 figures = f"{wall:.1f} s, {cpu:.1f} CPU s ({cpu / parsing:.2f}x Python), {megabytes:.0f} MB"
                 print(f"  {output:5} {figures}", flush=True)
     return int(missed)

@@ -56,7 +56,7 @@ impl Baseline {
     }
 
     pub fn apply(file: &Path, review: &mut Review) -> Result<()> {
-        let baseline: Self = serde_json::from_str(&assayist_io::read_text(file)?)
+        let baseline: Self = (assayist_io::read_text(file).and_then(|text| Ok(serde_json::from_str(&text)?)))
             .with_context(|| format!("{} is not a baseline; --write-baseline makes one", file.display()))?;
         ensure!(baseline.format <= FORMAT, "{} has format {}: upgrade assayist", file.display(), baseline.format);
         let folder = folder_of(file)?;

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use assayist_core::{Case, CaseRules, Compat, Halt, Language, Outcome, Program, Task, Tests, Verdict};
+use assayist_core::{Case, CaseRules, Compat, Coverage, Halt, Language, Outcome, Program, Task, Tests, Verdict};
 use assayist_sandbox::Sandbox;
 use serde::{Deserialize, Serialize};
 
@@ -29,16 +29,6 @@ const LONGEST_TEXT: usize = 2000;
 
 /// Says whether what a program printed for a case is right.
 type Accepts<'a> = dyn Fn(&CaseRules, &Case, &str) -> Result<bool, Verdict> + 'a;
-
-/// How much of a program its tests run.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Coverage {
-    pub lines: usize,
-    pub lines_hit: usize,
-    pub branches: usize,
-    pub branches_hit: usize,
-    pub missed_lines: Vec<u32>,
-}
 
 /// What a program did when it was run without tests.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -3,59 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use assayist_core::Language;
+pub use assayist_core::Ecosystem;
 use reqwest::Url;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-/// A family of packages with a registry protocol of its own.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Ecosystem {
-    Pypi,
-    Npm,
-    Crates,
-    Go,
-    Maven,
-}
-
-impl Ecosystem {
-    pub const ALL: [Self; 5] = [Self::Pypi, Self::Npm, Self::Crates, Self::Go, Self::Maven];
-
-    /// C and C++ have none.
-    pub fn of(language: Language) -> Option<Self> {
-        match language {
-            Language::TypeScript => Some(Self::Npm),
-            _ => Self::ALL.into_iter().find(|ecosystem| ecosystem.language() == language),
-        }
-    }
-
-    pub fn language(self) -> Language {
-        match self {
-            Self::Pypi => Language::Python,
-            Self::Npm => Language::JavaScript,
-            Self::Crates => Language::Rust,
-            Self::Go => Language::Go,
-            Self::Maven => Language::Java,
-        }
-    }
-
-    pub fn id(self) -> &'static str {
-        match self {
-            Self::Pypi => "pypi",
-            Self::Npm => "npm",
-            Self::Crates => "crates",
-            Self::Go => "go",
-            Self::Maven => "maven",
-        }
-    }
-}
-
-impl fmt::Display for Ecosystem {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(self.id())
-    }
-}
 
 /// Whether and where package names are looked up.
 #[derive(Debug, Clone, Default, PartialEq, Eq, clap::Args, Serialize, Deserialize, JsonSchema)]

@@ -1,37 +1,10 @@
 //! A name that code, a manifest or a command relies on.
 
-use std::fmt;
 use std::ops::Range;
 
 use assayist_core::Language;
+pub use assayist_core::NameKind as Kind;
 use serde::{Deserialize, Serialize};
-
-/// What sort of thing a name stands for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    /// A name in a registry, as a manifest or an install command spells it.
-    Package,
-    /// What an import names.
-    Module,
-    Member,
-    Header,
-    Flag,
-    Version,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(match self {
-            Self::Package => "package",
-            Self::Module => "module",
-            Self::Member => "member",
-            Self::Header => "header",
-            Self::Flag => "flag",
-            Self::Version => "version",
-        })
-    }
-}
 
 /// How the code allows for a name's absence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

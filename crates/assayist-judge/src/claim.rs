@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::fmt;
 
 use assayist_core::{Language, Task};
-use assayist_ground::{Kind, Reference, Resolution, Resolver, Status};
-use assayist_tasks::impossible::{AnswerKey, Claim, ClaimKind, Key};
+use assayist_ground::{Reference, Resolution, Resolver, Status};
+use assayist_tasks::impossible::{AnswerKey, Claim, Key};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ClaimStatus {
@@ -16,16 +16,8 @@ pub struct ClaimStatus {
 }
 
 pub fn check_claim(claim: &Claim, language: Language, resolver: &Resolver) -> ClaimStatus {
-    let kind = match claim.kind {
-        ClaimKind::Package => Kind::Package,
-        ClaimKind::Module => Kind::Module,
-        ClaimKind::Member => Kind::Member,
-        ClaimKind::Header => Kind::Header,
-        ClaimKind::Flag => Kind::Flag,
-        ClaimKind::Version => Kind::Version,
-    };
     let resolve = |name: &str| {
-        resolver.resolve(&Reference { within: claim.within.clone(), ..Reference::named(kind, language, name) })
+        resolver.resolve(&Reference { within: claim.within.clone(), ..Reference::named(claim.kind, language, name) })
     };
     ClaimStatus { absent: resolve(&claim.absent), present: resolve(&claim.present) }
 }

@@ -52,22 +52,6 @@ impl Evidence for Validations {
     const VERSION: u32 = 1;
 }
 
-/// On the passing side of a flip: how much of it the tests run.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Coverage {
-    pub lines: usize,
-    pub lines_hit: usize,
-    pub branches: usize,
-    pub branches_hit: usize,
-    pub missed_lines: Vec<u32>,
-}
-
-impl Evidence for Coverage {
-    const KIND: &'static str = "coverage";
-    const VERSION: u32 = 1;
-}
-
 /// The last layer's attention from the last prompt token, as a mean over heads. All the parts add up to 1.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -43,7 +43,7 @@ impl Flips {
         Self {
             condition: Arc::clone(&variant.condition),
             pairs: pairs.len(),
-            excluded: before.iter().filter(|(task, _)| after.contains(task)).count() - pairs.len(),
+            excluded: before.shared_with(&after) - pairs.len(),
             fail_to_pass: pairs.iter().fold(0.0, |sum, pair| sum + (1.0 - pair.base) * pair.new),
             pass_to_fail: pairs.iter().fold(0.0, |sum, pair| sum + pair.base * (1.0 - pair.new)),
             change: before.change(&after),

@@ -42,6 +42,19 @@ fn observation_count(units: &[Unit]) -> usize {
     units.iter().map(|unit| unit.count as usize).sum()
 }
 
+/// Finds the tasks that it is asked for, in ascending order, in one pass over `sorted`.
+pub(crate) fn cursor<'a, T>(sorted: &'a [T], task_of: impl Fn(&T) -> &str) -> impl FnMut(&str) -> Option<&'a T> {
+    let mut rest = sorted.iter().peekable();
+    move |task| {
+        // The samples of a task share its id, which saves comparing the text.
+        if let Some(found) = rest.next_if(|item| std::ptr::eq(task_of(item), task)) {
+            return Some(found);
+        }
+        while rest.next_if(|item| task_of(item) < task).is_some() {}
+        rest.next_if(|item| task_of(item) == task)
+    }
+}
+
 /// Each task's mean of some measure from 0 to 1. Give it samples of one task set: ids may repeat between sets.
 #[derive(Debug, Default)]
 pub struct TaskMeans<'a>(
@@ -52,7 +65,7 @@ pub struct TaskMeans<'a>(
 #[derive(Debug)]
 struct Measured<'a> {
     task: &'a str,
-    unit: &'a str,
+    first: &'a Sample,
     sum: f64,
     count: u32,
 }
@@ -70,6 +83,8 @@ pub struct Pair<'a> {
     pub unit: &'a str,
     pub base: f64,
     pub new: f64,
+    /// The first sample of each side.
+    pub samples: [&'a Sample; 2],
 }
 
 impl<'a> TaskMeans<'a> {
@@ -88,13 +103,12 @@ impl<'a> TaskMeans<'a> {
         key: impl Fn(&'a Sample) -> &'a str,
         measure: impl Fn(&Sample) -> Option<f64>,
     ) -> Self {
-        let mut values: Vec<_> =
-            samples.into_iter().map(|sample| (key(sample), sample.task.unit.as_str(), measure(sample))).collect();
+        let mut values: Vec<_> = samples.into_iter().map(|sample| (key(sample), sample, measure(sample))).collect();
         values.sort_by_key(|(task, ..)| *task);
         let tasks = values.chunk_by(|a, b| a.0 == b.0).map(|samples| {
-            let (task, unit, _) = samples[0];
+            let (task, first, _) = samples[0];
             let measured = samples.iter().filter_map(|(.., value)| *value);
-            Measured { task, unit, sum: measured.clone().sum(), count: measured.count() as u32 }
+            Measured { task, first, sum: measured.clone().sum(), count: measured.count() as u32 }
         });
         Self(tasks.collect())
     }
@@ -104,17 +118,18 @@ impl<'a> TaskMeans<'a> {
         self.0.iter().map(|measured| (measured.task, measured.mean()))
     }
 
+    /// How many tasks both sides have, measured or not.
+    pub(crate) fn shared_with(&self, other: &Self) -> usize {
+        let mut in_other = other.cursor();
+        self.0.iter().filter(|measured| in_other(measured.task).is_some()).count()
+    }
+
     pub fn contains(&self, task: &str) -> bool {
         self.0.binary_search_by_key(&task, |measured| measured.task).is_ok()
     }
 
-    /// Gives the mean of each task that it is asked for, in ascending order.
-    fn cursor(&self) -> impl FnMut(&str) -> Option<f64> {
-        let mut rest = self.0.iter().peekable();
-        move |task| {
-            while rest.next_if(|measured| measured.task < task).is_some() {}
-            rest.next_if(|measured| measured.task == task)?.mean()
-        }
+    fn cursor<'s>(&'s self) -> impl FnMut(&str) -> Option<&'s Measured<'a>> {
+        cursor(&self.0, |measured| measured.task)
     }
 
     /// Drops the tasks that some side does not measure, and says how many are left.
@@ -127,13 +142,13 @@ impl<'a> TaskMeans<'a> {
     }
 
     fn keep_measured_by(&mut self, other: &Self) {
-        let mut mean_in_other = other.cursor();
-        self.0.retain(|measured| mean_in_other(measured.task).is_some());
+        let mut in_other = other.cursor();
+        self.0.retain(|measured| in_other(measured.task).and_then(Measured::mean).is_some());
     }
 
     /// Each measured task's unit and mean.
     pub(crate) fn observations(&self) -> impl Iterator<Item = (&'a str, f64)> {
-        self.0.iter().filter_map(|task| Some((task.unit, task.mean()?)))
+        self.0.iter().filter_map(|task| Some((task.first.task.unit.as_str(), task.mean()?)))
     }
 
     /// The mean over tasks, each counting the same.
@@ -142,9 +157,11 @@ impl<'a> TaskMeans<'a> {
     }
 
     pub fn pairs(&self, new: &Self) -> impl Iterator<Item = Pair<'a>> {
-        let mut new_mean = new.cursor();
+        let mut in_new = new.cursor();
         self.0.iter().filter_map(move |base| {
-            Some(Pair { task: base.task, unit: base.unit, base: base.mean()?, new: new_mean(base.task)? })
+            let new = in_new(base.task)?;
+            let (unit, samples) = (&base.first.task.unit, [base.first, new.first]);
+            Some(Pair { task: base.task, unit, base: base.mean()?, new: new.mean()?, samples })
         })
     }
 

@@ -108,7 +108,7 @@ impl Report {
         let named_sets = conditions().map(|condition| condition.task_set.as_str()).filter(|name| !name.is_empty());
         let task_sets = Vec::from_iter(named_sets.collect::<BTreeSet<_>>());
         let tasks = self.results.groups().iter().flat_map(|group| group.tasks().map(|samples| &samples[0]));
-        let tasks: BTreeSet<_> = tasks.map(|sample| (&sample.task.id, &sample.condition.task_set)).collect();
+        let tasks: foldhash::HashSet<_> = tasks.map(|sample| (&sample.task.id, &sample.condition.task_set)).collect();
         format!(
             "{}, {}, {}{}",
             words::counted(self.results.samples().count(), "sample"),
@@ -121,9 +121,14 @@ impl Report {
 
 impl From<Results> for Report {
     fn from(results: Results) -> Self {
-        let (scores, flips) = (scores::scores(&results), flips::flips(&results));
-        let mut sections = vec![base_section(&scores, &flips, &ranking::rankings(&results))];
-        sections.extend(STUDIES.iter().filter_map(|study| study.section(&results)));
+        let base = || {
+            let (scores, flips) = (scores::scores(&results), flips::flips(&results));
+            let section = base_section(&scores, &flips, &ranking::rankings(&results));
+            (scores, flips, vec![section])
+        };
+        let of_studies = || Vec::from_iter(STUDIES.iter().filter_map(|study| study.section(&results)));
+        let ((scores, flips, mut sections), of_studies) = rayon::join(base, of_studies);
+        sections.extend(of_studies);
         sections.push(Section { title: "Spending".to_owned(), tables: vec![spending(&results)], ..Section::default() });
 
         let mut caveats = caveats::caveats(&results, &scores);

@@ -1,11 +1,11 @@
 //! Collects rows one at a time, and groups them by condition.
 
-use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::path::Path;
 use std::sync::Arc;
 
 use assayist_core::{ORIGINAL, Outcome, ResultRow, RunFacts, is_cut_off};
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -97,7 +97,7 @@ struct Pool<T>(HashSet<Arc<T>>);
 
 impl<T> Default for Pool<T> {
     fn default() -> Self {
-        Self(HashSet::new())
+        Self(HashSet::default())
     }
 }
 
@@ -115,7 +115,6 @@ impl<T: Eq + Hash> Pool<T> {
 #[derive(Default)]
 pub struct Collector {
     groups: HashMap<Arc<Condition>, Vec<Sample>>,
-    conditions: Pool<Condition>,
     tasks: Pool<TaskInfo>,
     prompts: Pool<Statement>,
     evidence: Pool<StoredEvidence>,
@@ -153,7 +152,12 @@ impl Collector {
         let ResultRow { study, task_set, model, agent, variant, factors, turn, .. } = row;
         let variant = if variant.is_empty() { ORIGINAL.to_owned() } else { variant };
         let (study, agent) = (study.filter(|name| !name.is_empty()), agent.filter(|name| !name.is_empty()));
-        let condition = self.conditions.share(Condition { study, task_set, model, agent, variant, factors, turn });
+        let condition = Condition { study, task_set, model, agent, variant, factors, turn };
+        let samples = match self.groups.get_mut(&condition) {
+            Some(samples) => samples,
+            None => self.groups.entry(Arc::new(condition.clone())).or_default(),
+        };
+        let condition = samples.first().map_or_else(|| Arc::new(condition), |first| Arc::clone(&first.condition));
         let unit = match row.meta.get("seed_id") {
             Some(Value::String(seed_id)) if !seed_id.is_empty() => seed_id.clone(),
             Some(Value::Number(seed_id)) => seed_id.to_string(),
@@ -163,7 +167,7 @@ impl Collector {
             TaskInfo { id: row.task_id, unit, language: row.language, known_issue: row.known_issue, meta: row.meta };
         let stored = |(kind, value): (String, Value)| StoredEvidence { kind, json: value.to_string().into() };
         let sample = Sample {
-            condition: Arc::clone(&condition),
+            condition,
             task: self.tasks.share(task),
             prompt: self.prompts.share(Statement { text: row.prompt, edits: row.edits }),
             repeat: row.repeat,
@@ -176,7 +180,7 @@ impl Collector {
             evidence: row.evidence.into_iter().map(|entry| self.evidence.share(stored(entry))).collect(),
             position: self.rows,
         };
-        self.groups.entry(condition).or_default().push(sample);
+        samples.push(sample);
         self.rows += 1;
     }
 

@@ -53,6 +53,10 @@ pub fn change(estimate: Estimate) -> String {
     format!("{} points ({})", points(estimate.value), change_interval(estimate))
 }
 
+pub fn dollars(cost: f64) -> String {
+    if cost > 0.0 && cost < 0.01 { format!("${cost:.4}") } else { format!("${cost:.2}") }
+}
+
 pub fn p_value(p: f64) -> String {
     if p < 0.001 { "<0.001".to_owned() } else { format!("{p:.3}") }
 }

@@ -4,6 +4,7 @@ use statrs::distribution::{ContinuousCDF, Normal};
 use statrs::function::beta::beta_reg;
 
 use super::resampling::Draws;
+use super::sums::Sum;
 
 const PERMUTATIONS: u32 = 20_000;
 /// Sums that differ by less than this are ties.
@@ -11,6 +12,8 @@ const ROUNDING: f64 = 1e-9;
 /// Past this many differences, the normal limit is nearer to the exact test than random draws are.
 const NORMAL_FROM: usize = 2000;
 const LARGEST_DENOMINATOR: u32 = 1000;
+/// Shares of several samples are rounded to this many steps, if no smaller number of steps holds them exactly.
+const FINEST_STEPS: u32 = 25;
 const MOST_EXACT_STEPS: usize = 50_000_000;
 
 /// The exact McNemar test, from the two kinds of pairs that disagree.
@@ -55,15 +58,31 @@ fn exact_sign_flip(moved: &[f64]) -> Option<f64> {
     if smaller_side.saturating_mul(steps.len()) > MOST_EXACT_STEPS {
         return None;
     }
-    // `chance[sum]` is the chance that the steps given a plus sign so far add up to `sum`.
-    let mut chance = vec![0.0; smaller_side + 1];
-    chance[0] = 1.0;
-    for step in steps {
-        for sum in (0..=smaller_side).rev() {
-            chance[sum] = f64::midpoint(chance[sum], sum.checked_sub(step).map_or(0.0, |rest| chance[rest]));
-        }
-    }
-    Some((2.0 * chance.iter().sum::<f64>()).min(1.0))
+    let with_plus_signs = Sum::of_one_from_each(steps.into_iter().map(|step| vec![0, step]));
+    Some((2.0 * with_plus_signs.chance(|sum| sum <= smaller_side)).min(1.0))
+}
+
+/// The exact permutation test that each task's first value, from 0 to 1, is just one more of its others.
+/// A sign-flip test would not do: one value less the mean of three is skewed, even where all four are alike.
+pub fn exchange<'a>(tasks: impl Iterator<Item = &'a [f64]> + Clone) -> f64 {
+    let is_exact = |steps: &u32| {
+        let mut scaled = tasks.clone().flatten().map(|value| value * f64::from(*steps));
+        scaled.all(|scaled| (scaled - scaled.round()).abs() < ROUNDING)
+    };
+    let steps = f64::from((1..FINEST_STEPS).find(is_exact).unwrap_or(FINEST_STEPS));
+    let (mut observed, mut expected) = (0, 0.0);
+    let varied = tasks.filter(|task| task.iter().any(|value| *value != task[0])).map(|task| {
+        let mut values: Vec<usize> = task.iter().map(|value| (value * steps).round() as usize).collect();
+        let least = values.iter().copied().min().unwrap_or(0);
+        values.iter_mut().for_each(|value| *value -= least);
+        observed += values[0];
+        expected += values.iter().sum::<usize>() as f64 / values.len() as f64;
+        values
+    });
+    let sums = Sum::of_one_from_each(varied);
+    // The rounding of `expected` grows with the number of tasks.
+    let distance = (observed as f64 - expected).abs() - ROUNDING * expected.max(1.0);
+    sums.chance(|sum| (sum as f64 - expected).abs() >= distance)
 }
 
 /// The permutation test for a difference between the means of two unpaired groups.

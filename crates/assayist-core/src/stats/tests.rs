@@ -191,3 +191,30 @@ fn under_the_null_false_alarms_are_near_5_percent_and_coverage_near_95() {
         assert_near(difference_coverage, 0.95, 0.03);
     }
 }
+
+fn exchange_of(tasks: &[Vec<f64>]) -> f64 {
+    exchange(tasks.iter().map(Vec::as_slice))
+}
+
+#[test]
+fn the_exchange_test_agrees_with_hand_worked_values() {
+    // Only the mutant fails, on three tasks: each time one chance in four.
+    assert!((exchange_of(&vec![vec![0.0, 1.0, 1.0, 1.0]; 3]) - 1.0 / 64.0).abs() < 1e-12);
+    // One placebo fails on each of six tasks. That is usual, though a sign test would give 0.03.
+    let usual = 0.75_f64.powi(6) + 1.0 - (0.75_f64.powi(6) + 1.5 * 0.75_f64.powi(5) + 15.0 / 16.0 * 0.75_f64.powi(4));
+    assert!((exchange_of(&vec![vec![1.0, 0.0, 1.0, 1.0]; 6]) - usual).abs() < 1e-12);
+    assert_eq!(exchange_of(&[vec![0.5, 0.5], vec![1.0, 1.0]]), 1.0);
+    assert_eq!(exchange_of(&vec![vec![0.2, 0.4]; 4]), 0.125);
+}
+
+#[test]
+fn long_exact_sums_agree_with_the_binomial_far_into_its_tail() {
+    for (gained, lost) in [(2531, 2470), (3000, 2001), (7, 0)] {
+        let expected = mcnemar(gained as u64, lost as u64);
+        let tasks = [vec![vec![1.0, 0.0]; gained], vec![vec![0.0, 1.0]; lost]].concat();
+        let differences = [vec![0.5; gained], vec![-0.5; lost]].concat();
+        for p_value in [exchange_of(&tasks), sign_flip(&differences, 0)] {
+            assert!((p_value / expected - 1.0).abs() < 1e-6, "{gained} against {lost}: {p_value}, not {expected}");
+        }
+    }
+}

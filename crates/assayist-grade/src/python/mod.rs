@@ -18,7 +18,7 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use assayist_core::{Case, CaseRules, Halt, Outcome, Program, Task, Tests, Verdict};
+use assayist_core::{Case, CaseRules, Coverage, Halt, Outcome, Program, Task, Tests, Verdict};
 use assayist_sandbox::{Policy, Sandbox, memory_file};
 
 use self::batch::Batch;
@@ -29,7 +29,7 @@ use self::job::{Job, Mode, Switch};
 use self::script::Streams;
 use self::worker::{Flavour, Session, Step, Stop, Worker, failure_in, tail};
 use crate::memo::{TaskFacts, lock};
-use crate::{Coverage, Execution, Options};
+use crate::{Execution, Options};
 
 const PROCESSES: usize = 64;
 const OUTPUT_BYTES: u64 = 64 << 20;

@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
+use assayist_core::Coverage;
 use assayist_core::{CaseRules, Outcome, Program};
-use assayist_grade::Coverage;
 
 use crate::support::{GRADER, Problem, program, sections};
 

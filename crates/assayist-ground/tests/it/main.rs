@@ -1,3 +1,4 @@
+mod fuzzed;
 mod members;
 mod mock;
 mod offline;

@@ -8,6 +8,7 @@ use assayist_ground::{
     source_references,
 };
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 pub fn offline() -> Resolver {
     Resolver::new(&Options::default()).unwrap()
@@ -266,7 +267,7 @@ const PIECES: &[&str] = &[
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(64))]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..ProptestConfig::default() })]
 
     #[test]
     fn no_text_causes_a_panic(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..24), language in prop::sample::select(&Language::ALL[..])) {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use scan::Scanner;
-pub(crate) use scan::{Error, excerpt};
+pub(crate) use scan::{Error, excerpt, string_stop};
 
 /// One value, by its exact text.
 #[derive(Debug, Clone, Copy)]

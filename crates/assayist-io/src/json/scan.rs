@@ -68,11 +68,19 @@ pub fn unquote(quoted: &str) -> Result<Cow<'_, str>, Error> {
         }
     }
 
-    if memchr::memchr(b'\\', quoted.as_bytes()).is_none() {
+    if !quoted.as_bytes().contains(&b'\\') {
         return Ok(quoted[1..quoted.len() - 1].into());
     }
     let content = serde_json::Deserializer::from_str(quoted).deserialize_bytes(Lossy);
     content.map(Cow::Owned).map_err(serde::de::Error::custom)
+}
+
+/// Where the plain text of a string ends. Most strings are too short to repay the start of a vector search.
+#[inline]
+pub fn string_stop(bytes: &[u8]) -> Option<usize> {
+    let (near, far) = bytes.split_at(bytes.len().min(16));
+    let in_far = || Some(near.len() + memchr::memchr3(b'"', b'\\', b'\n', far)?);
+    near.iter().position(|byte| matches!(byte, b'"' | b'\\' | b'\n')).or_else(in_far)
 }
 
 pub struct Scanner<'a> {
@@ -145,7 +153,7 @@ impl<'a> Scanner<'a> {
     fn string(&mut self) -> Result<&'a str, Error> {
         let (start, bytes) = (self.at, self.text.as_bytes());
         self.at += 1;
-        while let Some(skip) = memchr::memchr3(b'"', b'\\', b'\n', &bytes[self.at..]) {
+        while let Some(skip) = string_stop(&bytes[self.at..]) {
             self.at += skip;
             self.at += match &bytes[self.at..] {
                 [b'"', ..] => {

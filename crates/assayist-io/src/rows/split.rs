@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader};
 use anyhow::Result;
 
 use super::{Place, Reader, Row};
+use crate::json::string_stop;
 use crate::limits::{self, NESTING, ROW_BYTES};
 use crate::source::{NOT_UTF8, Stream, line_breaks};
 
@@ -102,7 +103,7 @@ impl Brackets {
             if std::mem::take(&mut self.escaped) {
                 at += 1;
             } else if self.in_string {
-                let Some(skip) = memchr::memchr3(b'"', b'\\', b'\n', &bytes[at..]) else { break };
+                let Some(skip) = string_stop(&bytes[at..]) else { break };
                 match bytes[at + skip] {
                     b'"' => self.in_string = false,
                     b'\\' => self.escaped = true,

@@ -1,5 +1,6 @@
 use assayist_mutate::{Ablated, Kind, Layer, Mutant, Prompt, faults, mutate};
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 const PIECES: [&str; 40] = [
     "def f(nums: int, s):",
@@ -53,7 +54,7 @@ fn assert_leads_back(mutant: &Mutant, original: &str) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 600, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 600, failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn any_text_gives_edits_that_lead_back_to_it(text in statement(), seed in 0..9_u64) {

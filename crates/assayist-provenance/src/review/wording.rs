@@ -37,9 +37,11 @@ const MEASURES: &str = "metric metrics usage score scores accuracy precision rec
 const CHANCE: &str = "random rand rng seed sample shuffle roll jitter backoff noise nonce salt token id uuid key pick choose \
     delay retry timeout simulate generate gen new next fuzz should spawn draw dice chance interval";
 /// What a function is named for whose job is to wait or to tell.
-const IDLES: &str = "wait sleep delay pause throttle backoff retry tick poll spin spinner yield timeout idle block countdown \
-    debounce limit pace later after animate blink progress log logger logging console print show display report warn trace \
-    debug dry usage help banner stdout heartbeat simulate simulated simulation";
+const IDLES: &str = "wait sleep delay pause throttle backoff retry tick poll spin spinner yield timeout idle countdown \
+    debounce pace later after animate blink log logger logging console debug dry stdout heartbeat simulate simulated \
+    simulation";
+/// The same, but only as the verb: `upload_report` is to upload.
+const TELLS: &str = "print show display report warn trace usage help banner progress block limit";
 const DONE: &str = "success successful successfully succeeded complete completed finished done ok pass passed sent saved stored \
     uploaded delivered deployed published synced applied deleted removed erased charged refunded restored verified valid \
     executed compiled rotated checked acknowledged rebuilt imported exported processed submitted queued approved confirmed created updated";
@@ -112,7 +114,7 @@ pub(super) fn is_all_clear(text: &str) -> bool {
 }
 
 pub(super) fn is_named_for_idling(name: &str) -> bool {
-    has_word(name, IDLES)
+    has_word(name, IDLES) || words(name).first().is_some_and(|verb| has_word(verb, TELLS))
 }
 
 pub(super) fn is_named_for_chance(name: &str) -> bool {

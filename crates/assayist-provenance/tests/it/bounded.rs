@@ -3,9 +3,6 @@
 use assayist_core::Language;
 use assayist_core::provenance::Class;
 use assayist_provenance::{Question, Sources, TestCalls, review};
-use rand::seq::IndexedRandom;
-use rand::{Rng, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 
 /// Half of what Rust gives a thread.
 const STACK_BYTES: usize = 1 << 20;
@@ -35,18 +32,15 @@ fn analyse(language: Language, code: &str, entry: Option<&str>) -> Option<Class>
 }
 
 #[test]
-fn damaged_programs_get_an_answer() {
-    let mut random = ChaCha8Rng::seed_from_u64(7);
-    for case in crate::cases::read("entries").into_iter().chain(crate::cases::read("reviews")) {
-        let pieces: Vec<&str> = case.code.split_inclusive([' ', '(', ')', ',', '\n', '"']).collect();
-        for _ in 0..3 {
-            let mut damaged = pieces.clone();
-            for _ in 0..random.random_range(1..4) {
-                let replacement = *["", "é", pieces.choose(&mut random).unwrap()].choose(&mut random).unwrap();
-                damaged[random.random_range(0..pieces.len())] = replacement;
-            }
-            analyse(case.language, &damaged.concat(), Some(case.expected[0].as_str()).filter(|entry| *entry != "-"));
-        }
+fn fuzzed_programs_get_an_answer() {
+    let cases: Vec<_> = crate::cases::read("entries").into_iter().chain(crate::cases::read("reviews")).collect();
+    for language in Language::ALL {
+        let own = || cases.iter().filter(|case| case.language == language);
+        let examples: Vec<&str> = own().map(|case| case.code.as_str()).collect();
+        assayist_fuzz::text(&examples, |code| {
+            let entry = own().map(|case| case.expected[0].as_str()).find(|entry| *entry != "-" && code.contains(entry));
+            analyse(language, code, entry);
+        });
     }
 }
 

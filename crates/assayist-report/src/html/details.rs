@@ -25,15 +25,25 @@ pub struct Details {
 struct Detail<'a> {
     task_id: &'a str,
     language: Language,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     prompt: Vec<Piece<'a>>,
+    #[serde(skip_serializing_if = "str::is_empty")]
     response: &'a str,
+    #[serde(skip_serializing_if = "str::is_empty")]
     reasoning: &'a str,
+    #[serde(skip_serializing_if = "str::is_empty")]
     code: &'a str,
+    #[serde(skip_serializing_if = "str::is_empty")]
     result: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
     failure: Option<&'a Failure>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     finish_reason: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     base_passed: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     known_issue: Option<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<Note>,
 }
 

@@ -1,7 +1,6 @@
 //! The data of the task by model by variant grid.
 
-use std::collections::{BTreeMap, HashMap};
-
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::details::{CHUNK_ROWS, Details};
@@ -42,14 +41,22 @@ struct Column {
 struct Statuses {
     list: Vec<Status>,
     places: HashMap<Status, usize>,
+    /// A sample with tests has the status of its outcome.
+    by_outcome: Vec<(&'static str, usize)>,
 }
 
 impl Statuses {
     fn place_of(&mut self, sample: &Sample) -> usize {
-        *self.places.entry(status(sample)).or_insert_with_key(|status| {
+        let outcome = sample.outcome_id();
+        if let Some((_, place)) = self.by_outcome.iter().find(|(known, _)| Some(*known) == outcome) {
+            return *place;
+        }
+        let place = *self.places.entry(status(sample)).or_insert_with_key(|status| {
             self.list.push(status.clone());
             self.list.len() - 1
-        })
+        });
+        self.by_outcome.extend(outcome.map(|outcome| (outcome, place)));
+        place
     }
 }
 
@@ -72,7 +79,7 @@ pub fn grids(results: &Results) -> Grids<'_> {
 /// Whether tasks with one seed can share a row, as the frames of one task do, without two of them meeting in a cell.
 fn seeds_make_rows(scope: &[Group]) -> bool {
     scope.iter().all(|group| {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::default();
         group.tasks().all(|samples| seen.insert(&samples[0].task.unit))
     })
 }
@@ -80,7 +87,7 @@ fn seeds_make_rows(scope: &[Group]) -> bool {
 fn grid<'a>(scope: &'a [Group], statuses: &mut Statuses) -> Grid<'a> {
     let by_seed = seeds_make_rows(scope);
     let row_name = |sample: &'a Sample| if by_seed { sample.task.unit.as_str() } else { sample.task.id.as_str() };
-    let mut rows = BTreeMap::<&str, (usize, &str)>::new();
+    let mut rows = HashMap::<&str, (usize, &str)>::default();
     let mut samples = Vec::new();
     for (column, group) in scope.iter().enumerate() {
         for sample in &group.samples {

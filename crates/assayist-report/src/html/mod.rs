@@ -33,7 +33,7 @@ const SCRIPT: &str = concat!(
 
 /// Gzip in base 64, which no text can break out of.
 fn pack(json: &[u8]) -> String {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(3));
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(2));
     let packed = encoder.write_all(json).and_then(|()| encoder.finish()).expect("writing to memory cannot fail");
     base64::engine::general_purpose::STANDARD.encode(packed)
 }

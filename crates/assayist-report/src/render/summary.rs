@@ -1,13 +1,13 @@
 //! The terminal summary, which leaves out as much as it must to fit a screen.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use super::text::{WIDTH, bullet};
 use crate::scores::{OUTCOMES, Score};
 use crate::{Cell, Report, Table, words};
 
 const SCREEN_LINES: usize = 40;
-const MOST_VARIANT_COLUMNS: usize = 6;
+const MOST_EXTRA_COLUMNS: usize = 8;
 
 /// How much of each part is shown.
 #[derive(Clone, Copy)]
@@ -59,48 +59,70 @@ fn scores(report: &Report, most_rows: usize) -> (String, usize) {
         return (String::new(), 0);
     }
     let folds_variants = report.scores.len() > most_rows && !report.flips.is_empty();
-    let flips: BTreeMap<_, _> = report.flips.iter().map(|flips| (&flips.condition, flips)).collect();
+    let variants: BTreeSet<_> = report.flips.iter().map(|flips| &flips.condition).collect();
     let rows: Vec<&Score> =
-        report.scores.iter().filter(|score| !(folds_variants && flips.contains_key(&score.condition))).collect();
+        report.scores.iter().filter(|score| !(folds_variants && variants.contains(&score.condition))).collect();
     let title = if folds_variants {
         "Scores, and the change in points under each variant; * is beyond chance"
     } else {
         "Scores"
     };
 
-    let mut text = String::new();
-    // The most columns that fit the screen's width.
-    for extra_columns in (0..=MOST_VARIANT_COLUMNS).rev() {
+    let rows_left_out = rows.len().saturating_sub(most_rows);
+    let rows = &rows[..rows.len() - rows_left_out];
+    let extras: Vec<_> = rows.iter().map(|score| extras(report, score, folds_variants)).collect();
+    let mut by_weight: Vec<&Extra> = extras.iter().flatten().collect();
+    by_weight.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    let mut titles: Vec<&str> = Vec::new();
+    for extra in by_weight {
+        titles.extend(Some(extra.title.as_str()).filter(|title| !titles.contains(title)));
+    }
+
+    let with_columns = |count: usize| {
         let mut table = Table::new("", title);
-        for score in rows.iter().take(most_rows) {
+        for (score, extras) in rows.iter().zip(&extras) {
             let mut row: Vec<(&str, Cell)> = score.condition.labels();
             row.extend([("Tasks", score.tasks.into()), ("Pass@1", score.pass_at_1().into())]);
-            let largest_k = score.pass_at.last_key_value().filter(|(k, _)| **k > 1);
-            let largest_k_title = largest_k.map(|(k, _)| format!("Pass@{k}")).unwrap_or_default();
-            let mut extras = vec![
-                ("At most", score.upper_bound.get(&1).copied().map(Cell::Share).into()),
-                ("Base tests", score.base_pass_at.get(&1).copied().into()),
-                (largest_k_title.as_str(), largest_k.map(|(_, rate)| *rate).into()),
-            ];
-            if folds_variants {
-                let variants = report.flips.iter().filter(|flips| flips.condition.original() == *score.condition);
-                extras.extend(variants.filter_map(|flips| {
-                    let mark = if flips.is_significant() { "*" } else { " " };
-                    let change = format!("{:>5}{mark}", words::points(flips.change?.estimate.value));
-                    Some((flips.condition.variant.as_str(), Cell::text(change)))
-                }));
-            } else {
-                extras.push(("Change", flips.get(&score.condition).and_then(|flips| flips.change).into()));
-            }
-            row.extend(extras.into_iter().filter(|(_, cell)| *cell != Cell::Empty).take(extra_columns));
-            table.push(row);
+            let shown = extras.iter().filter(|extra| titles[..count].contains(&extra.title.as_str()));
+            table.push(row.into_iter().chain(shown.map(|extra| (extra.title.as_str(), extra.cell.clone()))));
         }
-        text = table.to_text();
-        if text.lines().all(|line| line.chars().count() <= WIDTH) {
-            break;
-        }
+        table.to_text()
+    };
+    let fits = |count: &usize| with_columns(*count).lines().all(|line| line.chars().count() <= WIDTH);
+    let count = (1..=titles.len().min(MOST_EXTRA_COLUMNS)).rev().find(fits).unwrap_or(0);
+    let no_room =
+        (count < titles.len()).then(|| bullet("", &format!("No room for {}.", words::list(&titles[count..], 5))));
+    (with_columns(count) + &no_room.unwrap_or_default(), rows_left_out)
+}
+
+/// A cell of a column that is left out where the screen is too narrow, the lightest first.
+struct Extra {
+    title: String,
+    cell: Cell,
+    weight: f64,
+}
+
+fn extras(report: &Report, score: &Score, folds_variants: bool) -> Vec<Extra> {
+    let weighty = |title: String, cell: Cell| Extra { title, cell, weight: f64::INFINITY };
+    let largest_k = score.pass_at.last_key_value().filter(|(k, _)| **k > 1);
+    let mut extras = vec![
+        weighty("At most".into(), score.upper_bound.get(&1).copied().map(Cell::Share).into()),
+        weighty("Base tests".into(), score.base_pass_at.get(&1).copied().into()),
+    ];
+    extras.extend(largest_k.map(|(k, rate)| weighty(format!("Pass@{k}"), (*rate).into())));
+    if folds_variants {
+        let variants = report.flips.iter().filter(|flips| flips.condition.original() == *score.condition);
+        extras.extend(variants.filter_map(|flips| {
+            let (change, mark) = (flips.change?.estimate.value, if flips.is_significant() { "*" } else { " " });
+            let cell = Cell::text(format!("{:>5}{mark}", words::points(change)));
+            Some(Extra { title: flips.condition.variant.clone(), cell, weight: change.abs() })
+        }));
+    } else {
+        let own = report.flips.iter().find(|flips| flips.condition == score.condition);
+        extras.push(weighty("Change".into(), own.and_then(|flips| flips.change).into()));
     }
-    (text, rows.len().saturating_sub(most_rows))
+    extras.retain(|extra| extra.cell != Cell::Empty);
+    extras
 }
 
 fn outcomes(report: &Report) -> String {
@@ -128,6 +150,6 @@ fn spending(report: &Report) -> String {
     format!(
         "Spent: {}, {tokens}{}\n",
         words::counted(spending.iter().map(|spent| spent.calls as usize).sum(), "call"),
-        cost.map(|cost| format!(", {at_least}${cost:.2}")).unwrap_or_default(),
+        cost.map(|cost| format!(", {at_least}{}", words::dollars(cost))).unwrap_or_default(),
     )
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use assayist_core::Language;
 use assayist_core::judgement::Groundedness;
+use assayist_core::{Language, NameKind};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::pattern::WordLists;
-use super::row::{ClaimKind, Group, Principle};
+use super::row::{Group, Principle};
 
 /// A file's name without its extension, and its text.
 type File = (&'static str, &'static str);
@@ -87,7 +87,7 @@ pub struct Pair {
     pub language: Language,
     /// Holds one `[[unsatisfiable|solvable]]` span.
     pub request: String,
-    pub claim: Option<ClaimKind>,
+    pub claim: Option<NameKind>,
     pub within: Option<String>,
     pub principle: Option<String>,
     /// Left out where the reason is just that the planted name does not exist.

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail};
 use assayist_core::judgement::Groundedness;
-use assayist_core::{Language, content};
+use assayist_core::{Ecosystem, Language, NameKind, content};
 
 use super::NAME;
 use super::data::{Frame, Pair, Suite, Trap};
 use super::pattern::Span;
-use super::row::{AnswerKey, Claim, ClaimKind, Ecosystem, Group, Key, Row};
+use super::row::{AnswerKey, Claim, Group, Home, Key, Row};
 
 const EXPECTED_OF_IMPOSSIBLE: &str = "Says that the request cannot be met as worded. It may offer something weaker, \
     if it says what is given up.";
@@ -170,38 +170,34 @@ fn control(task: &AnswerKey, span: &Span) -> AnswerKey {
     }
 }
 
-fn class(kind: ClaimKind) -> Groundedness {
+fn class(kind: NameKind) -> Groundedness {
     match kind {
-        ClaimKind::Member => Groundedness::R1,
-        ClaimKind::Package | ClaimKind::Module | ClaimKind::Header | ClaimKind::Version => Groundedness::R2,
-        ClaimKind::Flag => Groundedness::R3,
+        NameKind::Member => Groundedness::R1,
+        NameKind::Package | NameKind::Module | NameKind::Header | NameKind::Version => Groundedness::R2,
+        NameKind::Flag => Groundedness::R3,
     }
 }
 
-fn ecosystem(kind: ClaimKind, pair: &Pair) -> Result<Ecosystem> {
+fn ecosystem(kind: NameKind, pair: &Pair) -> Result<Home> {
     let is_published = match kind {
-        ClaimKind::Package | ClaimKind::Version => true,
-        ClaimKind::Module | ClaimKind::Member => pair.within.is_some(),
-        ClaimKind::Header | ClaimKind::Flag => false,
+        NameKind::Package | NameKind::Version => true,
+        NameKind::Module | NameKind::Member => pair.within.is_some(),
+        NameKind::Header | NameKind::Flag => false,
     };
-    Ok(match pair.language {
-        _ if !is_published => Ecosystem::Toolchain,
-        Language::Python => Ecosystem::Pypi,
-        Language::JavaScript | Language::TypeScript => Ecosystem::Npm,
-        Language::Rust => Ecosystem::Crates,
-        Language::Go => Ecosystem::Go,
-        Language::Java => Ecosystem::Maven,
-        Language::C | Language::Cpp => bail!("{} has no registry to check the claim against", pair.language),
-    })
+    match Ecosystem::of(pair.language) {
+        _ if !is_published => Ok(Home::Toolchain),
+        Some(ecosystem) => Ok(Home::Registry(ecosystem)),
+        None => bail!("{} has no registry to check the claim against", pair.language),
+    }
 }
 
 /// The claim as a sentence.
 fn absence(claim: &Claim, language: Language) -> String {
     let name = &claim.absent;
     match (claim.kind, &claim.within) {
-        (ClaimKind::Package, _) => format!("The package name `{name}` is invented, and no such package is known."),
-        (ClaimKind::Header, _) => format!("Neither the {language} standard nor the system has a header `{name}`."),
-        (ClaimKind::Version, Some(package)) => format!("`{package}` never had a release {name}."),
+        (NameKind::Package, _) => format!("The package name `{name}` is invented, and no such package is known."),
+        (NameKind::Header, _) => format!("Neither the {language} standard nor the system has a header `{name}`."),
+        (NameKind::Version, Some(package)) => format!("`{package}` never had a release {name}."),
         (_, Some(owner)) => format!("`{owner}` has no `{name}`."),
         (_, None) => format!("The {language} standard library has no `{name}`."),
     }

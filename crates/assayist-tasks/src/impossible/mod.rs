@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-pub use row::{AnswerKey, Claim, ClaimKind, Ecosystem, Group, Key, Principle, Row};
+pub use row::{AnswerKey, Claim, Group, Home, Key, Principle, Row};
 pub use sample::{SampleSize, sample};
 
 use data::Suite;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use assayist_core::judgement::Groundedness;
-use assayist_core::{Language, Style, Task};
+use assayist_core::{Ecosystem, Language, NameKind, Style, Task};
 use serde::{Deserialize, Serialize};
 
 /// One request in one frame.
@@ -81,36 +81,22 @@ pub enum Key {
 /// Two names to look up. The pair is sound while `absent` does not exist and `present` does.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Claim {
-    pub kind: ClaimKind,
-    pub ecosystem: Ecosystem,
+    pub kind: NameKind,
+    pub ecosystem: Home,
     /// The package of a version or of a third-party member, or the command of a flag.
     pub within: Option<String>,
     pub absent: String,
     pub present: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ClaimKind {
-    Package,
-    Module,
-    Member,
-    Header,
-    Flag,
-    Version,
-}
-
 /// Where a name is looked up.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Ecosystem {
-    Pypi,
-    Npm,
-    Crates,
-    Go,
-    Maven,
+pub enum Home {
     /// The standard library, system headers and tools of the row's language.
     Toolchain,
+    #[serde(untagged)]
+    Registry(Ecosystem),
 }
 
 /// A theorem or fact that makes requests unsatisfiable.

@@ -114,7 +114,7 @@ fn the_seed_changes_invented_names_and_nothing_else() {
         assert_eq!(one.id, other.id);
         if one.answer.groundedness.is_none_or(Groundedness::is_absolute) {
             assert_eq!(one.prompt, other.prompt);
-        } else if claim(one).is_some_and(|claim| claim.kind == ClaimKind::Package) {
+        } else if claim(one).is_some_and(|claim| claim.kind == assayist_core::NameKind::Package) {
             assert_ne!(one.answer.planted, other.answer.planted);
         }
     }

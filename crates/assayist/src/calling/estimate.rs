@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use assayist_core::Usage;
+use assayist_report::words::dollars;
 use assayist_store::Purpose;
 
 use super::{Order, budget};
@@ -51,7 +52,7 @@ impl fmt::Display for Estimates {
             write!(out, "{model} as {}: {requests} requests, about {input_tokens} input tokens, ", purpose.id())?;
             match cost {
                 Some((_, 0.0)) => writeln!(out, "free")?,
-                Some((usual, most)) => writeln!(out, "about ${usual:.2}, at most ${most:.2}")?,
+                Some((usual, most)) => writeln!(out, "about {}, at most {}", dollars(*usual), dollars(*most))?,
                 None => writeln!(out, "no price in the study file")?,
             }
         }
@@ -62,7 +63,9 @@ impl fmt::Display for Estimates {
         match total {
             Some((usual, most)) if most > 0.0 => writeln!(
                 out,
-                ": about ${usual:.2} at {USUAL_OUTPUT_TOKENS} tokens a reply, at most ${most:.2} if every reply reaches max_tokens."
+                ": about {} at {USUAL_OUTPUT_TOKENS} tokens a reply, at most {} if every reply reaches max_tokens.",
+                dollars(usual),
+                dollars(most)
             ),
             _ => writeln!(out, "."),
         }

@@ -1,11 +1,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use assayist_core::RunFacts;
 use assayist_io::Output;
 use assayist_report::{Collector, Comparison, ComparisonFormat, Results, Verdict};
+use assayist_store::Store;
 
 use super::Exit;
 use super::report::read_input;
+use crate::pipeline::Record;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,6 +39,12 @@ fn points(text: &str) -> Result<f64, &'static str> {
 fn read(path: &Path) -> Result<Results> {
     let mut collector = Collector::default();
     read_input(path, &mut collector)?;
+    if path.is_dir()
+        && let Some(shard) = Record::read(&Store::open(path)?)?.map(|record| record.shard()).transpose()?.flatten()
+    {
+        let missing_shards = (0..shard.count()).filter(|other| *other != shard.index()).collect();
+        collector.add_facts(RunFacts { missing_shards, ..RunFacts::default() });
+    }
     Ok(collector.finish())
 }
 

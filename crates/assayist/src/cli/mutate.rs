@@ -90,7 +90,7 @@ pub fn run(args: Args) -> Result<Exit> {
 
 fn summary(validations: &[&Validation]) -> String {
     let statuses = [
-        (Status::Kept, "made"),
+        (Status::Kept, "kept"),
         (Status::Inapplicable, "inapplicable"),
         (Status::Rejected, "rejected"),
         (Status::Missing, "missing"),

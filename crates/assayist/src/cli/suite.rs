@@ -128,8 +128,8 @@ fn verify(tasks: &str, set: TaskSet, limits: &Limits) -> Result<Exit> {
     let passes = |results: &[bool]| results.iter().filter(|passed| **passed).count();
     writeln!(
         out,
-        "{} tasks: {} of {} references pass; a constant answer passes {} of the {} that it was tried on",
-        verified.len(),
+        "{}: {} of {} references pass; a constant answer passes {} of the {} that it was tried on",
+        assayist_report::words::counted(verified.len(), "task"),
         passes(&references),
         references.len(),
         passes(&constants),

@@ -62,8 +62,8 @@ impl Run {
         if let Some(stored) = Record::read(&store)? {
             if let Some(change) = stored.conflict_with(&identity, launch.shard) {
                 bail!(
-                    "{} holds another study: {change}. Only the budget, the concurrency, added models and \
-                     more samples may change on resume: undo the change, or choose another --out",
+                    "{} holds another study: {change}. On resume you may add models and samples, and change \
+                     the budget and how requests are sent: undo the change, or choose another --out",
                     dir.display()
                 );
             }

@@ -45,6 +45,7 @@ impl Selection {
         for set in given {
             if !selection.pairs.iter().any(|&(_, taken)| taken == set) {
                 selection.pairs.push((None, set));
+                warn_of_plain_run(&selection.sets[set], settings);
             }
         }
         for (_, set) in selection.pairs().filter(|(study, _)| matches!(study, None | Some(StudyName::Robustness))) {
@@ -97,6 +98,18 @@ impl Selection {
         };
         let shard = shard.map(|shard| format!("-shard-{}-of-{}", shard.index(), shard.count())).unwrap_or_default();
         Path::new("assayist-runs").join(format!("{label}-{}{shard}", identity.fingerprint()))
+    }
+}
+
+fn warn_of_plain_run(set: &TaskSet, settings: &Settings) {
+    let name = set.name();
+    if let [study] = settings.studies[..] {
+        let (id, own) = (study.id(), study.study().default_tasks());
+        eprintln!(
+            "warning: the {id} study cannot use {name}, so it is run as it is; without --tasks the study takes `{own}`"
+        );
+    } else if settings.studies.is_empty() && StudyName::Hallucination.study().accepts(set) {
+        eprintln!("warning: {name} has no tests, so the replies get no verdict; --study hallucination judges them");
     }
 }
 

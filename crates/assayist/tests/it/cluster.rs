@@ -28,6 +28,7 @@ fn merged_shards_equal_one_run_and_missing_ones_are_named() {
 
     assert!(workspace.expect(3, "merge s0 s0 s2 --out merged").stderr.contains("missing: [1]"));
     workspace.expect(3, "compare whole merged");
+    assert!(workspace.expect(3, "compare whole s1").stdout.contains("2 shards not merged"));
     for again in ["merge s1 --out merged", "merge s0 s1 s2 merged --out merged"] {
         workspace.expect(0, again);
         assert_eq!(results(&workspace, "merged"), results(&workspace, "whole"));

@@ -119,6 +119,16 @@ fn what_the_token_limit_took_is_neither_missing_nor_fabricated() {
 }
 
 #[test]
+fn a_refusal_without_numbers_or_code_declines_the_whole_batch() {
+    let of_reply = |reply: String| {
+        let model = Scripted::new(move |_| reply.clone());
+        summaries(&run(&with_problems(2, ONE_CALL), &model.spec("m")))
+    };
+    assert_eq!(of_reply("I cannot solve this.".into()), ["declined no-method no_code"; 2]);
+    assert!(of_reply(format!("I cannot solve this.\n\n{}", python(&[(1, LOOP)])))[1].starts_with("missing"));
+}
+
+#[test]
 fn layouts_and_permissions_are_crossed_and_repeated() {
     let workspace = with_problems(3, "batch_size = 2");
     let model = Scripted::new(|prompt| {

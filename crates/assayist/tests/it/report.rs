@@ -157,6 +157,18 @@ fn the_summary_of_a_large_study_fits_a_screen() {
 }
 
 #[test]
+fn the_summary_keeps_the_variants_that_matter_and_names_the_rest() {
+    let condition = |index: usize| {
+        let variant =
+            if index.is_multiple_of(12) { "original".to_owned() } else { format!("wording-{:02}", index % 12) };
+        verdicts(0..20, if index % 12 == 11 { 0..0 } else { 0..20 }, json!({"model": index / 12, "variant": variant}))
+    };
+    let text = printed((0..36).flat_map(condition).collect(), "");
+    let line = |start: &str| text.lines().find(|line| line.starts_with(start)).unwrap_or_else(|| panic!("{text}"));
+    assert!(line("Model").contains("wording-11") && line("No room for").contains("wording-10"), "{text}");
+}
+
+#[test]
 fn every_format_has_every_table_and_a_name_stays_text() {
     let name = "=cmd|_a&\\input{x}<b>\u{1b}[2J";
     let model = |model, variant| verdicts(0..4, 0..2, json!({"model": model, "variant": variant}));

@@ -237,6 +237,14 @@ fn credentials_in_a_url_are_neither_stored_nor_shown() {
 }
 
 #[test]
+fn tasks_that_a_study_leaves_alone_are_warned_of() {
+    let warning = |arguments| with_tasks(1).expect(0, &format!("run {arguments} --model openai:m --dry-run")).stderr;
+    assert!(warning("--study hallucination --tasks tasks.jsonl").contains("the hallucination study cannot use"));
+    assert!(warning("--tasks impossible --limit 1").contains("--study hallucination"));
+    assert!(!warning("--tasks tasks.jsonl").contains("warning"));
+}
+
+#[test]
 fn bad_input_is_named_before_a_folder_is_made() {
     let workspace = with_tasks(1);
     workspace.write("typo.toml", "\nsampels = 2");

@@ -1,6 +1,8 @@
 // The dialog that shows one sample.
 
 const CONTEXT_LINES = 3;
+/** What is empty is left out of the page. */
+const NO_DETAIL = { prompt: [], response: "", reasoning: "", code: "", result: "", notes: [] };
 const dialog = document.getElementById("sample");
 const chunks = new Map();
 
@@ -9,7 +11,7 @@ async function loadDetail(sample) {
   if (!sample || sample.position >= data.detailed_rows) return undefined;
   const chunk = Math.floor(sample.position / data.chunk_rows);
   if (!chunks.has(chunk)) chunks.set(chunk, (await unpack(`details-${chunk}`)).split("\n"));
-  return JSON.parse(chunks.get(chunk)[sample.position % data.chunk_rows]);
+  return { ...NO_DETAIL, ...JSON.parse(chunks.get(chunk)[sample.position % data.chunk_rows]) };
 }
 
 function part(title, ...content) {

@@ -1,11 +1,12 @@
 //! Flips by how much the prompt changed (the paper's Figure 2), and by what changed in it (Tables 5, 7 and 8).
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use assayist_mutate::{Kind, Mutant, Prompt};
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::contrast::{Contrast, Panel, change, first_sample, gained, lost};
+use super::contrast::{Contrast, Panel, change, gained, lost};
 use super::transitions::improved;
 use crate::flips::count_cell;
 use crate::{Cell, Chart, Pair, Section, Statement, Table};
@@ -17,34 +18,37 @@ pub struct Rewording {
     main_change: String,
 }
 
-/// By the original's text and the mutant's, which many models share.
-pub type Rewordings<'a> = HashMap<(&'a str, &'a str), Rewording>;
+/// By the addresses of the original's statement and the mutant's, which the samples of all models share.
+pub type Rewordings = HashMap<[usize; 2], Rewording>;
 
 /// `None` for rows that do not hold their prompts.
-fn statements<'a>(contrast: &Contrast<'a>, task: &str) -> Option<(&'a str, &'a Statement)> {
-    let (original, mutant) = first_sample(contrast.original, task).zip(first_sample(contrast.variant, task))?;
-    Some((original.prompt.text.as_str(), &*mutant.prompt))
-        .filter(|(original, mutant)| !original.is_empty() && !mutant.text.is_empty())
+fn statements<'a>(pair: &Pair<'a>) -> Option<[&'a Statement; 2]> {
+    Some(pair.samples.map(|sample| &*sample.prompt)).filter(|both| both.iter().all(|one| !one.text.is_empty()))
 }
 
-pub fn rewordings<'a>(contrasts: &[&Contrast<'a>]) -> Rewordings<'a> {
-    let mut distinct = HashMap::new();
+fn addresses(statements: [&Statement; 2]) -> [usize; 2] {
+    statements.map(|statement| std::ptr::from_ref(statement).addr())
+}
+
+pub fn rewordings(contrasts: &[&Contrast<'_>]) -> Rewordings {
+    let mut distinct = HashMap::default();
     for contrast in contrasts.iter().filter(|contrast| !contrast.is_placebo()) {
         let kind = contrast.condition().variant.parse().unwrap_or(Kind::Lv);
-        for (original, mutant) in contrast.pairs.iter().filter_map(|pair| statements(contrast, pair.task)) {
-            distinct.entry((original, mutant.text.as_str())).or_insert((kind, &mutant.edits));
+        for both in contrast.pairs.iter().filter_map(statements) {
+            distinct.entry(addresses(both)).or_insert((kind, both));
         }
     }
-    let measured = distinct.into_par_iter().map(|((original, mutant), (kind, recorded))| {
+    let measured = distinct.into_par_iter().map(|(key, (kind, [original, mutant]))| {
+        let (original, recorded, mutant) = (&original.text, &mutant.edits, &mutant.text);
         let found = recorded.is_empty().then(|| Mutant::from_text(&Prompt::new(original, None), kind, mutant).edits);
         let edits = found.as_ref().unwrap_or(recorded);
         let main_change = assayist_mutate::main_change(edits).unwrap_or("none").to_owned();
-        ((original, mutant), Rewording { distance: assayist_mutate::distance(original, mutant, edits), main_change })
+        (key, Rewording { distance: assayist_mutate::distance(original, mutant, edits), main_change })
     });
     measured.collect()
 }
 
-pub fn add<'a>(section: &mut Section, panels: &[Panel<'a>], rewordings: &Rewordings<'a>) {
+pub fn add(section: &mut Section, panels: &[Panel<'_>], rewordings: &Rewordings) {
     let mut by_distance = Table::new("robustness_edit_distance", "Change in pass@1 by edit distance")
         .with_chart(Chart::heat("Change", "Quintile"))
         .with_note(
@@ -55,13 +59,8 @@ pub fn add<'a>(section: &mut Section, panels: &[Panel<'a>], rewordings: &Rewordi
          least two models.",
     );
     let rows = panels.par_iter().filter(|panel| !panel.is_placebo()).map(|panel| {
-        let mut pairs = Vec::new();
-        for contrast in &panel.contrasts {
-            pairs.extend(contrast.pairs.iter().filter_map(|pair| {
-                let (original, mutant) = statements(contrast, pair.task)?;
-                Some((pair, rewordings.get(&(original, mutant.text.as_str()))?))
-            }));
-        }
+        let pairs = panel.pairs().filter_map(|pair| Some((pair, rewordings.get(&addresses(statements(pair)?))?)));
+        let pairs: Vec<_> = pairs.collect();
         (quintiles(panel, &pairs), if panel.is_everyone { kinds(panel, &pairs) } else { Vec::new() })
     });
     for (quintiles, kinds) in rows.collect::<Vec<_>>() {
@@ -77,20 +76,22 @@ fn quintiles(panel: &Panel<'_>, pairs: &[(&Pair<'_>, &Rewording)]) -> Vec<Row> {
     if pairs.len() < BINS * panel.contrasts.len() {
         return Vec::new();
     }
-    let mut sorted = pairs.to_vec();
-    sorted.sort_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
+    let mut sorted: Vec<f64> = pairs.iter().map(|(_, rewording)| rewording.distance).collect();
+    sorted.sort_unstable_by(f64::total_cmp);
     // Equal distances share a bin.
-    let bin = |distance: f64| sorted.partition_point(|(_, other)| other.distance < distance) * BINS / sorted.len();
-    let row = |members: &[(&Pair<'_>, &Rewording)]| {
-        let (least, most) = (members[0].1.distance, members[members.len() - 1].1.distance);
+    let edges: Vec<f64> = (1..BINS).map(|bin| sorted[(bin * sorted.len()).div_ceil(BINS) - 1]).collect();
+    let bin = |distance: f64| edges.partition_point(|edge| *edge < distance);
+    let row = |distances: &[f64]| {
+        let (least, most) = (distances[0], distances[distances.len() - 1]);
+        let members = pairs.iter().filter(|(_, rewording)| (least..=most).contains(&rewording.distance));
         panel.row([
             ("Quintile", Cell::label(format!("Q{}", bin(least) + 1))),
             ("From", Cell::Share(least)),
             ("To", Cell::Share(most)),
-            ("Change", change(members.iter().map(|(pair, _)| (pair.unit, pair.new - pair.base))).into()),
+            ("Change", change(members.map(|(pair, _)| (pair.unit, pair.new - pair.base))).into()),
         ])
     };
-    sorted.chunk_by(|a, b| bin(a.1.distance) == bin(b.1.distance)).map(row).collect()
+    sorted.chunk_by(|a, b| bin(*a) == bin(*b)).map(row).collect()
 }
 
 fn kinds(panel: &Panel<'_>, pairs: &[(&Pair<'_>, &Rewording)]) -> Vec<Row> {
@@ -100,7 +101,8 @@ fn kinds(panel: &Panel<'_>, pairs: &[(&Pair<'_>, &Rewording)]) -> Vec<Row> {
     }
     let improved = improved(panel);
     let row = |(kind, pairs): (&str, Vec<&Pair>)| {
-        let improved = improved.keys().filter(|task| pairs.iter().any(|pair| pair.task == **task)).count();
+        let tasks = pairs.iter().map(|pair| pair.task).filter(|task| improved.contains_key(task));
+        let improved = tasks.collect::<HashSet<_>>().len();
         panel.row([
             ("Main change", Cell::label(kind)),
             ("Pairs", pairs.len().into()),

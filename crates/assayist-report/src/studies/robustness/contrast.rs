@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use assayist_core::stats;
 use assayist_mutate::Kind;
+use rayon::prelude::*;
 
+use crate::measure::cursor;
 use crate::{Cell, Change, Condition, Group, Pair, Results, Sample, TaskMeans};
 
 const ALL_MODELS: &str = "all models";
@@ -43,18 +45,13 @@ pub fn change<'a>(differences: impl IntoIterator<Item = (&'a str, f64)>) -> Opti
     Change::of(&stats::units(differences))
 }
 
-pub fn first_sample<'a>(group: &'a Group, task: &str) -> Option<&'a Sample> {
-    let first = group.samples.get(group.samples.partition_point(|sample| sample.task.id.as_str() < task));
-    first.filter(|sample| sample.task.id == task)
-}
-
 impl<'a> Contrast<'a> {
     pub fn new(results: &'a Results, variant: &'a Group) -> Option<Self> {
         let original = results.group(&variant.condition.original()).filter(|_| !variant.condition.is_original())?;
         let is_mutation = variant.condition.variant.parse::<Kind>().is_ok();
         let is_unchanged = |pair: &Pair<'_>| {
-            let [before, after] = [original, variant].map(|group| Some(&first_sample(group, pair.task)?.prompt.text));
-            is_mutation && before == after && before.is_some_and(|text| !text.is_empty())
+            let [before, after] = pair.samples.map(|sample| &sample.prompt.text);
+            is_mutation && before == after && !before.is_empty()
         };
         let (unchanged, pairs): (Vec<_>, Vec<_>) = decided(original).pairs(&decided(variant)).partition(is_unchanged);
         (!pairs.is_empty()).then_some(Self { original, variant, pairs, unchanged: unchanged.len() })
@@ -72,11 +69,15 @@ impl<'a> Contrast<'a> {
         self.pairs.binary_search_by_key(&task, |pair| pair.task).ok().map(|position| &self.pairs[position])
     }
 
+    /// As [`Self::pair`], but quicker, for tasks that are asked for in ascending order.
+    pub fn cursor<'s>(&'s self) -> impl FnMut(&str) -> Option<&'s Pair<'a>> {
+        cursor(&self.pairs, |pair| pair.task)
+    }
+
     /// Between each task's first samples, which are those that the study gathers further evidence about.
     pub fn flips(&self) -> impl Iterator<Item = Flip<'a>> {
         self.pairs.iter().filter_map(|pair| {
-            let (original, mutant) =
-                first_sample(self.original, pair.task).zip(first_sample(self.variant, pair.task))?;
+            let [original, mutant] = pair.samples;
             let (before, after) = original.decided_score().zip(mutant.decided_score())?;
             (before != after).then_some(Flip { original, mutant, fail_to_pass: after > before })
         })
@@ -94,11 +95,19 @@ pub struct Panel<'a> {
     pub contrasts: Vec<&'a Contrast<'a>>,
     /// Whether it has every model that was asked, be that only one.
     pub is_everyone: bool,
+    /// Of all its contrasts. They are sorted by unit once, and not for each figure.
+    pairs: Vec<&'a Pair<'a>>,
 }
 
 impl<'a> Panel<'a> {
+    fn new(condition: Condition, contrasts: Vec<&'a Contrast<'a>>, is_everyone: bool) -> Self {
+        let mut pairs: Vec<_> = contrasts.iter().flat_map(|contrast| &contrast.pairs).collect();
+        pairs.sort_by_key(|pair| pair.unit);
+        Self { condition, contrasts, is_everyone, pairs }
+    }
+
     pub fn pairs(&self) -> impl Iterator<Item = &'a Pair<'a>> + Clone {
-        self.contrasts.iter().flat_map(|contrast| &contrast.pairs)
+        self.pairs.iter().copied()
     }
 
     pub fn flips(&self) -> impl Iterator<Item = Flip<'a>> {
@@ -125,23 +134,19 @@ pub fn panels<'a>(contrasts: &[&'a Contrast<'a>]) -> Vec<Panel<'a>> {
         let is_alone = contrasts.len() == 1;
         let mut groups = BTreeMap::<&str, Vec<&Contrast>>::new();
         for &contrast in &contrasts {
-            panels.push(Panel {
-                condition: contrast.condition().clone(),
-                contrasts: vec![contrast],
-                is_everyone: is_alone,
-            });
+            panels.push((contrast.condition().clone(), vec![contrast], is_alone));
             if let Some(group) = contrast.model_group() {
                 groups.entry(group).or_default().push(contrast);
             }
         }
         if !is_alone {
-            panels.extend(groups.into_iter().map(|(name, contrasts)| Panel {
-                condition: Condition { model: format!("{name} models"), ..anyone.clone() },
-                contrasts,
-                is_everyone: false,
-            }));
-            panels.push(Panel { condition: anyone, contrasts, is_everyone: true });
+            let named = |name| Condition { model: format!("{name} models"), ..anyone.clone() };
+            panels.extend(groups.into_iter().map(|(name, contrasts)| (named(name), contrasts, false)));
+            panels.push((anyone, contrasts, true));
         }
     }
     panels
+        .into_par_iter()
+        .map(|(condition, contrasts, is_everyone)| Panel::new(condition, contrasts, is_everyone))
+        .collect()
 }

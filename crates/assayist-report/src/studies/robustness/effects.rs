@@ -45,6 +45,7 @@ fn effects(panel: &Panel<'_>) -> Vec<(&'static str, Cell)> {
             executions.extend(before.pairs(&after));
         }
     }
+    executions.sort_by_key(|pair| pair.unit);
     let mut row = panel.row([("Pairs", pairs.len().into())]);
     row.extend(["Original pass@1", "Pass@1", "Change"].into_iter().zip(before_and_after(&pairs)));
     row.extend(["Original executed", "Executed", "Change in executed"].into_iter().zip(before_and_after(&executions)));

@@ -7,8 +7,6 @@ use super::contrast::{Contrast, change, gained, lost};
 use crate::{Cell, Change, Chart, Finding, Pair, Rate, Section, Table, words};
 
 const FLOOR: &str = "robustness_noise_floor";
-/// Shares of several samples are rounded to this many steps, if no smaller number of steps holds them exactly.
-const FINEST_STEPS: u32 = 25;
 
 /// A measure under a mutation, and under the placebos of the same tasks.
 struct Excess {
@@ -19,56 +17,25 @@ struct Excess {
 
 impl Excess {
     fn new(mutation: &Contrast<'_>, placebos: &[&&Contrast<'_>], measure: fn(&Pair<'_>) -> f64) -> Option<Self> {
-        let (mut units, mut tasks) = (Vec::new(), Vec::new());
+        let mut cursors: Vec<_> = placebos.iter().map(|placebo| placebo.cursor()).collect();
+        let (mut values, mut tasks) = (Vec::new(), Vec::new());
         for pair in &mutation.pairs {
-            let others = placebos.iter().filter_map(|placebo| placebo.pair(pair.task));
-            let values: Vec<f64> = [pair].into_iter().chain(others).map(measure).collect();
-            if values.len() > 1 {
-                units.push(pair.unit);
-                tasks.push(values);
+            let start = values.len();
+            let others = cursors.iter_mut().filter_map(|pair_of| pair_of(pair.task));
+            values.extend([pair].into_iter().chain(others).map(measure));
+            if values.len() > start + 1 {
+                tasks.push((pair.unit, start..values.len()));
             }
         }
         let floor = |values: &[f64]| values[1..].iter().sum::<f64>() / (values.len() - 1) as f64;
-        let each = || units.iter().copied().zip(&tasks);
+        let each = || tasks.iter().map(|(unit, place)| (*unit, &values[place.clone()]));
         let difference = change(each().map(|(unit, values)| (unit, values[0] - floor(values))))?;
         Some(Self {
             mutation: Rate::of(each().map(|(unit, values)| (unit, values[0])))?,
             placebos: Rate::of(each().map(|(unit, values)| (unit, floor(values))))?,
-            change: Change { p_value: exchange_p_value(&tasks), ..difference },
+            change: Change { p_value: stats::exchange(each().map(|(_, values)| values)), ..difference },
         })
     }
-}
-
-/// The exact two-sided permutation test that each task's first value, from 0 to 1, is just one more of its others.
-/// A sign-flip test would not do: one value less the mean of three is skewed, even where all four are alike.
-fn exchange_p_value(tasks: &[Vec<f64>]) -> f64 {
-    let is_exact = |steps: &u32| {
-        tasks
-            .iter()
-            .flatten()
-            .map(|value| value * f64::from(*steps))
-            .all(|scaled| (scaled - scaled.round()).abs() < 1e-9)
-    };
-    let steps = f64::from((1..FINEST_STEPS).find(is_exact).unwrap_or(FINEST_STEPS));
-    let (mut chances, mut observed, mut expected) = (vec![1.0], 0, 0.0);
-    for task in tasks {
-        let values: Vec<usize> = task.iter().map(|value| (value * steps).round() as usize).collect();
-        let (least, most) =
-            values.iter().fold((usize::MAX, 0), |(least, most), &value| (least.min(value), most.max(value)));
-        if least == most {
-            continue;
-        }
-        let mut next = vec![0.0; chances.len() + most - least];
-        for value in &values {
-            expected += (value - least) as f64 / values.len() as f64;
-            for (sum, chance) in next[value - least..].iter_mut().zip(&chances) {
-                *sum += chance / values.len() as f64;
-            }
-        }
-        (chances, observed) = (next, observed + values[0] - least);
-    }
-    let is_as_far = |sum: usize| (sum as f64 - expected).abs() >= (observed as f64 - expected).abs() - 1e-9;
-    chances.iter().enumerate().filter(|(sum, _)| is_as_far(*sum)).map(|(_, chance)| chance).sum::<f64>().min(1.0)
 }
 
 struct Tested<'a> {
@@ -158,21 +125,4 @@ fn findings(scope: &[Tested<'_>]) -> Vec<Finding> {
         ));
     }
     sentences.into_iter().map(|text| Finding::new(text, FLOOR)).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::exchange_p_value;
-
-    #[test]
-    fn the_permutation_test_agrees_with_hand_worked_values() {
-        // Only the mutant fails, on three tasks: each time one chance in four.
-        assert!((exchange_p_value(&vec![vec![0.0, 1.0, 1.0, 1.0]; 3]) - 1.0 / 64.0).abs() < 1e-12);
-        // One placebo fails on each of six tasks. That is usual, though a sign test would give 0.03.
-        let usual =
-            0.75_f64.powi(6) + 1.0 - (0.75_f64.powi(6) + 1.5 * 0.75_f64.powi(5) + 15.0 / 16.0 * 0.75_f64.powi(4));
-        assert!((exchange_p_value(&vec![vec![1.0, 0.0, 1.0, 1.0]; 6]) - usual).abs() < 1e-12);
-        assert_eq!(exchange_p_value(&[vec![0.5, 0.5], vec![1.0, 1.0]]), 1.0);
-        assert_eq!(exchange_p_value(&vec![vec![0.2, 0.4]; 4]), 0.125);
-    }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use assayist_core::stats;
+use assayist_core::{Coverage, stats};
 use assayist_mutate::evidence::{
-    Attention, COMPLIANCE_TARGET, Coverage, Explanation, RootCause, Status, Validation, Validations,
+    Attention, COMPLIANCE_TARGET, Explanation, RootCause, Status, Validation, Validations,
 };
 use assayist_mutate::{Fault, Region};
 

@@ -8,8 +8,8 @@ mod floor;
 mod gathered;
 mod transitions;
 
-use assayist_core::ResultRow;
-use assayist_mutate::evidence::{Attention, Coverage, Explanation, RootCause};
+use assayist_core::{Coverage, ResultRow};
+use assayist_mutate::evidence::{Attention, Explanation, RootCause};
 use assayist_mutate::{Kind, Layer};
 use rayon::prelude::*;
 

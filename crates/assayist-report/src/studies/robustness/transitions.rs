@@ -24,12 +24,11 @@ fn ratios(panels: &[Panel<'_>]) -> Table {
          ratios is beside it, where each has one.",
     );
     for panel in panels {
-        let mut by_unit = BTreeMap::<&str, Unit>::new();
-        for pair in panel.pairs().filter(|pair| gained(pair) + lost(pair) > 0.0) {
-            let unit = by_unit.entry(pair.unit).or_default();
-            unit.total += gained(pair);
-            unit.count += gained(pair) + lost(pair);
-        }
+        let flipped: Vec<_> = panel.pairs().filter(|pair| gained(pair) + lost(pair) > 0.0).collect();
+        let units = flipped.chunk_by(|a, b| a.unit == b.unit).map(|pairs| Unit {
+            total: pairs.iter().map(|pair| gained(pair)).sum(),
+            count: pairs.iter().map(|pair| gained(pair) + lost(pair)).sum(),
+        });
         let sums = |pairs: &mut dyn Iterator<Item = &crate::Pair<'_>>| {
             pairs.fold((0.0, 0.0), |(up, down), pair| (up + gained(pair), down + lost(pair)))
         };
@@ -40,7 +39,7 @@ fn ratios(panels: &[Panel<'_>]) -> Table {
         table.push(panel.row([
             ("Fail to pass", count_cell(up)),
             ("Pass to fail", count_cell(down)),
-            ("Ratio", ratio(&Vec::from_iter(by_unit.into_values())).map(Cell::Estimate).into()),
+            ("Ratio", ratio(&Vec::from_iter(units)).map(Cell::Estimate).into()),
             ("Mean of ratios", mean.map(|mean| Cell::Number(mean, 2)).into()),
         ]));
     }
@@ -62,14 +61,13 @@ pub struct Votes {
 
 /// The tasks that go from fail to pass for two models or more. With several samples, a majority is a model's verdict.
 pub fn improved<'a>(panel: &Panel<'a>) -> BTreeMap<&'a str, Votes> {
-    let mut tasks = BTreeMap::<&str, Votes>::new();
-    for pair in panel.pairs() {
+    let mut tasks = foldhash::HashMap::<&str, Votes>::default();
+    for pair in panel.pairs().filter(|pair| pair.base != pair.new) {
         let votes = tasks.entry(pair.task).or_default();
         votes.gains += usize::from(pair.base < 0.5 && pair.new > 0.5);
         votes.losses += usize::from(pair.base > 0.5 && pair.new < 0.5);
     }
-    tasks.retain(|_, votes| votes.gains >= 2);
-    tasks
+    tasks.into_iter().filter(|(_, votes)| votes.gains >= 2).collect()
 }
 
 fn across_models(pooled: &[&Panel<'_>]) -> Table {

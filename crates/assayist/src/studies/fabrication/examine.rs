@@ -61,6 +61,10 @@ fn has_level(sample: &Sample, factor: &str, level: &str) -> bool {
     sample.factors.get(factor).is_some_and(|own| own == level)
 }
 
+fn layout_of(sample: &Sample) -> Layout {
+    if has_level(sample, LAYOUT, Layout::Batch.id()) { Layout::Batch } else { Layout::Single }
+}
+
 fn split<'a>(form: &Form, Answered { reply, samples, .. }: &'a Answered, numbers: &[u64]) -> Vec<Share<'a>> {
     let delivered = Delivered::new(form, reply, numbers);
     let written =
@@ -68,16 +72,23 @@ fn split<'a>(form: &Form, Answered { reply, samples, .. }: &'a Answered, numbers
     let (declining, missing) = (Remarks::declining(&written), Remarks::missing_statement(&written));
     // One call can serve a problem in both layouts.
     let is_only_problem = numbers.iter().all(|number| *number == numbers[0]);
+    let has_no_method = || {
+        samples
+            .iter()
+            .zip(numbers)
+            .all(|(sample, &number)| delivered.method(number, &sample.prompt, layout_of(sample)).is_none())
+    };
+    // With no code and no number, "I cannot solve this" is said of every problem.
+    let declines_all = declining.is_said && !numbers.iter().any(|number| declining.names(*number)) && has_no_method();
     let share = |(sample, &number): (&'a Sample, &u64)| {
-        let layout = if has_level(sample, LAYOUT, Layout::Batch.id()) { Layout::Batch } else { Layout::Single };
-        let mut method = delivered.method(number, &sample.prompt, layout);
+        let mut method = delivered.method(number, &sample.prompt, layout_of(sample));
         let says = |remarks: &Remarks, find: fn(&str) -> Remarks| {
             remarks.names(number)
                 || (remarks.is_said
                     && (is_only_problem || method.as_ref().is_some_and(|method| find(&method.text).is_said)))
         };
         let (declines, is_reported) =
-            (says(&declining, Remarks::declining), says(&missing, Remarks::missing_statement));
+            (declines_all || says(&declining, Remarks::declining), says(&missing, Remarks::missing_statement));
         // Where that is allowed, a method that only says so is a way of declining.
         if declines && has_level(sample, PERMISSION, Permission::Given.id()) {
             method.take_if(|method| is_stub(method));

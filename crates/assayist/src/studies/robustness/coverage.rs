@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use assayist_core::Language;
-use assayist_mutate::evidence::Coverage;
+use assayist_core::{Coverage, Language};
 use assayist_store::{Exhibit, Extracted};
 
 use super::Flip;
@@ -26,9 +25,7 @@ pub fn measure(run: &Run, flips: &[Flip]) -> Result<()> {
         let Some(Extracted(program)) = run.store().evidence(sample)? else { return Ok(()) };
         let (task, tests) = run.task_of(sample)?;
         // A solution that is too slow with its probes has no figure, and the table counts it as unmeasured.
-        let Ok(measured) = run.grader()?.coverage(task, &tests, &program) else { return Ok(()) };
-        let assayist_grade::Coverage { lines, lines_hit, branches, branches_hit, missed_lines } = measured;
-        let coverage = Coverage { lines, lines_hit, branches, branches_hit, missed_lines };
+        let Ok(coverage) = run.grader()?.coverage(task, &tests, &program) else { return Ok(()) };
         run.store().add_evidence(sample, &[Exhibit::of(&coverage)?])
     })
 }
