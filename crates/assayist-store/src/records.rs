@@ -101,5 +101,5 @@ pub struct Extracted(pub assayist_core::Program);
 
 impl Evidence for Extracted {
     const KIND: &'static str = "code";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use assayist_core::Language;
 
 use super::entry::is_driver;
+use super::inherit::runs_statements;
 use super::reply::Snippet;
+use crate::text::is_name_char;
 use crate::{Item, ItemKind};
 
 /// Top-level code that uses one of these is a demonstration.
@@ -21,14 +23,15 @@ pub(super) fn remove(language: Language, snippet: &Snippet, entry: &str) -> Opti
     let needed = reachable(items, root);
     let needed_bindings = items.iter().zip(&needed).filter(|(item, needed)| **needed && item.kind == ItemKind::Binding);
     let needed_variables: BTreeSet<_> = needed_bindings.flat_map(|(item, _)| &item.defines).collect();
-    // Elsewhere the top level has only definitions, and prototypes that look like uses.
-    let runs_statements = matches!(language, Language::Python | Language::JavaScript | Language::TypeScript);
     let mut marks_demo: BTreeSet<&str> =
         DEMO_NAMES.into_iter().filter(|name| !outline.defines(name)).chain([root]).collect();
     let mut is_demo = vec![false; items.len()];
     for (index, item) in items.iter().enumerate().filter(|(index, _)| !needed[*index]) {
-        let uses_marked = item.uses.iter().any(|name| marks_demo.contains(name.as_str()));
-        let uses_entry = || item.uses.contains(root);
+        let sets_up = sets_up(&code[item.range.clone()], root, entry);
+        let marks =
+            || item.uses.iter().filter(|name| marks_demo.contains(name.as_str()) && !(sets_up && *name == root));
+        let uses_marked = marks().next().is_some();
+        let uses_entry = || item.uses.contains(root) && !sets_up;
         is_demo[index] = match item.kind {
             ItemKind::Import => false,
             ItemKind::Function | ItemKind::Type => {
@@ -36,10 +39,10 @@ pub(super) fn remove(language: Language, snippet: &Snippet, entry: &str) -> Opti
             }
             ItemKind::Binding | ItemKind::Statement => {
                 // A loop that fills the answer's table may also print its progress.
-                let only_prints = item.uses.iter().all(|name| name == "print" || !marks_demo.contains(name.as_str()));
+                let only_prints = marks().all(|name| name == "print");
                 let prepares = only_prints && item.uses.iter().any(|name| needed_variables.contains(name));
                 let reads_input = INPUTS.iter().any(|sign| code[item.range.clone()].contains(sign));
-                runs_statements && ((uses_marked && !prepares) || reads_input)
+                runs_statements(language) && ((uses_marked && !prepares) || reads_input)
             }
         };
         // In code that does not parse, the top level cannot be told from the rest.
@@ -59,6 +62,23 @@ pub(super) fn remove(language: Language, snippet: &Snippet, entry: &str) -> Opti
         }
         kept + &code[from..]
     })
+}
+
+/// Whether `code` only reaches into `root`, as in `fib.cache = {}` or `Solution.build()`, and never runs the answer.
+fn sets_up(code: &str, root: &str, entry: &str) -> bool {
+    let mut mentions = code.match_indices(root).map(|(at, _)| (&code[..at], &code[at + root.len()..]));
+    mentions.all(|(before, after)| match after.strip_prefix('.') {
+        _ if before.ends_with(is_name_char) || after.starts_with(is_name_char) => true,
+        Some(member) => {
+            ![entry, "call", "apply"].contains(&member.split(|c| !is_name_char(c)).next().unwrap_or_default())
+        }
+        None => false,
+    })
+}
+
+/// Whether a top-level item prints, reads input or runs tests.
+pub(super) fn talks(item: &Item, text: &str) -> bool {
+    DEMO_NAMES.iter().any(|name| item.uses.contains(*name)) || INPUTS.iter().any(|sign| text.contains(sign))
 }
 
 /// For each item, whether `root` depends on it.

@@ -4,17 +4,36 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use assayist_core::Language;
 
+use super::demos::talks;
 use super::entry::Wanted;
 use super::reply::Snippet;
 use super::stub::Stub;
 use crate::text::{filled_lines, indent};
-use crate::{Item, ItemKind};
+use crate::{Item, ItemKind, spec};
 
 /// An item with its text.
 #[derive(Clone, Copy)]
 struct Part<'a> {
     item: &'a Item,
     text: &'a str,
+}
+
+/// A part of the prompt or of another block.
+struct Offer<'a> {
+    part: Part<'a>,
+    /// The block, for code that runs as a step towards the answer.
+    step: Option<usize>,
+}
+
+/// Elsewhere the top level has only definitions, and prototypes that look like uses.
+pub(super) fn runs_statements(language: Language) -> bool {
+    matches!(language, Language::Python | Language::JavaScript | Language::TypeScript)
+}
+
+/// Whether a block is a draft of the answer, and not a step towards it.
+fn is_rival(wanted: &Wanted<'_>, snippet: &Snippet, entry: Option<&str>) -> bool {
+    let prints = || spec(wanted.language()).prints.iter().any(|sign| snippet.code.contains(sign));
+    entry.map_or_else(prints, |entry| snippet.outline.defines(entry))
 }
 
 fn parts<'a>(code: &'a str, items: &'a [Item]) -> impl Iterator<Item = Part<'a>> {
@@ -35,10 +54,17 @@ pub(super) fn complete(
 
     // The best offer of each name comes last: from the prompt, from a later block, from the nearest earlier block.
     let is_helper = |part: &Part<'_>| part.item.kind == ItemKind::Function && !defines_entry(wanted, part.item);
-    let offers = (seen.iter().flat_map(|seen| parts(&seen.code, &seen.outline.items)).filter(is_helper))
-        .chain(after.iter().rev().chain(before).flat_map(|snippet| parts(&snippet.code, &snippet.outline.items)))
-        .filter(|part| part.item.kind != ItemKind::Statement);
-    let borrowed = borrow(answer, &inherited, offers.collect());
+    let helpers = seen.iter().flat_map(|seen| parts(&seen.code, &seen.outline.items)).filter(is_helper);
+    let mut offers: Vec<Offer<'_>> = helpers.map(|part| Offer { part, step: None }).collect();
+    for (position, snippet) in after.iter().rev().chain(before).enumerate() {
+        let is_earlier_step = position >= after.len() && runs_statements(language) && !is_rival(wanted, snippet, entry);
+        offers.extend(parts(&snippet.code, &snippet.outline.items).map(|part| {
+            let runs = matches!(part.item.kind, ItemKind::Binding | ItemKind::Statement);
+            let is_demo = entry.is_some_and(|entry| part.item.uses.contains(entry) || talks(part.item, part.text));
+            Offer { part, step: (is_earlier_step && runs && !is_demo).then_some(position) }
+        }));
+    }
+    let borrowed = borrow(answer, &inherited, &offers, entry.is_none());
     let is_imports = |snippet: &&Snippet| snippet.outline.items.iter().all(|item| item.kind == ItemKind::Import);
     inherited.extend(before.iter().filter(is_imports).flat_map(|snippet| parts(&snippet.code, &snippet.outline.items)));
     inherited.extend(borrowed);
@@ -92,11 +118,20 @@ fn from_stub<'a>(wanted: &'a Wanted<'_>, answer: &Snippet) -> Vec<Part<'a>> {
     inherited
 }
 
-/// The offers that define names which the answer uses and lacks, directly or through one another.
-fn borrow<'a>(answer: &Snippet, inherited: &[Part<'_>], offers: Vec<Part<'a>>) -> Vec<Part<'a>> {
+/// The offers that define names which the answer uses and lacks, directly or through one another. A variable
+/// brings the statements of its step that fill it or, where the order of reading input matters, all of them.
+fn borrow<'a>(answer: &Snippet, inherited: &[Part<'_>], offers: &[Offer<'a>], reads_input: bool) -> Vec<Part<'a>> {
     let mut offered: BTreeMap<&str, usize> = BTreeMap::new();
-    for (index, offer) in offers.iter().enumerate() {
-        offered.extend(offer.item.defines.iter().map(|name| (name.as_str(), index)));
+    let mut steps: BTreeMap<(usize, Option<&String>), Vec<usize>> = BTreeMap::new();
+    for (index, Offer { part, step }) in offers.iter().enumerate() {
+        let may_fill = part.item.kind == ItemKind::Statement || part.item.defines.is_empty();
+        let filled = part.item.uses.iter().filter(|_| may_fill).map(Some);
+        for key in filled.chain([None]).filter_map(|name| Some(((*step)?, name))) {
+            steps.entry(key).or_default().push(index);
+        }
+        if part.item.kind != ItemKind::Statement {
+            offered.extend(part.item.defines.iter().map(|name| (name.as_str(), index)));
+        }
     }
     let present = answer.outline.items.iter().chain(inherited.iter().map(|part| part.item));
     for name in present.flat_map(|item| &item.defines).chain(answer.outline.functions.iter().map(|own| &own.name)) {
@@ -105,13 +140,16 @@ fn borrow<'a>(answer: &Snippet, inherited: &[Part<'_>], offers: Vec<Part<'a>>) -
     let mut pending: Vec<&String> = answer.outline.items.iter().flat_map(|item| &item.uses).collect();
     let mut taken = BTreeSet::new();
     while let Some(name) = pending.pop() {
-        if let Some(index) = offered.remove(name.as_str())
-            && taken.insert(index)
-        {
-            pending.extend(&offers[index].item.uses);
+        let Some(definer) = offered.remove(name.as_str()) else { continue };
+        let beside = offers[definer]
+            .step
+            .and_then(|step| steps.remove(&(step, (!reads_input).then_some(name))))
+            .unwrap_or_default();
+        for index in beside.into_iter().chain([definer]).filter(|index| taken.insert(*index)) {
+            pending.extend(&offers[index].part.item.uses);
         }
     }
-    taken.into_iter().map(|index| offers[index]).collect()
+    taken.into_iter().map(|index| offers[index].part).collect()
 }
 
 /// Puts the parts in an order that the language accepts.

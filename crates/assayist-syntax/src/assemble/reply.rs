@@ -4,11 +4,14 @@ use assayist_core::{Language, Program, Style};
 
 use super::entry::{Wanted, headers};
 use super::{demos, inherit, stub, unfenced};
-use crate::text::dedent;
+use crate::text::{dedent, filled_lines, indent_of};
 use crate::{CodeBlock, Item, ItemKind, Outline, code_blocks, spec, without_reasoning};
 
 /// A block that feeds a program its input reads and prints too, but is not that program.
 const SIGNS_OF_TESTS: [&str; 5] = ["subprocess.", "unittest", "pytest", "stdin = io.StringIO(", "stdin = StringIO("];
+
+/// Blocks are set against each other only this often, so that time stays linear.
+const MOST_COMPARED: usize = 16;
 
 /// Some code, and its outline.
 pub(super) struct Snippet {
@@ -46,10 +49,14 @@ pub(super) fn extract(wanted: &Wanted<'_>, reply: &str) -> Option<Program> {
     let (snippets, chosen) = find_answer(wanted, without_reasoning(reply))?;
     let answer = &snippets[chosen];
     let is_function = wanted.task.style == Style::Function;
-    let completed = (is_function && is_body(wanted, answer))
-        .then(|| stub::with_body(wanted, &answer.code))
-        .flatten()
-        .map(|code| Snippet::new(language, code));
+    let completed = match wanted.task.style {
+        Style::Function if is_body(wanted, answer) => stub::with_body(wanted, &answer.code),
+        Style::Stdin if inherit::runs_statements(language) => {
+            starter(answer, &snippets[chosen + 1..]).map(|start| format!("{}\n{}", answer.code, start.code))
+        }
+        _ => None,
+    };
+    let completed = completed.map(|code| Snippet::new(language, code));
     let answer = completed.as_ref().unwrap_or(answer);
     let entry = is_function.then(|| wanted.choose_in_answer(&answer.code, &answer.outline).or(wanted.name())).flatten();
     let pruned =
@@ -107,11 +114,39 @@ fn may_be_in(language: Language, block: &CodeBlock<'_>) -> bool {
 
 /// Of the snippets that are most like an answer, the last that parses: models correct themselves.
 fn best(wanted: &Wanted<'_>, snippets: &[Snippet]) -> Option<(Likeness, usize)> {
-    let ranks = snippets
-        .iter()
-        .enumerate()
-        .map(|(index, snippet)| (likeness(wanted, snippet), !snippet.outline.is_broken, index));
-    ranks.max().map(|(likeness, _, index)| (likeness, index))
+    let ranks: Vec<_> =
+        snippets.iter().map(|snippet| (likeness(wanted, snippet), !snippet.outline.is_broken)).collect();
+    let top = *ranks.iter().max()?;
+    let equals: Vec<usize> = (0..ranks.len()).filter(|index| ranks[*index] == top).collect();
+    let last_few = equals[equals.len().saturating_sub(MOST_COMPARED)..].iter().copied();
+    let chosen =
+        last_few.reduce(|earlier, later| if quotes(&snippets[later], &snippets[earlier]) { earlier } else { later });
+    Some((top.0, chosen?))
+}
+
+/// Whether `later` is a passage of `earlier`, as an explanation shows them: a small one, or one cut out of a definition.
+fn quotes(later: &Snippet, earlier: &Snippet) -> bool {
+    let plain = |code| filled_lines(code).flat_map(|line| ["\n", line.trim()]).chain(["\n"]).collect::<String>();
+    let Some(at) = plain(&earlier.code).find(&plain(&later.code)) else { return false };
+    let lines: Vec<&str> = filled_lines(&earlier.code).collect();
+    let (start, count) = (plain(&earlier.code)[..at].matches('\n').count(), filled_lines(&later.code).count());
+    let is_inside = |line: usize| lines.get(line).is_some_and(|line| indent_of(line) > 0);
+    is_inside(start) || is_inside(start + count) || 2 * count <= lines.len()
+}
+
+/// The later block that starts a program whose own block only defines it.
+fn starter<'a>(answer: &Snippet, after: &'a [Snippet]) -> Option<&'a Snippet> {
+    let is_statement = |item: &Item| item.kind == ItemKind::Statement;
+    let starts_it = |snippet: &&Snippet| {
+        let calls_it = |item: &Item| item.uses.iter().any(|name| answer.outline.function(name).is_some());
+        !snippet.outline.is_broken
+            && snippet.outline.items.iter().all(|item| is_statement(item) && calls_it(item))
+            && !snippet.outline.items.is_empty()
+    };
+    let runs = |item: &Item| {
+        is_statement(item) && !item.uses.is_empty() && !answer.code[item.range.clone()].contains("setrecursionlimit")
+    };
+    after.iter().take(MOST_COMPARED).find(starts_it).filter(|_| !answer.outline.items.iter().any(runs))
 }
 
 fn likeness(wanted: &Wanted<'_>, snippet: &Snippet) -> Likeness {

@@ -298,3 +298,37 @@ fn an_answer_under_a_helpers_name_is_found() {
     assert_eq!(entry(&task, None, rewritten), "half");
     assert_eq!(entry(&task, None, &format!("def surface(r):\n    return r\n{rewritten}")), "surface");
 }
+
+fn stdin_task() -> Task {
+    Task { style: Style::Stdin, ..Task::default() }
+}
+
+#[test]
+fn setting_the_answer_up_is_no_demonstration() {
+    let memoised = "def area(r):\n    return area.known[r]\narea.known = {1: 3}";
+    check_python(&fenced(&[&format!("{memoised}\nprint(area(1), area.known)")]), memoised);
+    let class =
+        "class Solution:\n    def area(self, r):\n        return self.T[r]\nSolution.T = [0, 3]\nSolution.warm()";
+    check_python(&fenced(&[&format!("{class}\nSolution().area(1)\nSolution.area(None, 1)")]), class);
+}
+
+#[test]
+fn a_passage_that_is_quoted_to_explain_it_is_no_correction() {
+    let whole = "def area(r):\n    if r < 0:\n        return 0\n    return r * r";
+    check_python(&fenced(&[whole, "def area(r):\n    if r < 0:\n        return 0"]), whole);
+    let program = "def main():\n    input()\n    print(max(input()))\nmain()";
+    check(&stdin_task(), None, &fenced(&[program, "print(max(input()))"]), program);
+    check(&stdin_task(), None, &fenced(&[&format!("{program}\nprint('debug')"), program]), program);
+}
+
+#[test]
+fn code_in_several_steps_keeps_its_statements() {
+    let (table, answer) = ("T = [0]\nfor r in range(9):\n    T.append(r * r)", "def area(r):\n    return T[r]");
+    check_python(&fenced(&[&format!("{table}\nprint(T)"), answer]), &format!("{table}\n{answer}"));
+    let reading = "n = int(input())\na = input().split()";
+    check(&stdin_task(), None, &fenced(&[reading, "print(max(a))"]), &format!("{reading}\nprint(max(a))"));
+    let (main, start) = ("def main():\n    print(input())", "if __name__ == '__main__':\n    main()");
+    check(&stdin_task(), None, &fenced(&[main, start]), &format!("{main}\n{start}"));
+    let started = format!("{main}\nmain()");
+    check(&stdin_task(), None, &fenced(&[&started, start]), &started);
+}
