@@ -15,6 +15,8 @@ use super::toolchain::{Job, Problem, Toolchain, Workshop, pattern, write_file};
 static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^use +([a-z_0-9]+)::"));
 /// Only valid at the start of a file, and of no effect with the lints off.
 static LINT_SETTING: LazyLock<Regex> = LazyLock::new(|| pattern(r"#!\[(?:allow|warn|deny|forbid)\([^\]]*\]"));
+/// Also only valid at the start.
+static INNER_DOC: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(/[/*])!"));
 static MAIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bfn\s+main\b"));
 
 pub(super) struct Rust {
@@ -31,7 +33,7 @@ impl Rust {
 fn embedded(code: &str) -> String {
     let masked = mask_literals(Language::Rust, code);
     let code = splice(code, MAIN.find_iter(&masked).map(|found| (found.range(), "fn main_of_sample".to_owned())));
-    LINT_SETTING.replace_all(&code, "").into_owned()
+    INNER_DOC.replace_all(&LINT_SETTING.replace_all(&code, ""), "$1 ").into_owned()
 }
 
 /// The tests get a module of their own, before the sample, so that none of its names or macros reach them.

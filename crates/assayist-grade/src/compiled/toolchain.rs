@@ -83,7 +83,10 @@ impl From<Problem> for Verdict {
 pub(super) fn telling_line(output: &str) -> String {
     const SIGNS: [&str; 6] = ["error", "Error:", "Exception", "panic", "undefined reference", ".go:"];
     let mut lines = output.lines().map(str::trim).filter(|line| !line.is_empty());
-    let line = lines.clone().find(|line| SIGNS.iter().any(|sign| line.contains(sign))).or_else(|| lines.next());
+    // Node.js first echoes the line that threw, which may hold any word.
+    let thrown = lines.clone().find(|line| line.split(' ').next().is_some_and(|word| word.ends_with("Error:")));
+    let with_sign = || lines.clone().find(|line| SIGNS.iter().any(|sign| line.contains(sign)));
+    let line = thrown.or_else(with_sign).or_else(|| lines.next());
     clip(line.unwrap_or_default())
 }
 
@@ -158,4 +161,13 @@ fn temporary_folder() -> io::Result<Temporary> {
 pub(super) fn write_file(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     fs::write(path, content)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_error_is_told_and_not_the_line_that_threw_it() {
+        let crash = "runner.cjs:90\n    if (!known) throw error;\n    ^\n\nTypeError: x is not a function\n    at f";
+        assert_eq!(super::telling_line(crash), "TypeError: x is not a function");
+    }
 }

@@ -11,7 +11,8 @@ import marshal
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
@@ -40,7 +41,7 @@ LCB_MODULES = [
     "sys",
     "json",
 ]
-SLICE, LARGEST_RESULT = 1000, 64 << 20
+SLICE, LARGEST_RESULT, MOST_DRAWN = 1000, 64 << 20, 100_000
 REHEARSAL = """
 from typing import Any, List, Optional, Tuple
 HINTS = [List[kind] for kind in (int, float, str, Any, List[int])], Tuple[int, int], Optional[str], Optional[int]
@@ -59,6 +60,12 @@ class Results(Codec):
     def may_hide_buffer(self, payload: bytes) -> bool:
         # The built-in buffers equal their bytes.
         return ("numpy" in sys.modules or "array" in sys.modules) and super().may_hide_buffer(payload)
+
+    def export(self, value: object) -> tuple[Any, ...]:
+        """Some tasks take a result as a set, whatever it is."""
+        if isinstance(value, Iterator) and len(items := list(islice(value, MOST_DRAWN))) < MOST_DRAWN:
+            return self.tag("drawn", type(value).__name__, items)
+        return super().export(value)
 
     def dump_result(self, value: Any) -> bytes:
         """One of MBPP+'s results has 128 million items, so a long sequence is sized up from its first ones."""

@@ -12,7 +12,7 @@ import marshal
 import operator
 import os
 import struct
-from collections.abc import Callable, Mapping, MutableSequence
+from collections.abc import Callable, Iterator, Mapping, MutableSequence
 from collections.abc import Set as AbstractSet
 from types import FunctionType
 from typing import Any
@@ -127,6 +127,16 @@ class Opaque:
         """Lets it stand in for the factory of a `defaultdict`."""
 
 
+class Drawn(Opaque):
+    """An iterator, with what it gave."""
+
+    def __init__(self, name: str, items: list[Any]) -> None:
+        self.name, self.items = name, items
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.items)
+
+
 class Digest:
     """A sequence that was too large to send. It equals only the digest of the very same items."""
 
@@ -156,6 +166,8 @@ class Codec:
         if tag == "digest":
             kind, length, digest = parts
             return Digest(kind, length, digest)
+        if tag == "drawn":
+            return Drawn(*parts)
         if tag != "opaque":
             raise ValueError(f"unknown tag {tag!r}")
         return Opaque(*parts)

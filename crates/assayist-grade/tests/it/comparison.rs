@@ -124,7 +124,8 @@ fn tasks_with_several_right_answers_have_oracles() {
     let root = named("HumanEval/32", "find_zero", "2.0", "[[[-4, 0, 1]]]");
     assert_eq!(["-2", "2.00001", "2.1", "None"].map(root), [true, true, false, false]);
     let unordered = named("Mbpp/7", "find_char_long", "['a', 'b']", "[[]]");
-    assert_eq!(["('b', 'a')", "['a']"].map(unordered), [true, false]);
+    assert_eq!(["('b', 'a')", "['a']", "iter('ba')", "iter('a')"].map(unordered), [true, false, true, false]);
+    assert!(!named("Mbpp/3", "f", "['a', 'b']", "[[]]")("iter('ab')"));
     let found = named("Mbpp/737", "check_str", "re.match('a', *given)", "[[\"a\"], [\"b\"]]");
     assert_eq!(["given == ('a',)", "re.search('a', *given)", "True", "None"].map(found), [true, true, false, false]);
     let pyramid = named("Mbpp/581", "surface_Area", "57", "[[3, 8]]");

@@ -63,7 +63,11 @@ fn rust_functions() {
         &[
             ("completion", "    n * n", "wrong_answer"),
             ("completion", "    n * 2", "passed"),
-            ("solution", "#![allow(unused)]\nfn twice(n: isize) -> isize { n * 2 }\nfn main() { panic!() }", "passed"),
+            (
+                "solution",
+                "//! Doubling.\n#![allow(unused)]\nfn twice(n: isize) -> isize { n * 2 }\nfn main() { panic!() }",
+                "passed",
+            ),
             ("response", "```rust\nfn double(n: isize) -> isize { n * 2 }\n```", "passed"),
             ("completion", "    \"4\"", "compile_error"),
             ("completion", "    loop {}", "timeout"),
