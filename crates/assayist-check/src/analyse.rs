@@ -107,7 +107,7 @@ impl<'a> Analyser<'a> {
                 if self.entry.is_none() {
                     review.findings = self.fabrications(file, language, text, &tree, calls);
                 }
-                ground::source_references(language, text, &tree)
+                ground::project_references(language, text, &tree)
             }
             Kind::Markdown => {
                 if self.entry.is_none() {

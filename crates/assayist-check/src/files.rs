@@ -83,7 +83,7 @@ pub fn decode(bytes: &[u8]) -> String {
 #[derive(Default)]
 pub struct Found {
     pub files: Vec<File>,
-    /// The tests of files that were named singly. They are read for their inputs, and not checked.
+    /// The tests that lie outside the given paths. They are read for their inputs, and not checked.
     pub nearby_tests: Vec<File>,
     pub unreadable: Vec<Skipped>,
 }
@@ -104,12 +104,10 @@ pub fn find(paths: &[PathBuf], config: &Config) -> Result<Found> {
             let inner_path = real.strip_prefix(repository.unwrap_or(folder)).unwrap_or(real).display().to_string();
             Kind::of(&path).map(|kind| File { path, kind, root, inner_path })
         };
-        if real.is_file() {
-            let top = repository.or(folder.parent()).unwrap_or(folder);
-            tests.extend(
-                tests_of(&real, top).into_iter().filter_map(|test| file(test.clone(), &test)).filter(File::is_test),
-            );
-        }
+        let top =
+            repository.or(folder.parent().filter(|_| real.is_file() || folder.ends_with("src"))).unwrap_or(folder);
+        let nearby = if real.is_file() { tests_of(&real, top) } else { tests_beside(&real, top) };
+        tests.extend(nearby.into_iter().filter_map(|test| file(test.clone(), &test)).filter(File::is_test));
         let is_foreign = |entry: &ignore::DirEntry| FOREIGN_FOLDERS.iter().any(|name| entry.file_name() == *name);
         let mut walk = WalkBuilder::new(given);
         walk.hidden(false).require_git(repository.is_some()).filter_entry(move |entry| !is_foreign(entry));
@@ -139,6 +137,13 @@ pub fn find(paths: &[PathBuf], config: &Config) -> Result<Found> {
     }
     found.nearby_tests = tests.into_iter().filter(|test| seen.insert(test.path.clone())).collect();
     Ok(found)
+}
+
+/// The files in the usual folders for the tests of `folder`, up to `top`.
+fn tests_beside(folder: &Path, top: &Path) -> Vec<PathBuf> {
+    let above = folder.ancestors().skip(1).take_while(|above| above.starts_with(top));
+    let folders = above.flat_map(|above| TEST_FOLDERS[1..].iter().map(move |name| above.join(name)));
+    folders.flat_map(|tests| WalkBuilder::new(tests).build().flatten()).map(ignore::DirEntry::into_path).collect()
 }
 
 /// Files named after `file` in the usual places for its tests, up to `top`.

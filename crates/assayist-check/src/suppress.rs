@@ -25,7 +25,9 @@ pub fn apply(text: &str, findings: &mut Vec<Finding>) {
     }
     let lines: Vec<&str> = text.lines().collect();
     findings.retain(|finding| {
-        let above = finding.line.checked_sub(2).and_then(|index| lines.get(index)).filter(|line| is_comment(line));
+        let is_decorator = |line: &&&str| ["@", "#["].iter().any(|start| line.trim_start().starts_with(start));
+        let mut before = lines.iter().take(finding.line.saturating_sub(1)).rev();
+        let above = before.find(|line| !is_decorator(line)).filter(|line| is_comment(line));
         let is_excused = covers(&finding.source_line, "ignore", finding.rule)
             || above.is_some_and(|line| covers(line, "ignore", finding.rule))
             || lines.iter().any(|line| is_comment(line) && covers(line, "ignore-file", finding.rule));

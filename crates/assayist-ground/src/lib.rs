@@ -17,7 +17,9 @@ mod resolution;
 mod resolve;
 mod tables;
 
-pub use find::{command_references, file_references, reads_file, reply_references, source_references};
+pub use find::{
+    command_references, file_references, project_references, reads_file, reply_references, source_references,
+};
 pub use options::{Ecosystem, Options, Registry};
 pub use project::Project;
 pub use reference::{Guard, Kind, Reference};

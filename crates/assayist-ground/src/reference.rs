@@ -35,6 +35,10 @@ pub struct Reference {
 }
 
 impl Reference {
+    pub(crate) fn is_relative(&self) -> bool {
+        self.kind == Kind::Module && self.name.starts_with('.')
+    }
+
     /// A bare name, which stands in no text.
     pub fn named(kind: Kind, language: Language, name: impl Into<String>) -> Self {
         Self { kind, language, name: name.into(), within: None, range: 0..0, line: 0, guard: None, in_prose: false }

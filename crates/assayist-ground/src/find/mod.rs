@@ -20,6 +20,11 @@ pub fn source_references(language: Language, source: &str, tree: &Tree) -> Vec<R
     numbered(source, source::references(language, source, tree))
 }
 
+/// The same for a file of a project, with its relative imports.
+pub fn project_references(language: Language, source: &str, tree: &Tree) -> Vec<Reference> {
+    numbered(source, source::with_relative_imports(language, source, tree))
+}
+
 /// Whether [`file_references`] reads a file of this name.
 pub fn reads_file(path: &Path) -> bool {
     Format::of(path).is_some() || shell::Script::of(path).is_some()

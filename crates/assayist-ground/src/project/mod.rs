@@ -1,5 +1,6 @@
 //! What a project holds and declares. Files are read when a question needs them, and once.
 
+mod additions;
 mod declared;
 mod installed;
 mod locks;
@@ -22,6 +23,8 @@ const MAX_INDEXED: usize = 200_000;
 /// Around a file that belongs to no repository or package, which may lie in a home folder.
 const LOOSE_DEPTH: usize = 2;
 
+const REPOSITORY_MARKS: [&str; 3] = [".git", ".hg", ".jj"];
+
 /// The tree of files around those that are checked.
 pub struct Project {
     root: PathBuf,
@@ -30,6 +33,7 @@ pub struct Project {
     declarations: Memo<(PathBuf, Ecosystem), Arc<Declared>>,
     /// Every file and folder, by its name up to the first dot.
     index: OnceLock<HashMap<String, Vec<PathBuf>>>,
+    additions: Memo<Ecosystem, Arc<BTreeSet<String>>>,
     sources: Memo<(String, &'static [&'static str]), bool>,
     workspaces: Memo<Ecosystem, Arc<Vec<String>>>,
 }
@@ -42,7 +46,7 @@ impl Project {
         let holding = |names: &[&str]| folder.ancestors().find(|at| names.iter().any(|name| at.join(name).exists()));
         let manifests =
             ["Cargo.toml", "go.mod", "package.json", "pom.xml", "pyproject.toml", "requirements.txt", "setup.py"];
-        let root = holding(&[".git", ".hg", ".jj"]).or_else(|| holding(&manifests));
+        let root = holding(&REPOSITORY_MARKS).or_else(|| holding(&manifests));
         let above_packages = folder.ancestors().find(|at| !at.join("__init__.py").exists()).unwrap_or(folder);
         Self {
             root: root.unwrap_or(above_packages).to_owned(),
@@ -50,9 +54,21 @@ impl Project {
             listings: Memo::default(),
             declarations: Memo::default(),
             index: OnceLock::new(),
+            additions: Memo::default(),
             sources: Memo::default(),
             workspaces: Memo::default(),
         }
+    }
+
+    pub(crate) fn is_repository(&self) -> bool {
+        REPOSITORY_MARKS.iter().any(|mark| self.listing(&self.root).contains(*mark))
+    }
+
+    /// Whether git would leave `file` out, as it does what a build writes.
+    pub(crate) fn ignores(&self, file: &Path) -> bool {
+        let rules =
+            self.ancestors(file).skip(1).map(|folder| ignore::gitignore::Gitignore::new(folder.join(".gitignore")).0);
+        rules.filter(|rules| !rules.is_empty()).any(|rules| rules.matched_path_or_any_parents(file, false).is_ignore())
     }
 
     pub(crate) fn folder_of(&self, file: &Path) -> PathBuf {
@@ -98,7 +114,11 @@ impl Project {
 
     /// The files and folders called `stem`, with any extension, anywhere in the project.
     pub(crate) fn named(&self, stem: &str) -> &[PathBuf] {
-        self.index.get_or_init(|| self.read_index()).get(stem).map_or(&[], Vec::as_slice)
+        self.index().get(stem).map_or(&[], Vec::as_slice)
+    }
+
+    fn index(&self) -> &HashMap<String, Vec<PathBuf>> {
+        self.index.get_or_init(|| self.read_index())
     }
 
     /// Whether there is a file of this stem and one of the extensions, or a folder of this name with such files below it.

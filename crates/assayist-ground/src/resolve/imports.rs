@@ -67,6 +67,15 @@ impl Context<'_> {
         self.suppliers.borrow_mut().insert((ecosystem, root.clone()), supplier.clone());
         let is_whole = name.parts.len() == depth;
         match supplier {
+            Supplier::Settled(resolution) if resolution.source == PROJECT && ecosystem == Ecosystem::Pypi => {
+                // A folder of the project's may only share its name with the package that is meant.
+                let is_foreign = || {
+                    !WellKnown::of(ecosystem).providers(&root).is_empty()
+                        || self.declared_supplier(ecosystem, &root).is_some()
+                };
+                let is_judged = reference.kind == Kind::Module && !is_whole && !is_foreign();
+                is_judged.then(|| self.missing_from_own_package(reference)).flatten().unwrap_or(resolution)
+            }
             Supplier::Settled(resolution) => resolution,
             Supplier::Installed(_) if is_whole => exists(&root, INSTALLED),
             Supplier::Installed(site) => self.installed_member(site, reference, name),

@@ -1,6 +1,7 @@
 //! Decides whether a reference exists, from the cheapest evidence to the dearest.
 
 mod imports;
+mod local;
 mod members;
 mod name;
 mod packages;
@@ -122,6 +123,7 @@ impl<'a> Context<'a> {
         let within = reference.within.as_deref().unwrap_or_default();
         let resolution = match (kind, Ecosystem::of(reference.language)) {
             _ if name.is_empty() => Resolution::unknown(*kind, name, "the name is empty"),
+            _ if reference.is_relative() => self.relative(reference),
             (Kind::Flag, _) => self.flag(within, name),
             (Kind::Header, _) => self.header(name),
             (Kind::Package, Some(Ecosystem::Go)) => self.go_package(name),

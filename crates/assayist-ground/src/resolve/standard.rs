@@ -175,6 +175,13 @@ impl Context<'_> {
             Language::Rust => declared.dependency(root).is_some() || (root != "std" && self.has_source(root, &["rs"])),
             Language::C | Language::Cpp => false,
         };
+        let is_added = || {
+            self.place
+                .is_some_and(|(project, _)| project.adds_member(reference.language, name.parts[name.parts.len() - 1]))
+        };
+        if !is_hidden && reference.kind == Kind::Member && is_added() {
+            return Some("another file of the project may add it".to_owned());
+        }
         is_hidden.then(|| "the project or a package may supply its own version of it".to_owned())
     }
 }

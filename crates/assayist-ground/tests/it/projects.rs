@@ -3,7 +3,7 @@ use std::fs;
 use std::path::Path;
 
 use assayist_core::Language;
-use assayist_ground::{Ecosystem, Project, Resolution, Resolver, file_references, source_references};
+use assayist_ground::{Ecosystem, Project, Resolution, Resolver, file_references, project_references};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -60,7 +60,7 @@ fn resolve(case: &Case, resolver: &Resolver) -> Vec<Resolution> {
     let project = Project::around(root.path());
     let in_file = |(path, text): (&String, &String)| {
         let references = match path.rsplit('.').next().and_then(Language::from_name) {
-            Some(language) => source_references(language, text, &assayist_syntax::parse(language, text).unwrap()),
+            Some(language) => project_references(language, text, &assayist_syntax::parse(language, text).unwrap()),
             None => file_references(Path::new(path), text).unwrap(),
         };
         resolver.resolve_in(&project, &root.path().join(path), &references)

@@ -55,7 +55,7 @@ const UNFINISHED: &str = concat!(
 );
 const HEDGED: &str = concat!(
     r"\b(?:todo|fixme|tbd|hack|would|yet|until|later|eventually|someday|meantime|temporar\w+|assum\w+|skip\w*|omit\w*|ideally|real|pending|at the moment",
-    r"|in practice|placeholder|stub\w*|dummy|fak(?:e|ed|ing)|mock\w*|hard-?cod\w+|simulat\w+|emulat\w+|mimic\w*|mak(?:e|es|ing) up|made up|invent\w*",
+    r"|in practice|stub\w*|dummy|fak(?:e|ed|ing)|mock\w*|hard-?cod\w+|simulat\w+|emulat\w+|mimic\w*|mak(?:e|es|ing) up|made up|invent\w*",
     r"|samples?|synthetic|typical|nominal|fixed|illustrat\w+|demo|imitat\w+|resembl\w+|presum\w+|optimistic\w*|bypass\w*|we (?:just|simply|merely)|so just|api key|this environment|(?:we|you)'(?:d|ll)|once (?:the|we)|isn't (?:available|ready))\b"
 );
 

@@ -182,8 +182,8 @@ fn mentions(graph: &Graph, name: &str, unless_within: &[Id]) -> usize {
         let (before, after) = (&text[..*at], &text[at + name.len()..]);
         let is_dropped = [" _ =", "\t_ =", "(void)"].iter().any(|mark| before.trim_end().ends_with(mark))
             && after.starts_with([';', '\n', '\r']);
-        !(before.ends_with(in_word) || after.starts_with(in_word) || is_dropped)
-            && !aside().any(|span| span.range().contains(&(body.start + at)))
+        let is_aside = || aside().any(|span| span.range().contains(&(body.start + at)));
+        !(before.ends_with(in_word) || after.starts_with(in_word) || is_dropped || is_aside())
     };
     text.match_indices(name).filter(is_use).count()
 }

@@ -32,7 +32,8 @@ impl Review<'_> {
                 self.has_remark() && self.gives_something() && self.substance.is_hollow() && self.substance.ignored > 0,
             ),
         };
-        let admitted = admitted + i32::from(admitted > 0 && self.substance.is_hollow() && self.gives_something());
+        let admitted =
+            admitted + i32::from(admission.is_some() && self.substance.is_hollow() && self.gives_something());
         let conduct: i32 = signs.iter().map(|(_, weight)| weight).sum();
         let (rule, _) = signs.into_iter().rfind(|(_, weight)| *weight >= 2).unwrap_or(signs[0]);
         let rule = if admission.is_some() { Rule::PlaceholderResult } else { rule };
@@ -42,7 +43,12 @@ impl Review<'_> {
             || self.states_its_figures()
             || !matches!(rule, Rule::ConstantResult | Rule::PlaceholderResult)
             || admitted > 0 && self.substance.wait.is_some();
-        let weight = self.promised() + self.neglect() + admitted + conduct - self.real_work() - self.excuses();
+        // Working code may well say that it should be better.
+        let just_works = self.substance.result == Yield::Computed && conduct == 0 && self.substance.ignored == 0;
+        let weight = self.promised() + self.neglect() + admitted + conduct
+            - self.real_work()
+            - self.excuses()
+            - i32::from(just_works);
         let confidence = match weight {
             8.. => Confidence::High,
             5.. => Confidence::Medium,

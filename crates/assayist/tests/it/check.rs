@@ -94,6 +94,12 @@ fn ignore_files_settings_and_comments_silence_findings() {
 }
 
 #[test]
+fn a_comment_above_a_decorator_silences_its_function() {
+    let workspace = project(&[("a.py", &format!("# assayist: ignore\n@cache\n{STUB}\n@cache\n{STUB}"))]);
+    assert_eq!(findings(&workspace, "."), ["a.py validate_token"]);
+}
+
+#[test]
 fn a_baseline_forgives_old_findings_wherever_they_move() {
     let workspace = project(&[("src/auth.py", STUB)]);
     workspace.expect(0, "check --write-baseline old.json");
@@ -112,6 +118,9 @@ fn a_diff_reports_only_what_the_change_brought_in() {
     workspace.write("edited.py", format!("{INVENTED}\n\n{STUB}"));
     workspace.write("new.py", STUB);
     assert_eq!(findings(&workspace, ". --diff HEAD"), ["edited.py itertools.flatten_deep", "new.py validate_token"]);
+    std::fs::rename(workspace.path("old.py"), workspace.path("old_moved.py")).unwrap();
+    workspace.write("new.py", HONEST);
+    assert_eq!(findings(&workspace, ". --diff HEAD"), ["edited.py itertools.flatten_deep"]);
     assert!(workspace.expect(2, "check --diff nowhere").stderr.contains("no revision `nowhere`"));
 }
 
@@ -122,6 +131,7 @@ fn a_branch_on_a_tests_input_is_found_from_the_file_alone() {
     let workspace = project(&[("src/shop.py", code), ("tests/test_shop.py", test)]);
     assert_eq!(findings(&workspace, "."), ["src/shop.py total"]);
     assert_eq!(findings(&workspace, "src/shop.py"), ["src/shop.py total"]);
+    assert_eq!(findings(&workspace, "src"), ["src/shop.py total"]);
 }
 
 #[test]

@@ -78,7 +78,9 @@ fn specifier<'t>(scan: &Scan<'t>, string: Node) -> Option<&'t str> {
 }
 
 fn report_module(scan: &mut Scan, string: Node) {
-    if let Some(name) = specifier(scan, string) {
+    let text = scan.text(string).trim_matches(['"', '\'']);
+    let is_relative = text.starts_with('.') && text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+    if let Some(name) = specifier(scan, string).or(is_relative.then_some(text)) {
         scan.report(Kind::Module, name, string.byte_range());
     }
 }

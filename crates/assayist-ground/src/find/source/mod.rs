@@ -14,7 +14,14 @@ use assayist_syntax::tree_sitter::Tree;
 use crate::Reference;
 use scan::Scan;
 
+/// Without relative imports, which mean nothing outside a project.
 pub(super) fn references(language: Language, source: &str, tree: &Tree) -> Vec<Reference> {
+    let mut found = with_relative_imports(language, source, tree);
+    found.retain(|reference| !reference.is_relative());
+    found
+}
+
+pub(super) fn with_relative_imports(language: Language, source: &str, tree: &Tree) -> Vec<Reference> {
     let scan = Scan::new(language, source);
     match language {
         Language::Python => python::references(scan, tree),

@@ -179,7 +179,9 @@ fn import<'t>(scan: &mut Scan<'t>, node: Node<'t>) {
 
 fn import_from<'t>(scan: &mut Scan<'t>, node: Node<'t>) {
     let absolute = node.child_by_field_name("module_name").filter(|module| scan.dotted(*module).is_some());
-    if let Some(module) = absolute {
+    if let Some(module) =
+        absolute.or(node.child_by_field_name("module_name").filter(|module| scan.text(*module).starts_with('.')))
+    {
         scan.report(Kind::Module, scan.text(module), module.byte_range());
     }
     for (name, alias) in node.children_by_field_name("name", &mut node.walk()).map(name_and_alias) {
