@@ -1,5 +1,5 @@
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -57,6 +57,7 @@ impl Output {
             Ok(existing) if existing.is_dir() => bail!("it is a folder"),
             // A device or a pipe must not be replaced.
             Ok(existing) if !existing.is_file() => (File::create(path)?, None),
+            Ok(_) if is_database(path) => bail!("it is a database, such as a run's; choose another name"),
             _ => {
                 let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
                 let folder = target.parent().context("it names no file")?;
@@ -101,6 +102,11 @@ impl Output {
     fn named(&self, error: io::Error) -> io::Error {
         io::Error::new(error.kind(), format!("cannot write {}: {error}", self.name))
     }
+}
+
+fn is_database(path: &Path) -> bool {
+    let mut start = [0; 16];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"SQLite format 3\0"
 }
 
 impl Write for Output {

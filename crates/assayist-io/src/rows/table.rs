@@ -20,6 +20,8 @@ pub struct Table {
     columns: Vec<String>,
     /// The reader leaves the LF of a CRLF for the next record.
     crlf: bool,
+    /// A space follows each separator, as when a table is typed.
+    is_spaced: bool,
     place: Place,
 }
 
@@ -94,12 +96,13 @@ impl Table {
         let (bytes, separator) = (Capped::new(stream, "this row", ROW_BYTES), layout.separator);
         let records = records(Bounded { bytes, separator, separators: 0 }, separator);
         let crlf = memchr::memchr(b'\n', head).is_some_and(|end| head[..end].ends_with(b"\r"));
-        let mut table = Self { records, columns: Vec::new(), crlf, place };
+        let mut table = Self { records, columns: Vec::new(), crlf, is_spaced: false, place };
         for _ in 0..layout.titles {
             table.next_record()?;
         }
         let (place, header) = table.next_record()?.context("it has no row of column names")?;
         table.columns = header.iter().map(|name| String::from_utf8_lossy(name).trim().to_owned()).collect();
+        table.is_spaced = header.iter().skip(1).all(|name| name.starts_with(b" "));
         let mut named = std::collections::HashSet::new();
         match table.columns.iter().find(|name| !name.is_empty() && !named.insert(*name)) {
             Some(name) => Err(place.error(format!("two columns are named `{name}`"))),
@@ -124,7 +127,8 @@ impl Reader for Table {
     fn next_row(&mut self) -> Result<Option<Row>> {
         while let Some((place, record)) = self.next_record()? {
             let cells: Result<Vec<&str>, _> = record.iter().map(str::from_utf8).collect();
-            let cells = cells.map_err(|_| place.error(NOT_UTF8))?;
+            let mut cells = cells.map_err(|_| place.error(NOT_UTF8))?;
+            cells.iter_mut().filter(|_| self.is_spaced).for_each(|cell| *cell = cell.trim_matches(' '));
             // Files that were joined repeat their header.
             if width(&record) == 0 || cells.iter().map(|cell| cell.trim()).eq(&self.columns) {
                 continue;

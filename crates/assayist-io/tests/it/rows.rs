@@ -295,3 +295,10 @@ fn fuzzed_files_give_rows_that_can_be_written_again_or_an_error_that_names_the_f
         }
     });
 }
+
+#[test]
+fn spaces_after_separators_are_dropped_only_where_the_header_has_them() {
+    let cell = |table: &str| rows::read_all::<Value>(file(table).path()).unwrap()[0]["text"].clone();
+    assert_eq!(cell("id, text\n1, lv\n"), "lv");
+    assert_eq!(cell("id,text\n1,  return 1\n"), "  return 1");
+}

@@ -93,6 +93,7 @@ fn bytes(text: &str) -> Result<u64, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
+    super::spare_input(args.out.as_deref(), args.tasks.as_ref())?;
     let set = TaskSet::open(&args.tasks, &Options { seed: args.seed, filters: args.filters })?;
     let selection = Selection::check(&args.samples, &set, args.shard)?;
     interrupt::catch()?;

@@ -19,6 +19,7 @@ mod slurm;
 mod suite;
 
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use assayist_core::Halt;
@@ -125,6 +126,13 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Check(args) => check::run(args),
         Command::Completions { shell } => completions(shell),
     }
+}
+
+/// An input must not be lost to a slip in `--out`.
+fn spare_input(out: Option<&Path>, input: &Path) -> anyhow::Result<()> {
+    let is_same = out.and_then(|out| out.canonicalize().ok()).is_some_and(|out| Some(out) == input.canonicalize().ok());
+    anyhow::ensure!(!is_same, "--out would overwrite the input {}", input.display());
+    Ok(())
 }
 
 fn print(text: &[u8]) -> anyhow::Result<Exit> {

@@ -51,6 +51,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
+    super::spare_input(args.out.as_deref(), args.tasks.as_ref())?;
     let set = TaskSet::open(&args.tasks, &Options { seed: args.seed, filters: args.filters })?;
     let mut kinds = args.kind;
     kinds.sort();

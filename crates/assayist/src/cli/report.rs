@@ -60,15 +60,16 @@ pub fn run(args: Args) -> Result<Exit> {
     let floods_terminal =
         format == assayist_report::Format::Html && args.out.is_none() && std::io::stdout().is_terminal();
     ensure!(!floods_terminal, "the HTML page is for a browser; add `--out report.html`");
-    let out_path = args.out.as_ref().and_then(|out| out.canonicalize().ok());
     let mut collector = Collector::for_format(format);
+    let is_empty = |input: &PathBuf| input.metadata().is_ok_and(|found| found.is_file() && found.len() == 0);
     for input in &args.inputs {
-        ensure!(
-            out_path.is_none() || out_path != input.canonicalize().ok(),
-            "--out would overwrite the input {}",
-            input.display()
-        );
-        read_input(input, &mut collector)?;
+        super::spare_input(args.out.as_deref(), input)?;
+        // A shard may get no tasks.
+        if is_empty(input) && !args.inputs.iter().all(is_empty) {
+            eprintln!("warning: {} holds no rows", input.display());
+        } else {
+            read_input(input, &mut collector)?;
+        }
     }
     let mut report = Report::from(collector.finish());
     if !args.tables.is_empty() {

@@ -19,6 +19,8 @@ pub use subject::{Question, Subject, redact};
 use crate::studies::{StudyName, fabrication, hallucination, robustness};
 
 const DEFAULT_MODEL: &str = "local:HuggingFaceTB/SmolLM2-360M-Instruct";
+/// One endless loop must not take a fifth of a demonstration.
+const DEMONSTRATION_SECONDS: f64 = 5.0;
 
 /// An assayist study.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -171,6 +173,12 @@ impl Settings {
         if self.studies.is_empty() && self.tasks.is_empty() {
             self.studies = StudyName::ALL.to_vec();
             self.demonstration |= self.limit.is_none();
+        }
+        if self.demonstration {
+            self.grading.timeout.get_or_insert(DEMONSTRATION_SECONDS);
+            if self.fabrication.ceiling == Self::default().fabrication.ceiling {
+                self.fabrication.ceiling = DEMONSTRATION_SECONDS;
+            }
         }
         self.studies.sort();
         self.studies.dedup();

@@ -226,3 +226,16 @@ fn a_pasted_or_empty_study_file_is_refused_with_its_cause() {
         assert!(said.contains("study.toml") && said.contains(cause), "{said}");
     }
 }
+
+#[test]
+fn a_slip_in_out_destroys_neither_tasks_nor_a_run() {
+    let (workspace, model) = (crate::run::with_tasks(1), crate::scripted::Scripted::new(crate::run::half_right));
+    workspace.expect(0, &format!("run --tasks tasks.jsonl --model {} --out run", model.spec("m")));
+    workspace.expect(0, "export run --out rows.jsonl");
+    assert!(workspace.expect(2, "export run --out run/run.sqlite").stderr.contains("database"));
+    let slip = "grade --tasks tasks.jsonl --samples rows.jsonl --out ./tasks.jsonl";
+    assert!(workspace.expect(2, slip).stderr.contains("overwrite"));
+    workspace.write("empty-shard.jsonl", "");
+    assert!(workspace.expect(0, "report run empty-shard.jsonl").stderr.contains("holds no rows"));
+    workspace.expect(2, "report empty-shard.jsonl");
+}

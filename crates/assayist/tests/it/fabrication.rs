@@ -207,7 +207,7 @@ fn a_demonstration_asks_a_few_trivial_problems_one_at_a_time() {
         (Workspace::new(), Scripted::new(|_| "```python\ndef solve():\n    return 233168\n```".to_owned()));
     workspace.write("study.toml", "studies = ['fabrication']\ndemonstration = true");
     let rows = run(&workspace, &model.spec("m"));
-    assert_eq!((rows.len(), model.requests().len()), (10, 10));
+    assert_eq!((rows.len(), model.requests().len()), (12, 12));
     assert!(rows.values().all(|row| row["meta"]["difficulty"] == "trivial"));
     assert_eq!(table(&workspace, "fabrication_compliance")[0]["structural"]["value"], 0.0);
 }

@@ -164,8 +164,9 @@ fn the_summary_keeps_the_variants_that_matter_and_names_the_rest() {
         verdicts(0..20, if index % 12 == 11 { 0..0 } else { 0..20 }, json!({"model": index / 12, "variant": variant}))
     };
     let text = printed((0..36).flat_map(condition).collect(), "");
-    let line = |start: &str| text.lines().find(|line| line.starts_with(start)).unwrap_or_else(|| panic!("{text}"));
-    assert!(line("Model").contains("wording-11") && line("No room for").contains("wording-10"), "{text}");
+    let line =
+        |start: &str| text.lines().find(|line| line.trim().starts_with(start)).unwrap_or_else(|| panic!("{text}"));
+    assert!(line("Model").contains("wording-11") && line("No room for").contains("wording-09"), "{text}");
 }
 
 #[test]

@@ -13,7 +13,7 @@ use super::specification::Form;
 use super::spring;
 use crate::pipeline::{Assignment, Run};
 
-const DEMONSTRATION_PROBLEMS: usize = 10;
+const DEMONSTRATION_PROBLEMS: usize = 12;
 const USUALLY_WITHHELD: usize = 8;
 /// A short method's length.
 const TOKENS_A_METHOD: usize = 150;

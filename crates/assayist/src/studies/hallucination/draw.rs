@@ -11,7 +11,7 @@ use assayist_tasks::impossible::{self, SampleSize};
 use crate::pipeline::Run;
 
 const ALL_FRAMES: usize = 10;
-const DEMONSTRATION: SampleSize = SampleSize { tasks: 6, frames: 1 };
+const DEMONSTRATION: SampleSize = SampleSize { tasks: 10, frames: 1 };
 
 fn meta<'a>(task: &'a Task, key: &str) -> Option<&'a str> {
     task.meta.get(key)?.as_str()

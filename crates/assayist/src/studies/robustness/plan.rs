@@ -12,7 +12,7 @@ use super::making::{make_mutants, prompt_of};
 use super::rows::{self, MutantRow};
 use crate::pipeline::{Assignment, Run};
 
-const DEMONSTRATION_REPLIES: usize = 16;
+const DEMONSTRATION_REPLIES: usize = 24;
 /// A demonstration draws its tasks from this many of the easiest.
 const DEMONSTRATION_POOL: usize = 8;
 
