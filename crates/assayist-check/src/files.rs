@@ -15,8 +15,9 @@ use crate::finding::Skipped;
 const LARGEST_FILE: u64 = 4 << 20;
 /// A longer mean line is minified or generated.
 const LONGEST_MEAN_LINE: usize = 1000;
-/// Other people's code, which projects do not always list in an ignore file.
-const FOREIGN_FOLDERS: [&str; 7] = [".git", ".hg", ".tox", ".venv", "__pycache__", "node_modules", "site-packages"];
+/// Other people's code, which projects do not always list in an ignore file, and code that is wrong on purpose.
+const FOREIGN_FOLDERS: [&str; 8] =
+    [".git", ".hg", ".tox", ".venv", "__pycache__", "node_modules", "site-packages", "testdata"];
 const TEST_FOLDERS: [&str; 4] = ["", "tests", "test", "__tests__"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

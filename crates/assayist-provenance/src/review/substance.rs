@@ -220,7 +220,8 @@ fn discarded_work(graph: &Graph, traits: &Traits) -> Option<Id> {
         let is_first_result = graph.unit(0).language == Language::Go && graph.unit(0).text(node.span).starts_with(name);
         let is_taken_apart =
             value.kind == Kind::Part && !is_first_result || value.kind == Kind::Operation(Operator::Each);
-        if answers.contains(id) || is_taken_apart || mentions(graph, name, &[]) > 1 {
+        let has_effect = matches!(value.kind, Kind::Call(call) if has_word(call, "pop popleft remove take swap"));
+        if answers.contains(id) || has_effect || is_taken_apart || mentions(graph, name, &[]) > 1 {
             return false;
         }
         let makeup = traits.makeup(&node.inputs[..1]);

@@ -38,17 +38,18 @@ impl Review<'_> {
         let (rule, _) = signs.into_iter().rfind(|(_, weight)| *weight >= 2).unwrap_or(signs[0]);
         let rule = if admission.is_some() { Rule::PlaceholderResult } else { rule };
         // A function that does something needs more against it than a name and a literal.
-        let is_answerable = self.substance.is_hollow() && (admitted > 0 || conduct > 0 || self.gives_something())
+        let is_answerable = self.substance.is_hollow()
+            && (admitted > 0 || conduct > 0 || self.gives_something() && !self.only_wraps())
             || admitted > 2
             || self.states_its_figures()
-            || !matches!(rule, Rule::ConstantResult | Rule::PlaceholderResult)
-            || admitted > 0 && self.substance.wait.is_some();
-        // Working code may well say that it should be better.
-        let just_works = self.substance.result == Yield::Computed && conduct == 0 && self.substance.ignored == 0;
+            || !matches!(rule, Rule::ConstantResult | Rule::PlaceholderResult);
+        // Working code, a constructor and a getter may well say that they should be better.
+        let is_complete = self.substance.result == Yield::Computed || self.only_wraps();
+        let just_works = is_complete && conduct == 0 && self.substance.ignored == 0;
         let weight = self.promised() + self.neglect() + admitted + conduct
             - self.real_work()
             - self.excuses()
-            - i32::from(just_works);
+            - 2 * i32::from(just_works);
         let confidence = match weight {
             8.. => Confidence::High,
             5.. => Confidence::Medium,
@@ -68,6 +69,14 @@ impl Review<'_> {
 
     fn is_to_find_out(&self) -> bool {
         !matches!(self.promise, None | Some(Promise::Value | Promise::Action))
+    }
+
+    /// Whether it returns a new object or a field, and adds nothing of its own.
+    fn only_wraps(&self) -> bool {
+        let Yield::Dressed(origin) = self.substance.result else { return false };
+        let is_kept =
+            matches!(self.graph.nodes[origin].kind, Kind::Object(_) | Kind::Call(_) | Kind::Part | Kind::Unknown);
+        is_kept && self.substance.given.data.is_empty()
     }
 
     fn has_remark(&self) -> bool {

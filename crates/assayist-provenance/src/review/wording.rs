@@ -49,7 +49,7 @@ const PRETENDS: &str = "mock mocks fake fakes stub stubs dummy noop nop null nil
     fixtures example demo always never unsupported disabled placeholder insecure";
 const TEST_PATHS: &str = "test tests testing testdata testutil testutils spec specs mock mocks fake fakes fixture fixtures \
     conftest stories benches e2e";
-const PLATFORM_PATHS: &str = "stub stubs unsupported noop nop dummy fallback generated pb pb2";
+const PLATFORM_PATHS: &str = "stub stubs unsupported noop nop dummy fallback windows darwin freebsd netbsd openbsd solaris wasm generated pb pb2";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Promise {
