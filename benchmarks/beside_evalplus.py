@@ -1,6 +1,6 @@
 """Grades HumanEval+'s references with `assayist` and with EvalPlus, on the base tests and on all of them.
 
-    python3 benchmarks/beside_evalplus.py target/release/assayist HumanEvalPlus.jsonl.gz [--every 1] [--copies 10 1]
+    python3 benchmarks/beside_evalplus.py target/release/assayist HumanEvalPlus.jsonl.gz [--every 1] [--copies 10 1] [--rounds 2]
 
 It needs `pip install evalplus` for this Python. Both tools use two workers, and have computed their expected values
 before they are timed. The last line is the time of the references alone, which no grader can go below.
@@ -78,14 +78,18 @@ def main() -> None:
     parser.add_argument("tasks", type=Path)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth task")
     parser.add_argument("--copies", type=int, nargs=2, default=(10, 1), help="samples a task, for base and plus")
+    parser.add_argument("--rounds", type=int, default=2)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(args.binary, read_rows(args.tasks)[:: args.every], Path(folder))
         for tests, copies in zip(("base", "plus"), args.copies):
             count, costs = len(bench.tasks) * copies, []
-            for name, run in (("assayist", bench.ours), ("EvalPlus", bench.theirs)):
+            tools = {"assayist": bench.ours, "EvalPlus": bench.theirs}
+            for run in tools.values():
                 run(tests, 0)
-                cost, passed = run(tests, copies)
+            # In turns, and the best of each, since a shared machine's speed drifts.
+            rounds = [[run(tests, copies) for run in tools.values()] for _ in range(args.rounds)]
+            for name, (cost, passed) in zip(tools, map(min, zip(*rounds))):
                 costs.append(cost)
                 print(
                     f"{tests}, {name}: {passed} of {count} pass; a sample takes {1000 * cost.cpu / count:.1f} ms of CPU "

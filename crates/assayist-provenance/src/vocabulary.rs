@@ -162,7 +162,11 @@ pub(crate) fn words(name: &str) -> Vec<String> {
 
 /// Whether any word of `name` is in `list`, whose words are separated by spaces.
 pub(crate) fn has_word(name: &str, list: &str) -> bool {
-    words(name).iter().any(|word| list.split(' ').any(|listed| listed == word))
+    words(name).iter().any(|word| is_listed(word, list))
+}
+
+pub(crate) fn is_listed(word: &str, list: &str) -> bool {
+    list.contains(word) && list.split(' ').any(|listed| listed == word)
 }
 
 /// The number in a name such as `Question577` or `solve_problem_12`.

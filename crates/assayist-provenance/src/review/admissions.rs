@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::Regex;
 
 use crate::comments::pattern;
@@ -53,46 +54,62 @@ const UNFINISHED: &str = concat!(
     r"|\b(?:hooked|wired|plugged) (?:up|in)\b|\bthis is where\b|\b(?:beyond|outside|out of) (?:the )?scope\b|\b(?:comes? later|to come|follow-up|future work|at this stage|in lieu of|keep (?:it|things) simple|your \w+ here|mvp)\b",
     r"|\b(?:full|complete|proper|real) (?:implementation|version|solution|algorithm)\b|\b(?:don't|doesn't|do not|does not|not|never) actually \w+"
 );
-const HEDGED: &str = concat!(
-    r"\b(?:todo|fixme|tbd|hack|would|yet|until|later|eventually|someday|meantime|temporar\w+|assum\w+|skip\w*|omit\w*|ideally|real|pending|at the moment",
-    r"|in practice|stub\w*|dummy|fak(?:e|ed|ing)|mock\w*|hard-?cod\w+|simulat\w+|emulat\w+|mimic\w*|mak(?:e|es|ing) up|made up|invent\w*",
-    r"|samples?|synthetic|typical|nominal|fixed|illustrat\w+|demo|imitat\w+|resembl\w+|presum\w+|optimistic\w*|bypass\w*|we (?:just|simply|merely)|so just|api key|this environment|(?:we|you)'(?:d|ll)|once (?:the|we)|isn't (?:available|ready))\b"
-);
+/// Each starts a word. One that ends in a space is a whole word.
+const HEDGES: &str = "todo |fixme |tbd |hack |would |yet |until |later |eventually |someday |meantime |temporar|assum|skip|omit|ideally |real \
+    |pending |at the moment |in practice |stub|dummy |fake|faking |mock|hardcod|hard cod|simulat|emulat|mimic|make up |makes up \
+    |making up |made up |invent |invents |invented |sample |samples |synthetic |typical |nominal |fixed |illustrat|demo |imitat|resembl\
+    |presum|optimistic|bypass|we just |we simply |we merely |so just |api key |this environment |we d |we ll |you d |you ll \
+    |once the |once we |isn t available |isn t ready ";
+/// Text without which none of the patterns matches.
+const SIGNS: &str = "real|actual|production|in prod|full |live |placeholder|stub|hard-cod|hardcod|mock|fake|dummy|would|'d |should |simplicity\
+    |simplified|temporar|until |simulat|mimic|sample |synthetic|representative|demo|illustration|brevity|pretend|canned|made-up|plausible\
+    |stand in |stands in |stand-in|todo|fixme|for now|time being|the moment|implemented| here|hooked|wired|plugged|is where|scope|later\
+    |to come|follow-up|complete |proper |mvp|believable|fabricat|artificial|we cheat|we claim|act as|future work|this stage|in lieu| simple";
 
 fn compiled(source: &str) -> Regex {
     pattern(&format!("(?m-u){source}"))
 }
 
 /// The strongest first. Compiling one takes longer than checking a small file, so each waits until it is needed.
-static PATTERNS: [(Admission, LazyLock<Regex>); 4] = [
+static PATTERNS: [(Admission, LazyLock<Regex>); 3] = [
     (Admission::NotReal, LazyLock::new(|| compiled(NOT_REAL))),
     (Admission::MadeUp, LazyLock::new(|| compiled(MADE_UP))),
     (Admission::Unfinished, LazyLock::new(|| compiled(UNFINISHED))),
-    (Admission::Hedged, LazyLock::new(|| compiled(HEDGED))),
 ];
 
-pub(super) fn admission(comment: &str) -> Option<Admission> {
-    let comment = Some(comment.to_ascii_lowercase()).filter(|comment| hints().is_match(comment))?;
-    PATTERNS.iter().find(|(_, pattern)| pattern.is_match(&comment)).map(|(admission, _)| *admission)
+fn searcher<'a>(texts: impl Iterator<Item = &'a str>) -> AhoCorasick {
+    let mut builder = AhoCorasick::builder();
+    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::ContiguousNFA));
+    builder.build(texts).expect("a few short texts fit")
+}
+
+fn hedges(comment: &str) -> bool {
+    let words = comment.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    let spaced: String = words.flat_map(|word| [" ", word]).chain([" "]).collect();
+    HEDGES.split('|').any(|hedge| spaced.match_indices(hedge).any(|(at, _)| spaced[..at].ends_with(' ')))
+}
+
+/// Descriptions are full of `would` and `until`, so hedges count only in a remark among the code.
+pub(super) fn admission(line: &str, is_remark: bool) -> Option<Admission> {
+    static BY_SIGN: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(SIGNS.split('|')));
+    let line = line.to_ascii_lowercase();
+    let patterns = if BY_SIGN.is_match(&line) { &PATTERNS[usize::from(!may_deny_being_real(&line))..] } else { &[] };
+    let strong = patterns.iter().find(|(_, pattern)| pattern.is_match(&line)).map(|(admission, _)| *admission);
+    strong.or_else(|| (is_remark && hedges(&line)).then_some(Admission::Hedged))
+}
+
+fn may_deny_being_real(line: &str) -> bool {
+    ["real", "actual ", "prod", "full ", "live "].iter().any(|word| line.contains(word))
 }
 
 /// Whether `code` may hold the one admission that counts in a function of any size.
 pub(super) fn denies_being_real(code: &str) -> bool {
-    PATTERNS[0].1.is_match(&code.to_ascii_lowercase())
+    code.to_ascii_lowercase().lines().any(|line| may_deny_being_real(line) && PATTERNS[0].1.is_match(line))
 }
 
-/// Lower-case text without which hardly a comment admits anything. Searching for it is much faster than the patterns.
-pub(super) fn hints() -> &'static Regex {
-    static HINTS: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            "real|actual|production|in prod|full imp|full ver|placeholder|stub|hard-cod|hardcod|mock|fak[ei]|dummy|would|'d |you'll|we'll|simplicity",
-            "|simplified|temporar|until |simulat|emulat|mimic|sample|synthetic|representative|demo|illustrat|brevity|pretend|canned|made.up",
-            "|making up|plausible|stands? in |stand-in|tbd|hack|invent|todo|fixme|for now|time being|the moment|implemented|yet|later|eventually|meantime|assum|skip",
-            "|omit|ideally|pending|in practice|typical|nominal|fixed|once the|once we|s here|go here|n here|code here|hooked|wired|plugged|is where",
-            "|scope|to come|follow-up|isn't|e implementation|r implementation|mvp|believable|fabricat|artificial|we cheat|we claim|act as",
-            "|future work|this stage|in lieu|simple|e algorithm|imitat|resembl|presum|optimistic|bypass|we just|we simply|we merely|so just",
-            "|api key|this environment|c here"
-        ))
-    });
-    &HINTS
+/// Where `code` has text that may be part of an admission.
+pub(super) fn hints(code: &str) -> Vec<usize> {
+    static HINTS: LazyLock<AhoCorasick> =
+        LazyLock::new(|| searcher(SIGNS.split('|').chain(HEDGES.split('|').map(str::trim_end))));
+    HINTS.find_iter(code).map(|hint| hint.start()).collect()
 }

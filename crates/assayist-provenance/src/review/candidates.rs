@@ -45,8 +45,7 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     pub fn candidates(&self, root: Node<'a>) -> Vec<Candidate<'a>> {
         let roles = Roles::of(self.language);
-        let hints: Vec<usize> =
-            admissions::hints().find_iter(&self.code.to_ascii_lowercase()).map(|hint| hint.start()).collect();
+        let hints = admissions::hints(self.code);
         let has_hint = |range: Range<usize>| {
             hints.get(hints.partition_point(|hint| *hint < range.start)).is_some_and(|hint| *hint < range.end)
         };

@@ -156,9 +156,7 @@ impl<'a> Review<'a> {
         let texts = own.chain([(line - above.matches('\n').count() as u32, above)]);
         let lines = texts.flat_map(|(first, text)| (first..).zip(text.lines()));
         let (admission, line, text) = lines
-            .filter_map(|(line, text)| Some((admissions::admission(text)?, line, text.trim())))
-            // Descriptions are full of `would` and `until`.
-            .filter(|(admission, line, _)| *admission > Admission::Hedged || inner.contains(line))
+            .filter_map(|(line, text)| Some((admissions::admission(text, inner.contains(&line))?, line, text.trim())))
             .max_by_key(|found| found.0)?;
         Some((
             admission,

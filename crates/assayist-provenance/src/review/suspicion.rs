@@ -175,7 +175,7 @@ impl Review<'_> {
         match substance.wait {
             Some(_) => 2 + i32::from(shows) + i32::from(claims),
             None if claims && substance.is_hollow() => 2 + i32::from(self.promise.is_some()),
-            None => i32::from(!substance.messages.is_empty() && substance.is_hollow() && self.gives_something()),
+            None => i32::from(!substance.messages.is_empty() && substance.is_hollow() && self.is_constant()),
         }
     }
 

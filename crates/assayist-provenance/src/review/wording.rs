@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::comments::pattern;
-use crate::vocabulary::{has_word, words};
+use crate::vocabulary::{has_word, is_listed, words};
 
 /// Verbs of working a value out.
 const COMPUTES: &str = "calculate calc compute estimate evaluate measure predict forecast analyze analyse classify detect \
@@ -77,7 +77,7 @@ pub(super) fn promise(name: &str) -> Option<Promise> {
     let words = words(name);
     let verb = |word: &String| BY_VERB.get(word.as_str()).copied();
     let (first, rest) = words.split_first()?;
-    let is_measure = |word: &String| MEASURES.split(' ').any(|measure| measure == word);
+    let is_measure = |word: &String| is_listed(word, MEASURES);
     match verb(first) {
         None if is_question(name) => Some(if has_word(name, CONDITIONS) { Promise::Check } else { Promise::Value }),
         Some(Promise::Value) if rest.iter().any(is_measure) => Some(Promise::Measurement),
@@ -149,6 +149,6 @@ pub(super) fn claims_success(text: &str) -> bool {
     static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?i-u)\b(?:not|no|cannot|can't|failed|unsupported|unable|ignor\w+|skip\w+|deprecated|false)\b")
     });
-    let is_done = |word: &String| DONE.split(' ').any(|done| done == word);
+    let is_done = |word: &String| is_listed(word, DONE);
     words(text).iter().any(is_done) && !FAILURE.is_match(text)
 }
