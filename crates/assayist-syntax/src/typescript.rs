@@ -4,9 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is a valid constant")
-}
+use crate::spec::pattern;
 
 /// `None` where there is nothing to respell.
 pub(crate) fn respelt(source: &str) -> Option<String> {

@@ -1,4 +1,4 @@
-//! Weighs what a function promises and admits against what it does. No sign is enough alone: honest code has each.
+//! Weighs what a function promises and admits against what it does. Few signs are enough alone: honest code has most.
 
 use assayist_core::Language;
 
