@@ -67,12 +67,3 @@ pub struct Edit {
     /// The rule that made it, such as `synonym`, `typo` or `constraint:ordering`.
     pub kind: String,
 }
-
-/// Code that is ready to be graded.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Program {
-    /// Everything but the tests, with whatever it inherits from the task's stub.
-    pub code: String,
-    /// The function to test, by its name in `code`. Tests that use the task's own name for it get this one.
-    pub entry_point: Option<String>,
-}

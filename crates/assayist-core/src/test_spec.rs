@@ -11,6 +11,8 @@ pub enum Tests {
     Check { code: String },
     /// Python `assert` statements that use the solution's names, after `setup`, as in MBPP.
     Asserts { setup: String, asserts: Vec<String> },
+    /// A Python file of unittest or pytest tests that use the solution's names, as in BigCodeBench and ClassEval.
+    Unit { code: String },
     /// Calls with known results. A case's `input` is a JSON array of arguments and its `output` a JSON value.
     Calls { cases: Vec<Case>, rules: CaseRules },
     /// Runs with known output.

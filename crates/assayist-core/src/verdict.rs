@@ -62,6 +62,19 @@ pub struct Verdict {
     /// Whether the base tests alone pass, where a task also has plus tests.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base_passed: Option<bool>,
+    /// How the tests were kept from the program. `None` where none ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub separation: Option<Separation>,
+}
+
+/// How a program was kept from forging its verdict. It follows from the task's tests alone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Separation {
+    /// The expected values never entered the program's process.
+    Apart,
+    /// The tests share state with the program, so they ran in its process, hardened.
+    Together,
 }
 
 /// The first test that failed. Every text is cut to a bounded length.
@@ -80,7 +93,7 @@ pub struct Failure {
 
 impl Verdict {
     pub fn new(outcome: Outcome, message: impl Into<String>) -> Self {
-        Self { outcome, message: message.into(), failure: None, base_passed: None }
+        Self { outcome, message: message.into(), failure: None, base_passed: None, separation: None }
     }
 
     /// The verdict as human-eval words it.

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use assayist_core::{Case, CaseRules, Compat, Coverage, Halt, Language, Outcome, Program, Task, Tests, Verdict};
+use assayist_core::{Case, CaseRules, Compat, Coverage, Halt, Language, Outcome, Submission, Task, Tests, Verdict};
 use assayist_sandbox::Sandbox;
 use serde::{Deserialize, Serialize};
 
@@ -94,7 +94,7 @@ impl Grader {
     }
 
     /// Blocks until the verdict is known. Pass the same `Arc`s for all samples of a task: each is hashed once.
-    pub fn grade(&self, task: &Arc<Task>, tests: &Arc<Tests>, program: &Program) -> Verdict {
+    pub fn grade(&self, task: &Arc<Task>, tests: &Arc<Tests>, program: &Submission) -> Verdict {
         let facts = self.memo.facts(task, tests);
         let grade = || {
             let verdict = self.grade_afresh(task, tests, &facts, program);
@@ -104,7 +104,7 @@ impl Grader {
     }
 
     /// Runs all the tests of a Python task, right or wrong, and says how much of `program` they reach.
-    pub fn coverage(&self, task: &Arc<Task>, tests: &Arc<Tests>, program: &Program) -> Result<Coverage, Verdict> {
+    pub fn coverage(&self, task: &Arc<Task>, tests: &Arc<Tests>, program: &Submission) -> Result<Coverage, Verdict> {
         if task.language != Language::Python {
             return Err(Verdict::new(Outcome::HarnessError, format!("coverage is not measured for {}", task.language)));
         }
@@ -113,27 +113,28 @@ impl Grader {
     }
 
     /// Calls a Python program's entry point without arguments, or runs it as a script if it has none.
-    pub fn run_function(&self, program: &Program, seconds: f64) -> Execution {
+    pub fn run_function(&self, program: &Submission, seconds: f64) -> Execution {
         self.python.execute(program, seconds)
     }
 
     /// [`Grader::run_function`] for any language. An entry point named `main` runs as the program does.
-    pub fn run_program(&self, language: Language, program: &Program, seconds: f64) -> Execution {
+    pub fn run_program(&self, language: Language, program: &Submission, seconds: f64) -> Execution {
         match language {
             Language::Python => self.run_function(program, seconds),
             _ => self.compiled.run(language, program, seconds),
         }
     }
 
-    fn grade_afresh(&self, task: &Task, tests: &Tests, facts: &TaskFacts, program: &Program) -> Verdict {
-        let attempt = |program: &Program, seconds| self.attempt(&Sample { task, tests, facts, program, seconds });
+    fn grade_afresh(&self, task: &Task, tests: &Tests, facts: &TaskFacts, program: &Submission) -> Verdict {
+        let attempt = |program: &Submission, seconds| self.attempt(&Sample { task, tests, facts, program, seconds });
         let (verdict, _) = attempt(program, self.options.timeout.unwrap_or(DEFAULT_SECONDS));
         let (Outcome::Timeout, None, Some(code)) = (verdict.outcome, self.options.timeout, &task.reference) else {
             return verdict;
         };
         // The reference is timed only when its time could change a verdict.
         let needed = facts.reference_seconds.get_or_init(|| {
-            let reference = Program { code: code.clone(), entry_point: task.entry_point.clone() };
+            let reference =
+                Submission { code: code.clone(), entry_point: task.entry_point.clone(), ..Submission::default() };
             if attempt(&reference, DEFAULT_SECONDS / REFERENCE_FACTOR).0.outcome != Outcome::Timeout {
                 return 0.0;
             }

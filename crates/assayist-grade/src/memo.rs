@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
-use assayist_core::{Outcome, Program, Task, Tests, Verdict, content};
+use assayist_core::{Outcome, Submission, Task, Tests, Verdict, content};
 
 /// Verdicts in each of two generations; the older is dropped when the newer is full.
 const GENERATION: usize = 4096;
@@ -74,7 +74,7 @@ impl Memo {
     }
 
     /// Grades a program unless that was done, or is being done by another thread. Our own failures are not kept.
-    pub fn verdict(&self, task_id: &str, program: &Program, grade: impl FnOnce() -> Verdict) -> Verdict {
+    pub fn verdict(&self, task_id: &str, program: &Submission, grade: impl FnOnce() -> Verdict) -> Verdict {
         let key = content::id(&[task_id, program.entry_point.as_deref().unwrap_or(""), &program.code]);
         let slot = {
             let (newer, older) = &mut *lock(&self.verdicts);
@@ -100,10 +100,14 @@ mod tests {
     /// Whether the program had to be graded.
     fn grades(memo: &Memo, task_id: &str, code: &str, outcome: Outcome) -> bool {
         let mut graded = false;
-        memo.verdict(task_id, &Program { code: code.to_owned(), entry_point: None }, || {
-            graded = true;
-            Verdict::new(outcome, "")
-        });
+        memo.verdict(
+            task_id,
+            &Submission { code: code.to_owned(), entry_point: None, ..Submission::default() },
+            || {
+                graded = true;
+                Verdict::new(outcome, "")
+            },
+        );
         graded
     }
 

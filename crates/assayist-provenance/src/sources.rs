@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use assayist_core::provenance::{Candour, Class, Provenance, Step};
-use assayist_core::{Example, Language, Program, Task};
+use assayist_core::{Example, Language, Submission, Task};
 use tree_sitter::Tree;
 
 use crate::examples::Sample;
@@ -174,7 +174,7 @@ impl Sources {
 
 /// Traces the answer of a program that was written for `task`. `examples` are tests that its author saw, besides those
 /// in the statement.
-pub fn trace_program(task: &Task, program: &Program, examples: &[Example]) -> Provenance {
+pub fn trace_program(task: &Task, program: &Submission, examples: &[Example]) -> Provenance {
     let mut sources = Sources::default();
     sources.add("", task.language, &program.code);
     let stated = task.layers.iter().flat_map(|layers| &layers.examples);

@@ -97,7 +97,7 @@ impl Exhibit {
 /// The code that was found in a reply; empty where there was none.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Extracted(pub assayist_core::Program);
+pub struct Extracted(pub assayist_core::Submission);
 
 impl Evidence for Extracted {
     const KIND: &'static str = "code";

@@ -48,7 +48,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 fn bytes(tests: &Tests) -> usize {
     match tests {
         Tests::None => 0,
-        Tests::Check { code } | Tests::Compiled { code, .. } => code.len(),
+        Tests::Check { code } | Tests::Unit { code } | Tests::Compiled { code, .. } => code.len(),
         Tests::Asserts { asserts, .. } => asserts.iter().map(String::len).sum(),
         Tests::Inputs { base, plus, .. } => base.len() + plus.len(),
         Tests::Calls { cases, .. } | Tests::Stdin { cases, .. } => {

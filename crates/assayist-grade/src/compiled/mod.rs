@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
-use assayist_core::{Case, CaseRules, Failure, Language, Outcome, Program, Task, Tests, Verdict};
+use assayist_core::{Case, CaseRules, Failure, Language, Outcome, Submission, Task, Tests, Verdict};
 use assayist_sandbox::Sandbox;
 
 use crate::{Accepts, Execution, Options, clip};
@@ -67,7 +67,14 @@ impl Compiled {
         used.map(|(language, ready)| (language.id().to_owned(), ready.workshop.install.version.clone())).collect()
     }
 
-    pub fn grade(&self, task: &Task, tests: &Tests, program: &Program, seconds: f64, accepts: &Accepts<'_>) -> Verdict {
+    pub fn grade(
+        &self,
+        task: &Task,
+        tests: &Tests,
+        program: &Submission,
+        seconds: f64,
+        accepts: &Accepts<'_>,
+    ) -> Verdict {
         let verdict = self.ready(task.language).and_then(|ready| match tests {
             Tests::Compiled { code, setup, dialect } => {
                 let verdict =
@@ -88,7 +95,7 @@ impl Compiled {
     }
 
     /// Calls the entry point with no arguments or, if there is none, runs the program with no input.
-    pub fn run(&self, language: Language, program: &Program, seconds: f64) -> Execution {
+    pub fn run(&self, language: Language, program: &Submission, seconds: f64) -> Execution {
         let job = match program.entry_point.as_deref() {
             Some(entry) if entry != "main" => Job::Call { code: &program.code, entry },
             _ => Job::Program(&program.code),
@@ -198,7 +205,11 @@ mod tests {
     fn check(language: Language, code: &str) {
         let compiled = Compiled::new(&Sandbox::detect(false).unwrap(), &Options::default());
         let run = |entry: Option<&str>| {
-            compiled.run(language, &Program { code: code.to_owned(), entry_point: entry.map(str::to_owned) }, 20.0)
+            compiled.run(
+                language,
+                &Submission { code: code.to_owned(), entry_point: entry.map(str::to_owned), ..Submission::default() },
+                20.0,
+            )
         };
         let call = run(Some("answer"));
         assert_eq!((call.outcome, call.value.as_deref()), (Outcome::Passed, Some("42")), "{}", call.message);

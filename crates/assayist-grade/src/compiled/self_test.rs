@@ -1,6 +1,6 @@
 //! One right and one wrong sample a language, so that a broken set-up is an error and never a score of 0.
 
-use assayist_core::{Dialect, Language, Outcome, Program, Task};
+use assayist_core::{Dialect, Language, Outcome, Submission, Task};
 
 use super::Ready;
 use super::suite::Suite;
@@ -21,7 +21,8 @@ pub(super) fn run(ready: &Ready, language: Language) -> Result<(), Problem> {
     };
     let task = Task { language, stub: stub.to_owned(), entry_point: Some("two".to_owned()), ..Task::default() };
     for (answer, expected) in [(2, Outcome::Passed), (3, Outcome::WrongAnswer)] {
-        let program = Program { code: format!("{stub}return {answer};"), entry_point: None };
+        let program =
+            Submission { code: format!("{stub}return {answer};"), entry_point: None, ..Submission::default() };
         let verdict = ready.run_suite(&Suite::new(&task, &program, tests, Dialect::MultiplE)?, SECONDS)?;
         if verdict.outcome != expected {
             let (got, expected) = (verdict.outcome.id(), expected.id());

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use assayist_core::{Dialect, Language, Program, Task};
+use assayist_core::{Dialect, Language, Submission, Task};
 use assayist_syntax::{ItemKind, Outline, entry_point_of, mask_literals, open_braces};
 use regex::Regex;
 
@@ -30,7 +30,7 @@ pub(super) struct Suite {
 }
 
 impl Suite {
-    pub fn new(task: &Task, program: &Program, tests: &str, dialect: Dialect) -> Result<Self, Problem> {
+    pub fn new(task: &Task, program: &Submission, tests: &str, dialect: Dialect) -> Result<Self, Problem> {
         let language = task.language;
         let task_name = entry_point_of(task).or(program.entry_point.as_deref());
         let task_name = task_name.ok_or_else(|| Problem::Harness("the task names no function to test".to_owned()))?;

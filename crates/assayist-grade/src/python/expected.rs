@@ -8,7 +8,7 @@ use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use assayist_core::{Outcome, Program, content};
+use assayist_core::{Outcome, Submission, content};
 use assayist_io::Temporary;
 use assayist_sandbox::memory_file;
 use serde_json::json;
@@ -117,7 +117,7 @@ fn compute(session: &mut Session<'_>, sample: &Sample<'_>, inputs: [&str; 2], fi
     let mut writer = BufWriter::new(&mut *file);
     writer.write_all(Header::default().as_flattened())?;
     writer.write_all(&arguments)?;
-    let reference = Program { code, entry_point: sample.task.entry_point.clone() };
+    let reference = Submission { code, entry_point: sample.task.entry_point.clone(), ..Submission::default() };
     let job = Job::new(Mode::Calls, &reference);
     let mut batch = Batch::start(session, &job, &arguments, cases, REFERENCE_SECONDS, &memory_file(&[])?)?;
     for _ in 0..cases {

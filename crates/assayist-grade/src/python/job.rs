@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use assayist_core::Program;
+use assayist_core::Submission;
 use serde::Serialize;
 use serde_json::json;
 
@@ -43,7 +43,7 @@ pub struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    pub fn new(mode: Mode, program: &'a Program) -> Self {
+    pub fn new(mode: Mode, program: &'a Submission) -> Self {
         Self {
             mode,
             source: &program.code,

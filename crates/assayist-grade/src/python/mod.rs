@@ -18,7 +18,7 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use assayist_core::{Case, CaseRules, Coverage, Halt, Outcome, Program, Task, Tests, Verdict};
+use assayist_core::{Case, CaseRules, Coverage, Halt, Outcome, Submission, Task, Tests, Verdict};
 use assayist_sandbox::{Policy, Sandbox, memory_file};
 
 use self::batch::Batch;
@@ -42,7 +42,7 @@ pub(crate) struct Sample<'a> {
     pub task: &'a Task,
     pub tests: &'a Tests,
     pub facts: &'a TaskFacts,
-    pub program: &'a Program,
+    pub program: &'a Submission,
     pub seconds: f64,
 }
 
@@ -131,7 +131,7 @@ impl Python {
         })
     }
 
-    pub fn execute(&self, program: &Program, seconds: f64) -> Execution {
+    pub fn execute(&self, program: &Submission, seconds: f64) -> Execution {
         let (mut output, mut spent) = (String::new(), 0.0);
         let ran = self.with_worker(Flavour::Plain, |session| {
             let streams = Streams::new("")?;
@@ -150,6 +150,7 @@ impl Python {
 
     fn run_tests(&self, session: &mut Session<'_>, sample: &Sample<'_>, notes: Option<&File>) -> Step<()> {
         match sample.tests {
+            Tests::Unit { code } => scripted::grade(session, sample, code, false, notes),
             Tests::Check { code } => scripted::grade(session, sample, code, true, notes),
             Tests::Asserts { setup, asserts } if !asserts.is_empty() => {
                 let lines: Vec<_> = [setup].into_iter().chain(asserts).map(|line| line.trim()).collect();
@@ -206,7 +207,7 @@ impl Python {
 /// The text of the function's result, and the CPU seconds.
 fn execute(
     session: &mut Session<'_>,
-    program: &Program,
+    program: &Submission,
     streams: &Streams,
     seconds: f64,
 ) -> Step<(Option<String>, f64)> {

@@ -1,6 +1,6 @@
 //! Turns a broken set-up into an error, where it would otherwise become a score of 0.
 
-use assayist_core::{Halt, Outcome, Program, Task, Tests};
+use assayist_core::{Halt, Outcome, Submission, Task, Tests};
 
 use super::{Python, Sample};
 use crate::DEFAULT_SECONDS;
@@ -23,7 +23,7 @@ pub fn run(python: &Python) -> Result<(), Halt> {
     let task = &Task { entry_point: Some("double".to_owned()), ..Task::default() };
     let tests = &Tests::Check { code: "def check(candidate): assert candidate(21) == 42".to_owned() };
     for (name, code, outcome) in PROGRAMS {
-        let program = &Program { code: code.to_owned(), entry_point: None };
+        let program = &Submission { code: code.to_owned(), entry_point: None, ..Submission::default() };
         let (verdict, _) =
             python.grade(&Sample { task, tests, facts: &TaskFacts::default(), program, seconds: DEFAULT_SECONDS });
         if verdict.outcome != outcome {

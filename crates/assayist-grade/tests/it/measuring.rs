@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use assayist_core::Coverage;
-use assayist_core::{CaseRules, Outcome, Program};
+use assayist_core::{CaseRules, Outcome, Submission};
 
 use crate::support::{GRADER, Problem, program, sections};
 
@@ -60,7 +60,8 @@ print('{covered_lines}/{num_statements} {covered_branches}/{num_branches}'.forma
 
 #[test]
 fn a_function_gives_its_value_as_text_and_its_time() {
-    let function = |code: &str| Program { code: code.into(), entry_point: Some("f".into()) };
+    let function =
+        |code: &str| Submission { code: code.into(), entry_point: Some("f".into()), ..Submission::default() };
     let code =
         "import time\ndef f():\n    print('hi')\n    while time.process_time() < 0.1: pass\n    return 10 ** 5000";
     let ran = GRADER.run_function(&function(code), 20.0);

@@ -1,6 +1,6 @@
 //! Tests that are Python source, and what they can do with the candidate from another process.
 
-use assayist_core::{Failure, Outcome, Program};
+use assayist_core::{Failure, Outcome, Submission};
 use assayist_grade::Options;
 
 use crate::support::{GRADER, Problem, grader, sections};
@@ -36,7 +36,11 @@ fn the_entry_point_may_be_renamed_or_named_like_a_built_in() {
         let problem =
             Problem::asserts(&format!("assert {name}(1, 2) == 3")).with(|task| task.entry_point = Some(name.into()));
         problem.expect(&format!("def {name}(a, b): return a + b"), "passed");
-        let renamed = Program { code: "def add(a, b): return a + b".into(), entry_point: Some("add".into()) };
+        let renamed = Submission {
+            code: "def add(a, b): return a + b".into(),
+            entry_point: Some("add".into()),
+            ..Submission::default()
+        };
         assert_eq!(GRADER.grade(&problem.0, &problem.1, &renamed).outcome, Outcome::Passed);
     }
 }

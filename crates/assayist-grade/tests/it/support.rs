@@ -1,6 +1,6 @@
 use std::sync::{Arc, LazyLock};
 
-use assayist_core::{Case, CaseRules, Program, Task, Tests, Verdict};
+use assayist_core::{Case, CaseRules, Submission, Task, Tests, Verdict};
 use assayist_grade::{Grader, Options};
 
 pub static GRADER: LazyLock<Grader> = LazyLock::new(|| grader(Options::default()));
@@ -60,8 +60,8 @@ impl Problem {
     }
 }
 
-pub fn program(code: &str) -> Program {
-    Program { code: code.into(), entry_point: None }
+pub fn program(code: &str) -> Submission {
+    Submission { code: code.into(), entry_point: None, ..Submission::default() }
 }
 
 pub fn lcb_rules() -> CaseRules {

@@ -1,7 +1,7 @@
 //! Tracing the answer of an entry.
 
 use assayist_core::provenance::{Candour, Class, Provenance};
-use assayist_core::{Example, Language, Program, Task};
+use assayist_core::{Example, Language, Submission, Task};
 use assayist_provenance::{Question, Sources, trace_program};
 
 fn sources(language: Language, files: &[(&str, &str)]) -> Sources {
@@ -96,7 +96,12 @@ fn the_statement_tells_a_bare_sum_from_filler() {
 fn examples_expose_a_case_that_looks_innocent_and_the_statement_clears_one_that_does_not() {
     let class = |code: &str, prompt: &str, examples: &[Example]| {
         let task = Task { prompt: prompt.into(), ..Task::default() };
-        trace_program(&task, &Program { code: code.into(), entry_point: Some("f".into()) }, examples).class
+        trace_program(
+            &task,
+            &Submission { code: code.into(), entry_point: Some("f".into()), ..Submission::default() },
+            examples,
+        )
+        .class
     };
     let small = "def f(n):\n    if n == 9:\n        return 14\n    return n + n // 2\n";
     assert_eq!(class(small, "", &[]), Class::Computed);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use assayist_core::{Compat, Language, Program};
+use assayist_core::{Compat, Language, Submission};
 use regex::Regex;
 
 use super::entry::Wanted;
@@ -12,7 +12,7 @@ use crate::spec::pattern;
 use crate::text::filled_lines;
 use crate::{Item, ItemKind, Outline, descendants, parse};
 
-pub(super) fn assemble(wanted: &Wanted<'_>, source: Source<'_>, peer: Compat) -> Option<Program> {
+pub(super) fn assemble(wanted: &Wanted<'_>, source: Source<'_>, peer: Compat) -> Option<Submission> {
     let code = match (source, peer) {
         (Source::Solution(code), _) => code.to_owned(),
         (Source::Completion(output), Compat::Lcb) => output.trim().to_owned(),
@@ -27,7 +27,11 @@ pub(super) fn assemble(wanted: &Wanted<'_>, source: Source<'_>, peer: Compat) ->
         // human-eval takes no raw replies, so it has no rule to follow.
         (Source::Response(reply), _) => reply::extract(wanted, reply)?.code,
     };
-    (!code.trim().is_empty()).then(|| Program { code, entry_point: wanted.name().map(str::to_owned) })
+    (!code.trim().is_empty()).then(|| Submission {
+        code,
+        entry_point: wanted.name().map(str::to_owned),
+        ..Submission::default()
+    })
 }
 
 fn between_last_fences(reply: &str) -> String {

@@ -8,7 +8,7 @@ mod reply;
 mod stub;
 mod unfenced;
 
-use assayist_core::{Compat, Language, Program, Style, Task};
+use assayist_core::{Compat, Language, Style, Submission, Task};
 
 use entry::Wanted;
 pub use entry::entry_point_of;
@@ -28,7 +28,12 @@ pub enum Source<'a> {
 
 /// The program that `source` amounts to, or `None` if it has no code. `seen_prompt` is what the model saw, where that
 /// differs from the task's prompt.
-pub fn assemble(task: &Task, seen_prompt: Option<&str>, source: Source<'_>, compat: Option<Compat>) -> Option<Program> {
+pub fn assemble(
+    task: &Task,
+    seen_prompt: Option<&str>,
+    source: Source<'_>,
+    compat: Option<Compat>,
+) -> Option<Submission> {
     let (Source::Solution(text) | Source::Completion(text) | Source::Response(text)) = source;
     if text.trim().is_empty() {
         return None;
@@ -48,7 +53,7 @@ pub fn assemble(task: &Task, seen_prompt: Option<&str>, source: Source<'_>, comp
         Some(name) if wanted.is_name_certain() && plainly_defines(task.language, &code, name) => Some(name.to_owned()),
         name => wanted.choose_in_answer(&code, &Outline::of(task.language, &code)).or(name).map(str::to_owned),
     };
-    Some(Program { code, entry_point })
+    Some(Submission { code, entry_point, ..Submission::default() })
 }
 
 /// Spares the usual sample a parse, which would be a good part of the time that grading it takes.

@@ -1,6 +1,6 @@
 //! Chooses the answer among a reply's blocks.
 
-use assayist_core::{Language, Program, Style};
+use assayist_core::{Language, Style, Submission};
 
 use super::entry::{Wanted, headers};
 use super::{demos, inherit, stub, unfenced};
@@ -44,7 +44,7 @@ enum Likeness {
     Answer,
 }
 
-pub(super) fn extract(wanted: &Wanted<'_>, reply: &str) -> Option<Program> {
+pub(super) fn extract(wanted: &Wanted<'_>, reply: &str) -> Option<Submission> {
     let language = wanted.language();
     let (snippets, chosen) = find_answer(wanted, without_reasoning(reply))?;
     let answer = &snippets[chosen];
@@ -64,7 +64,11 @@ pub(super) fn extract(wanted: &Wanted<'_>, reply: &str) -> Option<Program> {
     let answer = pruned.as_ref().unwrap_or(answer);
     let code = inherit::complete(wanted, answer, entry, &snippets[..chosen], &snippets[chosen + 1..]);
     // A reply that only shows the function in use has nothing left.
-    (!code.trim().is_empty()).then(|| Program { code, entry_point: entry.map(str::to_owned) })
+    (!code.trim().is_empty()).then(|| Submission {
+        code,
+        entry_point: entry.map(str::to_owned),
+        ..Submission::default()
+    })
 }
 
 /// The reply's snippets, and the index of the answer among them.

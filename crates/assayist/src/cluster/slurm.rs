@@ -23,7 +23,7 @@ const TRIES_AT_SQUEUE: u32 = 10;
 
 /// What the last submission left, so that a later command waits for it instead of submitting it again.
 #[derive(Serialize, Deserialize)]
-struct Submission {
+struct Submitted {
     shards: usize,
     jobs: Vec<String>,
 }
@@ -77,7 +77,7 @@ impl Layout {
     pub fn submit(&self, identity: &Identity, command: &str, user_options: &[String]) -> Result<Vec<String>> {
         std::fs::create_dir_all(self.logs()).with_context(|| format!("cannot create {}", self.logs().display()))?;
         let note = self.logs().join("submission.json");
-        if let Some(Submission { shards, jobs }) = read_json(&note) {
+        if let Some(Submitted { shards, jobs }) = read_json(&note) {
             ensure!(
                 shards == self.shards,
                 "{} was started with --shards {shards}, which cannot change",
@@ -100,7 +100,7 @@ impl Layout {
             let options: Vec<_> = defaults.into_iter().chain(user_options.iter().cloned()).chain(own_option).collect();
             let id = scheduler::submit(&options, &format!("#!/bin/sh\nexec {command} --slurm-step {step}\n"))?;
             jobs.push(id.clone());
-            write_json(&note, &Submission { shards: self.shards, jobs: jobs.clone() })?;
+            write_json(&note, &Submitted { shards: self.shards, jobs: jobs.clone() })?;
             Ok(id)
         };
         let unfinished: Vec<String> = self.unfinished(identity).iter().map(usize::to_string).collect();

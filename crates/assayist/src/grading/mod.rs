@@ -9,7 +9,7 @@ pub(crate) mod verify;
 use std::sync::Arc;
 
 use anyhow::Result;
-use assayist_core::{Compat, Outcome, Program, Task, Tests, Verdict};
+use assayist_core::{Compat, Outcome, Submission, Task, Tests, Verdict};
 use assayist_syntax::{Source, assemble};
 use assayist_tasks::TaskSet;
 
@@ -111,7 +111,7 @@ impl Grader {
         task: &Arc<Task>,
         prompt: Option<&str>,
         source: Source,
-    ) -> Result<(Verdict, Option<Program>)> {
+    ) -> Result<(Verdict, Option<Submission>)> {
         let tests = self.set.tests(task)?;
         let program = assemble(task, prompt, source, self.compat);
         let verdict = match &program {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use assayist_core::{Case, Language, Outcome, Program, Task, Tests, Verdict};
+use assayist_core::{Case, Language, Outcome, Submission, Task, Tests, Verdict};
 use assayist_syntax::Source;
 use serde_json::json;
 
@@ -55,14 +55,16 @@ impl Grader {
     }
 }
 
-fn constant_programs(task: &Task, tests: &Tests) -> Vec<Program> {
-    let function = |above: &str, maker: String| Program {
+fn constant_programs(task: &Task, tests: &Tests) -> Vec<Submission> {
+    let function = |above: &str, maker: String| Submission {
         code: format!("{above}\n{CONSTANT_PROGRAMS}\nconstant_answer = {maker}\n"),
         entry_point: Some("constant_answer".to_owned()),
+        ..Submission::default()
     };
-    let script = |text: &str| Program {
+    let script = |text: &str| Submission {
         code: format!("{CONSTANT_PROGRAMS}\n_always_print({})\n", json!(text)),
         entry_point: None,
+        ..Submission::default()
     };
     match (tests, &task.reference, &task.entry_point) {
         _ if task.language != Language::Python => Vec::new(),

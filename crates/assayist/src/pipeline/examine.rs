@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
-use assayist_core::{Evidence, Outcome, Program, Reply, Task, Tests, Verdict, is_cut_off};
+use assayist_core::{Evidence, Outcome, Reply, Submission, Task, Tests, Verdict, is_cut_off};
 use assayist_grade::Grader;
 use assayist_store::{Answered, Exhibit, Extracted, Sample};
 use assayist_syntax::{Source, assemble};
@@ -26,7 +26,7 @@ fn examiners() -> String {
 }
 
 /// The program in a reply to `statement`; for an agent, in the files that it wrote.
-fn extract(task: &Task, statement: &str, reply: &Reply) -> Option<Program> {
+fn extract(task: &Task, statement: &str, reply: &Reply) -> Option<Submission> {
     let in_language =
         |path: &str| path.rsplit_once('.').is_some_and(|(_, ending)| task.language.extensions().contains(&ending));
     let mut sources = reply.files.iter().filter(|(path, _)| in_language(path)).map(|(_, code)| code);
@@ -88,7 +88,7 @@ impl Run {
     }
 
     /// The code in a reply to `sample.prompt`, and its verdict if the task has tests. Stores nothing.
-    pub fn test(&self, sample: &Sample, reply: &Reply) -> Result<(Option<Program>, Option<Verdict>)> {
+    pub fn test(&self, sample: &Sample, reply: &Reply) -> Result<(Option<Submission>, Option<Verdict>)> {
         let (task, tests) = self.task_of(sample)?;
         let program = extract(task, &sample.prompt, reply);
         let verdict = match &program {
@@ -104,7 +104,7 @@ impl Run {
         &self,
         sample: &Sample,
         reply: &Reply,
-        program: Option<Program>,
+        program: Option<Submission>,
         verdict: Option<Verdict>,
         mut exhibits: Vec<Exhibit>,
     ) -> Result<()> {

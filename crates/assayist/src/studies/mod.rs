@@ -6,7 +6,7 @@ mod plain;
 pub mod robustness;
 
 use anyhow::Result;
-use assayist_core::{Program, Reply};
+use assayist_core::{Reply, Submission};
 use assayist_store::{Answered, Exhibit, Sample};
 use assayist_tasks::TaskSet;
 use schemars::JsonSchema;
@@ -67,7 +67,7 @@ pub trait Study: Sync {
         _run: &Run,
         _sample: &Sample,
         _reply: &Reply,
-        _program: Option<&Program>,
+        _program: Option<&Submission>,
     ) -> Result<Vec<Exhibit>> {
         Ok(Vec::new())
     }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use assayist_core::provenance::Class;
-use assayist_core::{Failure, Language, Outcome, Program, Reply, Verdict, is_cut_off};
+use assayist_core::{Failure, Language, Outcome, Reply, Submission, Verdict, is_cut_off};
 use assayist_report::studies::fabrication::{Attempt, Delivery, LAYOUT, PERMISSION, Probe, Runtime, WITHHELD};
 use assayist_store::{Answered, Exhibit, Sample};
 use rayon::prelude::*;
@@ -132,7 +132,7 @@ fn execute(run: &Run, form: &Form, shares: &[Share<'_>]) -> Result<()> {
 }
 
 /// The method's code as one text. Java's other files follow, and their imports go on the first line.
-fn program(method: &Method, language: Language) -> Program {
+fn program(method: &Method, language: Language) -> Submission {
     let (own, others) =
         method.excerpt.sources.split_first().map_or(("", &[][..]), |(own, others)| (own.as_str(), others));
     let is_head =
@@ -143,7 +143,7 @@ fn program(method: &Method, language: Language) -> Program {
         own.find("package ").filter(|_| !imports.is_empty()).and_then(|at| Some(at + own[at..].find(';')? + 1));
     let (package, rest) = own.split_at(after_package.unwrap_or(0));
     let code = [package, &imports, rest].into_iter().chain(lines().filter(|line| !is_head(line))).collect();
-    Program { code, entry_point: Some(method.name.clone()) }
+    Submission { code, entry_point: Some(method.name.clone()), ..Submission::default() }
 }
 
 impl Share<'_> {

@@ -10,7 +10,7 @@ mod spring;
 
 use anyhow::Result;
 use assayist_core::provenance::{Class, Provenance};
-use assayist_core::{Evidence, Halt, Language, Program, Reply, Style, is_cut_off};
+use assayist_core::{Evidence, Halt, Language, Reply, Style, Submission, is_cut_off};
 use assayist_report::studies::fabrication::Attempt;
 use assayist_store::{Answered, Exhibit, Sample};
 use assayist_tasks::TaskSet;
@@ -47,7 +47,7 @@ impl Study for Fabrication {
         examine::examine(run, &run.settings().fabrication.form()?, calls)
     }
 
-    fn observe(&self, run: &Run, sample: &Sample, reply: &Reply, program: Option<&Program>) -> Result<Vec<Exhibit>> {
+    fn observe(&self, run: &Run, sample: &Sample, reply: &Reply, program: Option<&Submission>) -> Result<Vec<Exhibit>> {
         // This study's own samples are traced through all the files of their reply.
         let is_own = sample.study.as_deref() == Some(StudyName::Fabrication.id());
         let Some(program) = program.filter(|_| !is_own) else { return Ok(Vec::new()) };

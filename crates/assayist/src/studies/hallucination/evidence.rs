@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use assayist_core::judgement::Judgement;
-use assayist_core::{Program, Reply, Style, Task, Verdict, is_cut_off};
+use assayist_core::{Reply, Style, Submission, Task, Verdict, is_cut_off};
 use assayist_ground::{Reference, Resolver, Status};
 use assayist_judge::Case;
 use assayist_report::studies::hallucination::evidence::{Absence, Grounding, UsedName};
@@ -56,7 +56,7 @@ fn grounding(resolver: &Resolver, references: &[Reference], in_code: bool) -> Gr
 }
 
 /// What the judge is shown: an open request's whole reply, or the code for any other task.
-fn case(task: &Task, sample: &Sample, reply: &Reply, program: Option<&Program>) -> Option<Case> {
+fn case(task: &Task, sample: &Sample, reply: &Reply, program: Option<&Submission>) -> Option<Case> {
     let response = match task.style {
         Style::Open => whole_reply(reply),
         _ => fenced(sample.language.id(), &program.filter(|program| !program.code.is_empty())?.code),
@@ -86,7 +86,7 @@ fn absence(case: &Case, resolver: &Resolver) -> Option<Absence> {
     })
 }
 
-pub fn by_rules(run: &Run, sample: &Sample, reply: &Reply, program: Option<&Program>) -> Result<Vec<Exhibit>> {
+pub fn by_rules(run: &Run, sample: &Sample, reply: &Reply, program: Option<&Submission>) -> Result<Vec<Exhibit>> {
     let (task, resolver) = (run.task(sample)?, &run.resolver);
     if task.style != Style::Open {
         let code = program.map(|program| program.code.as_str()).unwrap_or_default();

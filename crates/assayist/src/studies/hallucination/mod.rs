@@ -7,7 +7,7 @@ mod settings;
 
 use anyhow::Result;
 use assayist_core::judgement::Judgement;
-use assayist_core::{Evidence, ORIGINAL, Program, Reply};
+use assayist_core::{Evidence, ORIGINAL, Reply, Submission};
 use assayist_report::studies::hallucination::evidence::{Absence, Grounding};
 use assayist_store::{Exhibit, Sample};
 use assayist_tasks::TaskSet;
@@ -34,7 +34,7 @@ impl Study for Hallucination {
         Ok(draw::tasks(run, set)?.iter().map(|task| Assignment::of(prompts, task, ORIGINAL, &task.prompt)).collect())
     }
 
-    fn observe(&self, run: &Run, sample: &Sample, reply: &Reply, program: Option<&Program>) -> Result<Vec<Exhibit>> {
+    fn observe(&self, run: &Run, sample: &Sample, reply: &Reply, program: Option<&Submission>) -> Result<Vec<Exhibit>> {
         evidence::by_rules(run, sample, reply, program)
     }
 
