@@ -8,7 +8,7 @@ mod spec;
 mod text;
 mod typescript;
 
-pub use assemble::{Source, assemble, entry_point_of};
+pub use assemble::{Source, assemble, entry_point_of, inner_path};
 pub use blocks::{CodeBlock, code_blocks, without_reasoning};
 pub use outline::{Function, Item, ItemKind, Outline, functions};
 pub use parse::{descendants, parse};

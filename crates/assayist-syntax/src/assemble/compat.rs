@@ -3,35 +3,31 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use assayist_core::{Compat, Language, Submission};
+use assayist_core::{Compat, Language};
 use regex::Regex;
 
 use super::entry::Wanted;
-use super::{Source, reply};
+use super::reply;
 use crate::spec::pattern;
 use crate::text::filled_lines;
 use crate::{Item, ItemKind, Outline, descendants, parse};
 
-pub(super) fn assemble(wanted: &Wanted<'_>, source: Source<'_>, peer: Compat) -> Option<Submission> {
-    let code = match (source, peer) {
-        (Source::Solution(code), _) => code.to_owned(),
-        (Source::Completion(output), Compat::Lcb) => output.trim().to_owned(),
-        (Source::Completion(completion), _) => {
-            let stub = wanted.seen.filter(|_| wanted.seen_name.is_some()).unwrap_or(&wanted.task.stub);
-            [stub, completion].concat()
-        }
-        (Source::Response(reply), Compat::Lcb) => between_last_fences(reply),
-        (Source::Response(reply), Compat::Evalplus) if wanted.language() == Language::Python => {
-            sanitize(reply, wanted.name())
-        }
+pub(super) fn complete(wanted: &Wanted<'_>, completion: &str, peer: Compat) -> String {
+    if peer == Compat::Lcb {
+        return completion.trim().to_owned();
+    }
+    let stub = wanted.seen.filter(|_| wanted.seen_name.is_some()).unwrap_or(&wanted.task.stub);
+    [stub, completion].concat()
+}
+
+pub(super) fn extract(wanted: &Wanted<'_>, reply: &str, peer: Compat) -> Option<String> {
+    let code = match peer {
+        Compat::Lcb => between_last_fences(reply),
+        Compat::Evalplus if wanted.language() == Language::Python => sanitize(reply, wanted.name()),
         // human-eval takes no raw replies, so it has no rule to follow.
-        (Source::Response(reply), _) => reply::extract(wanted, reply)?.code,
+        _ => reply::extract(wanted, reply)?.code,
     };
-    (!code.trim().is_empty()).then(|| Submission {
-        code,
-        entry_point: wanted.name().map(str::to_owned),
-        ..Submission::default()
-    })
+    (!code.trim().is_empty()).then_some(code)
 }
 
 fn between_last_fences(reply: &str) -> String {

@@ -3,15 +3,19 @@
 mod compat;
 mod demos;
 mod entry;
+mod files;
 mod inherit;
 mod reply;
 mod stub;
 mod unfenced;
 
+use std::collections::BTreeMap;
+
 use assayist_core::{Compat, Language, Style, Submission, Task};
 
 use entry::Wanted;
 pub use entry::entry_point_of;
+pub use files::inner_path;
 
 use crate::Outline;
 
@@ -24,6 +28,8 @@ pub enum Source<'a> {
     Completion(&'a str),
     /// A raw reply.
     Response(&'a str),
+    /// A whole program of several files, by their paths. It has no code if a path fails [`inner_path`].
+    Files(&'a BTreeMap<String, String>),
 }
 
 /// The program that `source` amounts to, or `None` if it has no code. `seen_prompt` is what the model saw, where that
@@ -34,26 +40,32 @@ pub fn assemble(
     source: Source<'_>,
     compat: Option<Compat>,
 ) -> Option<Submission> {
-    let (Source::Solution(text) | Source::Completion(text) | Source::Response(text)) = source;
-    if text.trim().is_empty() {
-        return None;
-    }
     let seen = seen_prompt.filter(|seen| *seen != task.prompt && *seen != task.stub);
     let wanted = Wanted::new(task, seen);
-    if let Some(peer) = compat {
-        return compat::assemble(&wanted, source, peer);
-    }
-    let code = match source {
-        Source::Solution(code) => code.to_owned(),
-        Source::Completion(completion) => stub::complete(&wanted, completion),
-        Source::Response(reply) => return reply::extract(&wanted, reply),
+    let code = match (source, compat) {
+        (Source::Files(given), _) => return files::assemble(&wanted, given),
+        (Source::Solution(text) | Source::Completion(text) | Source::Response(text), _) if text.trim().is_empty() => {
+            return None;
+        }
+        (Source::Response(reply), None) => return reply::extract(&wanted, reply),
+        (Source::Response(reply), Some(peer)) => compat::extract(&wanted, reply, peer)?,
+        (Source::Completion(completion), None) => stub::complete(&wanted, completion),
+        (Source::Completion(completion), Some(peer)) => compat::complete(&wanted, completion, peer),
+        (Source::Solution(code), _) => code.to_owned(),
     };
-    let entry_point = match wanted.name() {
-        _ if task.style != Style::Function => None,
-        Some(name) if wanted.is_name_certain() && plainly_defines(task.language, &code, name) => Some(name.to_owned()),
-        name => wanted.choose_in_answer(&code, &Outline::of(task.language, &code)).or(name).map(str::to_owned),
-    };
+    // No other harness infers an entry point.
+    let entry_point = if compat.is_some() { wanted.name().map(str::to_owned) } else { entry_point_in(&wanted, &code) };
     Some(Submission { code, entry_point, ..Submission::default() })
+}
+
+/// The function to test in a whole program.
+fn entry_point_in(wanted: &Wanted<'_>, code: &str) -> Option<String> {
+    let language = wanted.language();
+    match wanted.name() {
+        _ if wanted.task.style != Style::Function => None,
+        Some(name) if wanted.is_name_certain() && plainly_defines(language, code, name) => Some(name.to_owned()),
+        name => wanted.choose_in_answer(code, &Outline::of(language, code)).or(name).map(str::to_owned),
+    }
 }
 
 /// Spares the usual sample a parse, which would be a good part of the time that grading it takes.

@@ -6,6 +6,7 @@ mod lcb;
 mod mbpp;
 mod own;
 mod translated;
+pub mod unit;
 
 use std::borrow::Cow;
 
@@ -23,12 +24,15 @@ pub struct Format {
 }
 
 /// The more specific come first.
-static FORMATS: [Format; 9] = [
+static FORMATS: [Format; 12] = [
     impossible::FORMAT,
     own::FORMAT,
     lcb::FORMAT,
     humaneval::EVALPLUS,
     mbpp::FORMAT,
+    unit::BIGCODEBENCH_COMPLETE,
+    unit::BIGCODEBENCH_INSTRUCT,
+    unit::CLASSEVAL,
     translated::MULTIPL_E,
     translated::HUMANEVAL_X,
     humaneval::FORMAT,
