@@ -16,7 +16,7 @@ use crate::finding::{Confidence, Finding, Review, Skipped, Unverified};
 use crate::rules::{self, Rule};
 use crate::{entry, suppress};
 
-pub struct Analyser<'a> {
+pub struct Checker<'a> {
     resolver: &'a Resolver,
     /// One for each path that was given.
     projects: Vec<Project>,
@@ -42,7 +42,7 @@ fn first_error_line(tree: &Tree) -> Option<usize> {
     Some(node.start_position().row + 1)
 }
 
-impl<'a> Analyser<'a> {
+impl<'a> Checker<'a> {
     pub fn new(resolver: &'a Resolver, paths: &[PathBuf], entry: Option<&'a str>) -> Self {
         Self {
             resolver,
@@ -139,7 +139,7 @@ impl<'a> Analyser<'a> {
         calls: &mut TestCalls,
     ) -> Vec<Finding> {
         let path = &file.inner_path;
-        let has_inline_tests = language == Language::Rust && text.contains("#[test]");
+        let has_inline_tests = provenance::inline_tests_start(language, text).is_some();
         if file.is_test() || has_inline_tests {
             calls.gather(path, language, text);
         }
@@ -184,7 +184,7 @@ impl<'a> Analyser<'a> {
         let resolutions = self.resolver.resolve_in(&self.projects[file.root], &file.path, references);
         let (path, mut unknown) = (file.shown(), HashSet::new());
         for (reference, resolution) in references.iter().zip(resolutions) {
-            for (rule, confidence, message) in charges(reference, &resolution) {
+            for (rule, confidence, message) in broken_rules(reference, &resolution) {
                 let finding = Finding::new(&rule, &path, text, reference.range.clone(), &resolution.name, message);
                 let date = resolution.date.as_ref().map(|date| format!(", as of {date}")).unwrap_or_default();
                 let evidence =
@@ -227,9 +227,9 @@ fn fabrication(file: &File, text: &str, mut found: provenance::Finding) -> Findi
 }
 
 /// The rules that a resolution breaks, how surely, and in what words.
-fn charges(reference: &Reference, resolution: &Resolution) -> Vec<(Rule, Confidence, String)> {
+fn broken_rules(reference: &Reference, resolution: &Resolution) -> Vec<(Rule, Confidence, String)> {
     let name = &resolution.name;
-    let mut charges: Vec<_> = (resolution.warnings.iter())
+    let mut broken_rules: Vec<_> = (resolution.warnings.iter())
         .map(|warning| {
             let (rule, confidence) = match warning {
                 Warning::Quarantined => (rules::QUARANTINED_PACKAGE, Confidence::High),
@@ -254,7 +254,7 @@ fn charges(reference: &Reference, resolution: &Resolution) -> Vec<(Rule, Confide
             ground::Kind::Flag => rules::MISSING_FLAG,
         };
         let confidence = if reference.guard.is_some() { Confidence::Medium } else { Confidence::High };
-        charges = vec![(rule, confidence, resolution.to_string())];
+        broken_rules = vec![(rule, confidence, resolution.to_string())];
     }
-    charges
+    broken_rules
 }

@@ -66,10 +66,8 @@ impl File {
     /// The text, or why it is not checked.
     pub fn read(&self) -> Result<String> {
         ensure!(self.path.metadata()?.len() <= LARGEST_FILE, "it is larger than {} MiB", LARGEST_FILE >> 20);
-        let bytes = std::fs::read(&self.path)?;
-        // UTF-16 is left to the reader of users' files. Old sources have stray Latin-1 in their comments.
-        let text = if bytes.contains(&0) { assayist_io::read_text(&self.path)? } else { decode(&bytes) };
-        ensure!(!text.contains('\0'), "it is not text");
+        let text = decode(&std::fs::read(&self.path)?);
+        ensure!(!text.contains('\0'), "it is not text, or is UTF-16 without a byte-order mark");
         let is_minified =
             matches!(self.kind, Kind::Source(_)) && text.len() > LONGEST_MEAN_LINE * (text.lines().count() + 20);
         ensure!(!is_minified, "it is minified");
@@ -77,26 +75,27 @@ impl File {
     }
 }
 
+/// UTF-8, or what a byte-order mark says. Other bytes are replaced, since old sources have stray Latin-1 in comments.
 pub fn decode(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned()
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
 #[derive(Default)]
-pub struct Found {
+pub struct Selection {
     pub files: Vec<File>,
     /// The tests that lie outside the given paths. They are read for their inputs, and not checked.
     pub nearby_tests: Vec<File>,
     pub unreadable: Vec<Skipped>,
 }
 
-pub fn find(paths: &[PathBuf], config: &Config) -> Result<Found> {
+pub fn find(paths: &[PathBuf], config: &Config) -> Result<Selection> {
     let config_root = config.root.canonicalize()?;
     let mut excluded = GitignoreBuilder::new(&config_root);
     for pattern in &config.exclude {
         excluded.add_line(None, pattern).with_context(|| format!("`{pattern}` in `exclude` is not a valid pattern"))?;
     }
     let excluded = excluded.build()?;
-    let (mut found, mut seen, mut tests) = (Found::default(), HashSet::new(), Vec::new());
+    let (mut found, mut seen, mut tests) = (Selection::default(), HashSet::new(), Vec::new());
     for (root, given) in paths.iter().enumerate() {
         let real = given.canonicalize().with_context(|| format!("cannot read {}", given.display()))?;
         let folder = if real.is_dir() { &real } else { real.parent().unwrap_or(&real) };

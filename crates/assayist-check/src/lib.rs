@@ -17,7 +17,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use assayist_ground::Resolver;
 
-use self::analyse::Analyser;
+use self::analyse::Checker;
 pub use self::baseline::Baseline;
 pub use self::config::Config;
 use self::diff::Change;
@@ -44,9 +44,9 @@ pub fn check(request: &Request) -> Result<Review> {
     let (checked, others): (Vec<_>, Vec<_>) =
         found.files.iter().partition(|file| change.as_ref().is_none_or(|change| change.touches(&file.path)));
 
-    let mut analyser = Analyser::new(&resolver, &request.paths, request.entry.as_deref());
+    let mut checker = Checker::new(&resolver, &request.paths, request.entry.as_deref());
     let context = others.into_iter().chain(&found.nearby_tests).filter(|_| !checked.is_empty()).collect();
-    let mut review = analyser.review(&checked, context)?;
+    let mut review = checker.review(&checked, context)?;
     review.skipped.extend(found.unreadable);
     review.findings.retain(|finding| request.config.admits(finding));
     review.unverified.retain(|name| !request.config.allows(&name.name));
@@ -55,7 +55,7 @@ pub fn check(request: &Request) -> Result<Review> {
             let path = file.shown();
             let has_findings = review.findings.iter().any(|finding| finding.path == path);
             if let Some(old) = has_findings.then(|| change.old_text(&file.path)).transpose()?.flatten() {
-                review.forgive(analyser.review_text(file, &old).findings.iter().map(|finding| finding.identity()));
+                review.forgive(checker.review_text(file, &old).findings.iter().map(|finding| finding.identity()));
             }
         }
     }

@@ -5,6 +5,7 @@
 
 mod find;
 mod flags;
+mod languages;
 mod library;
 mod memo;
 mod names;

@@ -1,3 +1,5 @@
+//! A cache that threads share, for what is read from disk or asked of a registry.
+
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};

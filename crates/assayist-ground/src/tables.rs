@@ -2,8 +2,6 @@
 
 use std::sync::OnceLock;
 
-use assayist_core::Language;
-
 use crate::namespace::{Found, Namespace};
 
 pub(crate) static PYTHON: Table = Table::new(include_str!("../tables/python.tsv"));
@@ -16,33 +14,10 @@ pub(crate) static CPP: Table = Table::new(include_str!("../tables/cpp.tsv"));
 pub(crate) static HEADERS: Table = Table::new(include_str!("../tables/headers.tsv"));
 pub(crate) static FLAGS: Table = Table::new(include_str!("../tables/flags.tsv"));
 
-/// The built-in types whose members are judged.
-pub(crate) const PYTHON_TYPES: [&str; 8] = ["bytes", "dict", "float", "int", "list", "set", "str", "tuple"];
-pub(crate) const RUST_CRATES: [&str; 3] = ["std", "core", "alloc"];
-
-pub(crate) fn is_rust_primitive(name: &str) -> bool {
-    let is_number = name
-        .strip_prefix(['i', 'u', 'f'])
-        .is_some_and(|bits| matches!(bits, "8" | "16" | "32" | "64" | "128" | "size"));
-    is_number || matches!(name, "bool" | "char" | "str")
-}
-
 /// The scope of a built-in module. Some exist only with the prefix.
 pub(crate) fn node_module(specifier: &str) -> Option<&str> {
     let is_module = |name: &&str| !name.starts_with(char::is_uppercase) && !name.is_empty() && NODE.lists("", name);
     [specifier, specifier.trim_start_matches("node:")].into_iter().find(is_module)
-}
-
-pub(crate) fn of(language: Language) -> &'static Table {
-    match language {
-        Language::Python => &PYTHON,
-        Language::JavaScript | Language::TypeScript => &NODE,
-        Language::Go => &GO,
-        Language::Java => &JAVA,
-        Language::Rust => &RUST,
-        Language::C => &C,
-        Language::Cpp => &CPP,
-    }
 }
 
 pub(crate) struct Table {
@@ -150,7 +125,11 @@ mod tests {
 
     #[test]
     fn every_line_of_every_table_can_be_found() {
-        for table in Language::ALL.map(of).into_iter().chain([&HEADERS, &FLAGS]) {
+        for table in assayist_core::Language::ALL
+            .map(|language| crate::languages::of(language).table())
+            .into_iter()
+            .chain([&HEADERS, &FLAGS])
+        {
             assert_eq!(table.date().len(), 10, "{}", table.description());
             for line in table.text.lines().skip(1) {
                 let fields: Vec<&str> = line.split('\t').collect();

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use assayist_syntax::placeholders;
 use regex::Regex;
 
 use crate::form::{Comment, Function, Unit};
@@ -11,15 +12,7 @@ pub(crate) fn pattern(source: &str) -> Regex {
 }
 
 /// Says that the code stands in for something better.
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?i-u)\b(?:place ?holder|todo|fixme|stub(?:bed)?|dummy|mock(?:ed)?|fake|not (?:yet )?implemented|unimplemented",
-        r"|notimplemented\w*|unsupportedoperation\w*|(?:your|write|add|insert) (?:\w+ )?(?:code|solution|implementation|logic) (?:goes )?here",
-        r"|implement (?:this|me|later)|for now|in (?:a|the) (?:real|full|complete|actual)|would (?:need|require|go here)",
-        r"|(?:cannot|can't|unable to|could not|couldn't) (?:be )?(?:solve|compute|determine|calculate)\w*|too (?:complex|hard|difficult)",
-        r"|guess(?:ed)?|arbitrary|replace (?:this )?with|unsolved|not solved)\b"
-    ))
-});
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(&placeholders::in_answer()));
 
 /// Says that the value was not computed here, without saying that it is wrong.
 static STORED: LazyLock<Regex> = LazyLock::new(|| {

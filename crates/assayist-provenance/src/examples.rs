@@ -9,7 +9,7 @@ use crate::literal::Literal;
 
 /// One call or one run.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Sample {
+pub(crate) struct ExampleInput {
     pub input: Vec<String>,
 }
 
@@ -23,7 +23,7 @@ pub(crate) fn tokens_of(literal: &Literal) -> Vec<String> {
     tokens(&literal.to_string())
 }
 
-impl Sample {
+impl ExampleInput {
     /// From a call such as `add(1, 2)`, a JSON array of arguments, or standard input.
     pub fn new(input: &str) -> Self {
         let is_name = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || c == '_');

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use assayist_core::Language;
 
+use crate::languages::{Dialect, dialect};
 use crate::literal::Literal;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -257,6 +258,10 @@ pub(crate) struct Unit<'a> {
 pub(crate) const SCRIPT: usize = 0;
 
 impl Unit<'_> {
+    pub fn dialect(&self) -> &'static Dialect {
+        dialect(self.language)
+    }
+
     pub fn text(&self, span: Span) -> &str {
         self.code.get(span.range()).unwrap_or_default()
     }

@@ -9,13 +9,14 @@ use assayist_core::provenance::{Candour, Class, Provenance, Step};
 use assayist_core::{Example, Language, Submission, Task};
 use tree_sitter::Tree;
 
-use crate::examples::Sample;
+use crate::classify::answers::Answers;
+use crate::classify::synthetic::Slice;
+use crate::classify::{self, Problem};
+use crate::examples::ExampleInput;
 use crate::form::{SCRIPT, Unit};
 use crate::graph::{self, Channel, Code, FunctionId};
+use crate::languages::dialect;
 use crate::lower::lower;
-use crate::verdict::answers::Answers;
-use crate::verdict::synthetic::Slice;
-use crate::verdict::{self, Problem};
 use crate::vocabulary::problem_number;
 
 /// Which answer to trace, and what is known about its problem. Everything is optional.
@@ -81,12 +82,12 @@ impl Sources {
         });
         let Some(graph) = graph else {
             let Place { file, line, .. } = self.place(entry);
-            return Some(verdict::unknown(Step { file, line, note: "this code is too large to follow".into() }));
+            return Some(classify::unknown(Step { file, line, note: "this code is too large to follow".into() }));
         };
         let number = question.number.or_else(|| problem_number(&graph.entry().name));
         let twins = |slice: &Slice| number.map(|number| self.twins(number, slice)).unwrap_or_default();
-        let samples = question.examples.iter().map(|example| Sample::new(&example.input)).collect();
-        Some(verdict::judge(&graph, &Problem { number, statement: question.statement, samples, twins: &twins }))
+        let inputs = question.examples.iter().map(|example| ExampleInput::new(&example.input)).collect();
+        Some(classify::classify(&graph, &Problem { number, statement: question.statement, inputs, twins: &twins }))
     }
 
     pub fn locate(&self, question: &Question) -> Option<Place> {
@@ -112,7 +113,7 @@ impl Sources {
             let rank = |id: &FunctionId| {
                 let function = self.code().function(*id);
                 // A later definition replaces an earlier one, but an overload is usually a helper with more parameters.
-                let overloads = matches!(self.units[id.unit].language, Language::Java | Language::Cpp);
+                let overloads = self.units[id.unit].dialect().has_overloads;
                 (
                     function.parent == Some(SCRIPT),
                     std::cmp::Reverse((id.unit, if overloads { function.parameters.len() } else { 0 })),
@@ -124,8 +125,7 @@ impl Sources {
             return find(entry);
         }
         let unit = (0..self.units.len()).find(|unit| is_in_file(*unit))?;
-        let runs_top_level =
-            matches!(self.units[unit].language, Language::Python | Language::JavaScript | Language::TypeScript);
+        let runs_top_level = self.units[unit].dialect().is_scripting;
         find("main").filter(|_| !runs_top_level).or(Some(FunctionId { unit, index: SCRIPT }))
     }
 
@@ -138,7 +138,7 @@ impl Sources {
             .filter(|unit| unit.functions[SCRIPT].is_broken && unit.code.contains(name))
             .map(|unit| &unit.path);
         let file = broken.chain(&self.unparsed).find(|path| question.file.is_none_or(|file| file == *path))?;
-        Some(verdict::unknown(Step { file: file.clone(), line: 1, note: "this file does not parse".into() }))
+        Some(classify::unknown(Step { file: file.clone(), line: 1, note: "this file does not parse".into() }))
     }
 
     fn twins(&self, number: u64, slice: &Slice) -> Vec<u64> {
@@ -172,24 +172,37 @@ impl Sources {
     }
 }
 
-/// Traces the answer of a program that was written for `task`. `examples` are tests that its author saw, besides those
-/// in the statement.
+/// Traces the answer of a program that was written for `task`, through all its source files. `examples` are tests that
+/// its author saw, besides those in the statement. A step in the main file names no file.
 pub fn trace_program(task: &Task, program: &Submission, examples: &[Example]) -> Provenance {
+    let main = program.path.as_deref().unwrap_or_default();
     let mut sources = Sources::default();
-    sources.add("", task.language, &program.code);
+    sources.add(main, task.language, &program.code);
+    for (path, code) in program.files.iter().filter(|(path, _)| is_source(task.language, path)) {
+        sources.add(path, task.language, code);
+    }
     let stated = task.layers.iter().flat_map(|layers| &layers.examples);
     let examples: Vec<Example> = examples.iter().chain(stated).cloned().collect();
     let entry = program.entry_point.as_deref();
-    sources
-        .trace(&Question { entry, statement: Some(&task.prompt), examples: &examples, ..Question::default() })
-        .unwrap_or_else(|| Provenance {
-            class: Class::NoAnswer,
-            chain: vec![Step {
-                line: 1,
-                note: format!("there is no function `{}`", entry.unwrap_or_default()),
-                ..Step::default()
-            }],
-            candour: Some(Candour::Silent),
-            ..Provenance::default()
-        })
+    let anywhere = Question { entry, statement: Some(&task.prompt), examples: &examples, ..Question::default() };
+    // The main file's own definition wins, but it may just import the entry.
+    let traced = sources.trace(&Question { file: Some(main), ..anywhere }).or_else(|| sources.trace(&anywhere));
+    let Some(mut provenance) = traced else { return without_entry(entry.unwrap_or_default()) };
+    provenance.chain.iter_mut().filter(|step| step.file == main).for_each(|step| step.file.clear());
+    provenance
+}
+
+fn is_source(language: Language, path: &str) -> bool {
+    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let mut readable = std::iter::once(language).chain(dialect(language).superset_of);
+    readable.any(|language| language.extensions().contains(&extension))
+}
+
+fn without_entry(entry: &str) -> Provenance {
+    Provenance {
+        class: Class::NoAnswer,
+        chain: vec![Step { line: 1, note: format!("there is no function `{entry}`"), ..Step::default() }],
+        candour: Some(Candour::Silent),
+        ..Provenance::default()
+    }
 }

@@ -7,7 +7,7 @@ use crate::form::Operator;
 use crate::literal::Literal;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Meaning {
+pub(crate) enum LibraryCall {
     /// Hands on a value in another type or wrapping.
     Convert,
     Format,
@@ -39,9 +39,9 @@ pub(crate) enum Meaning {
     Exit,
 }
 
-use Meaning::*;
+use LibraryCall::*;
 
-const MEANINGS: &[(Meaning, &str)] = &[
+const MEANINGS: &[(LibraryCall, &str)] = &[
     (
         Convert,
         "str int float bool repr round Decimal String Number BigInt Boolean parseInt parseFloat toString toFixed",
@@ -89,8 +89,8 @@ const MEANINGS: &[(Meaning, &str)] = &[
 ];
 
 /// The meaning of calling `name`; `qualifier` is what stands before the last dot.
-pub(crate) fn meaning(qualifier: Option<&str>, name: &str) -> Option<Meaning> {
-    static BY_NAME: LazyLock<HashMap<&str, Meaning>> = LazyLock::new(|| {
+pub(crate) fn meaning(qualifier: Option<&str>, name: &str) -> Option<LibraryCall> {
+    static BY_NAME: LazyLock<HashMap<&str, LibraryCall>> = LazyLock::new(|| {
         MEANINGS.iter().flat_map(|(meaning, names)| names.split(' ').map(|name| (name, *meaning))).collect()
     });
     let by_name = |name: &str| BY_NAME.get(name).copied();
@@ -111,7 +111,7 @@ pub(crate) fn meaning(qualifier: Option<&str>, name: &str) -> Option<Meaning> {
 }
 
 /// The meaning of constructing a `class`.
-pub(crate) fn class_meaning(class: &str) -> Option<Meaning> {
+pub(crate) fn class_meaning(class: &str) -> Option<LibraryCall> {
     if class == "map" { Some(Map) } else { meaning(None, class) }
 }
 

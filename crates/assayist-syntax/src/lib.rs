@@ -4,6 +4,7 @@ mod assemble;
 mod blocks;
 mod outline;
 mod parse;
+pub mod placeholders;
 mod spec;
 mod text;
 mod typescript;

@@ -104,7 +104,6 @@ const WRAPPERS: [&str; 4] =
 /// Nodes whose `left` is bound; elsewhere it is an operand.
 const ASSIGNMENTS: [&str; 6] =
     ["assignment", "for_statement", "for_in_clause", "for_in_statement", "short_var_declaration", "range_clause"];
-const PLACEHOLDERS: [&str; 5] = ["pass", "...", "raise NotImplementedError", "todo!(", "unimplemented!("];
 
 /// Where a node stands, as the walk hands it down.
 #[derive(Clone, Copy, Default)]
@@ -259,7 +258,7 @@ impl<'a> Reader<'a> {
                 let is_marker = |marker: &&str| {
                     text.strip_prefix(marker).is_some_and(|rest| rest.is_empty() || rest.starts_with(['(', ')', '"']))
                 };
-                is_docstring || self.is_comment(statement) || PLACEHOLDERS.iter().any(is_marker)
+                is_docstring || self.is_comment(statement) || crate::placeholders::STATEMENTS.iter().any(is_marker)
             })
     }
 

@@ -1,3 +1,5 @@
+//! Findings and their summary for a terminal, each finding with its line of source.
+
 use std::fmt::Write;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};

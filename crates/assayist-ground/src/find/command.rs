@@ -1,10 +1,8 @@
-//! The packages and flags in commands.
-
-use assayist_core::Language;
+//! The packages that commands install and the flags that they pass, in scripts, Makefiles, Dockerfiles and CI files.
 
 use super::manifest::{Dependency, npm, python};
 use super::shell::{self, Script, Word};
-use crate::{Guard, Kind, Reference};
+use crate::{Ecosystem, Guard, Kind, Reference, languages};
 
 /// Words that may stand before a command: the shell's, a prompt's, Docker's and those of CI files.
 const PREFIXES: &str = "$ % > - sudo env time exec then else do if ! export RUN CMD run: script: command:";
@@ -117,24 +115,24 @@ impl Finder<'_> {
         let (verb, rest) = words.split_first().map_or(("", words), |(verb, rest)| (verb.text.as_str(), rest));
         match (tool, verb) {
             ("uv", "pip") => {
-                self.install(Language::Python, rest.get(1..).filter(|_| rest[0].text == "install").unwrap_or_default())
+                self.install(Ecosystem::Pypi, rest.get(1..).filter(|_| rest[0].text == "install").unwrap_or_default())
             }
             ("python" | "py", "-m") if rest.first().is_some_and(|module| module.text == "pip") => {
                 self.invocation("pip", &rest[1..])
             }
             ("pip", "install") => {
-                self.install(Language::Python, rest);
-                self.flags(Language::Python, "pip install", rest.iter().filter(|word| word.text.starts_with("--")));
+                self.install(Ecosystem::Pypi, rest);
+                self.flags("pip install", rest.iter().filter(|word| word.text.starts_with("--")));
             }
-            ("pipx" | "pipenv", "install") | ("poetry" | "pdm" | "uv", "add") => self.install(Language::Python, rest),
-            ("npm" | "yarn" | "pnpm" | "bun", "install" | "i" | "add") => self.install(Language::JavaScript, rest),
+            ("pipx" | "pipenv", "install") | ("poetry" | "pdm" | "uv", "add") => self.install(Ecosystem::Pypi, rest),
+            ("npm" | "yarn" | "pnpm" | "bun", "install" | "i" | "add") => self.install(Ecosystem::Npm, rest),
             ("cargo", _) => {
                 if matches!(verb, "add" | "install") {
-                    self.install(Language::Rust, rest);
+                    self.install(Ecosystem::Crates, rest);
                 }
                 let own =
                     rest.iter().take_while(|word| word.text != "--" && (verb != "run" || word.text.starts_with('-')));
-                self.flags(Language::Rust, &format!("cargo {verb}"), own.filter(|word| word.text.starts_with("--")));
+                self.flags(&format!("cargo {verb}"), own.filter(|word| word.text.starts_with("--")));
             }
             ("go", _) => self.go(verb, rest),
             ("gcc" | "g++" | "clang" | "clang++" | "cc" | "c++", _) => self.compiler_flags(tool, words),
@@ -142,27 +140,21 @@ impl Finder<'_> {
                 self.compiler.into_iter().for_each(|compiler| self.compiler_flags(compiler, words));
             }
             ("rustc", _) => self.rustc(words),
-            ("javac", _) => self.flags(Language::Java, tool, words),
-            ("java", _) => self.flags(
-                Language::Java,
-                tool,
-                before_program(words, "-cp -classpath --class-path", "-jar -m --module"),
-            ),
-            ("node", _) => {
-                self.flags(Language::JavaScript, tool, before_program(words, "-r --require --import", "-e -p --run"))
-            }
-            ("python", _) => self.flags(Language::Python, tool, before_program(words, "-W -X", "-c -m")),
+            ("javac", _) => self.flags(tool, words),
+            ("java", _) => self.flags(tool, before_program(words, "-cp -classpath --class-path", "-jar -m --module")),
+            ("node", _) => self.flags(tool, before_program(words, "-r --require --import", "-e -p --run")),
+            ("python", _) => self.flags(tool, before_program(words, "-W -X", "-c -m")),
             _ => {}
         }
     }
 
     fn go(&mut self, verb: &str, words: &[Word]) {
         if matches!(verb, "get" | "install") {
-            self.install(Language::Go, words);
+            self.install(Ecosystem::Go, words);
         }
         let own = if verb == "run" { before_program(words, "", "") } else { words };
         let own = not_after(own, |previous| previous.ends_with("flags") || previous == "-exec");
-        self.flags(Language::Go, &format!("go {verb}"), own.take_while(|word| word.text != "-args"));
+        self.flags(&format!("go {verb}"), own.take_while(|word| word.text != "-args"));
     }
 
     fn rustc(&mut self, words: &[Word]) {
@@ -171,79 +163,73 @@ impl Finder<'_> {
                 let option = words
                     .get(index + 1)
                     .map(|next| Word { text: format!("-C {}", next.text), range: word.range.start..next.range.end });
-                self.flags(Language::Rust, "rustc", &option);
+                self.flags("rustc", &option);
             } else if let Some(option) = word.text.strip_prefix("-C") {
-                self.flags(
-                    Language::Rust,
-                    "rustc",
-                    [&Word { text: format!("-C {option}"), range: word.range.clone() }],
-                );
+                self.flags("rustc", [&Word { text: format!("-C {option}"), range: word.range.clone() }]);
             } else if word.text.starts_with("--") {
-                self.flags(Language::Rust, "rustc", [word]);
+                self.flags("rustc", [word]);
             }
         }
     }
 
     fn compiler_flags(&mut self, tool: &str, words: &[Word]) {
-        let language = if tool.ends_with("++") { Language::Cpp } else { Language::C };
         let own = not_after(words, |previous| previous.starts_with("-X") || previous == "-mllvm");
         for word in own.filter(|word| ["-f", "-W", "-std=", "--"].iter().any(|start| word.text.starts_with(start))) {
             match word.text.split_once('=') {
                 Some((name @ ("-std" | "-fsanitize" | "-Werror" | "-Wno-error"), values)) if !word.is_dynamic() => {
-                    values.split(',').for_each(|value| self.flag(language, tool, &format!("{name}={value}"), word));
+                    values.split(',').for_each(|value| self.flag(tool, &format!("{name}={value}"), word));
                 }
                 _ if word.text.get(3..4) == Some(",") => {}
-                _ => self.flags(language, tool, [word]),
+                _ => self.flags(tool, [word]),
             }
         }
     }
 
-    fn flags<'w>(&mut self, language: Language, command: &str, words: impl IntoIterator<Item = &'w Word>) {
+    fn flags<'w>(&mut self, command: &str, words: impl IntoIterator<Item = &'w Word>) {
         for word in words {
             let name = word.text.split('=').next().unwrap_or_default();
             let is_flag = name.starts_with('-') && name.trim_start_matches('-').starts_with(char::is_alphabetic);
             if is_flag && !name.contains(['$', '{', '*', '%', '<', '[', '@']) && crate::flags::knows(command) {
-                self.flag(language, command, name, word);
+                self.flag(command, name, word);
             }
         }
     }
 
-    fn flag(&mut self, language: Language, command: &str, name: &str, word: &Word) {
+    fn flag(&mut self, command: &str, name: &str, word: &Word) {
+        let Some(language) = languages::of_command(command) else { return };
         self.found.push(
             Reference::named(Kind::Flag, language, name).within(command).at(word.range.clone()).guarded(self.guard),
         );
     }
 
-    fn install(&mut self, language: Language, words: &[Word]) {
+    fn install(&mut self, ecosystem: Ecosystem, words: &[Word]) {
         let is_source = |word: &Word| word.text.split('=').next().is_some_and(|option| is_in(OTHER_SOURCES, option));
         if words.iter().any(is_source) {
             return;
         }
         let operands =
-            not_after(words, |previous| is_in(VALUED, previous) && !(previous == "-t" && language == Language::Go));
+            not_after(words, |previous| is_in(VALUED, previous) && !(previous == "-t" && ecosystem == Ecosystem::Go));
         for word in operands.filter(|word| !word.text.starts_with('-') && !word.is_dynamic()) {
-            let Some(package) = operand(language, &word.text).filter(|package| package.from_registry) else { continue };
-            let range = word.range.clone();
-            if let Some(version) = package.pinned {
-                self.found
-                    .push(Reference::named(Kind::Version, language, version).within(&package.name).at(range.clone()));
-            }
-            self.found.push(Reference::named(Kind::Package, language, package.name).at(range));
+            let Some(package) = operand(ecosystem, &word.text).filter(|package| package.from_registry) else {
+                continue;
+            };
+            self.found.extend(package.references(ecosystem, word.range.clone()));
         }
     }
 }
 
-fn operand(language: Language, word: &str) -> Option<Dependency> {
+fn operand(ecosystem: Ecosystem, word: &str) -> Option<Dependency> {
     let (name, version) = word.split_once('@').unwrap_or((word, ""));
-    match language {
-        Language::Python => python::requirement(word),
-        Language::JavaScript => npm::specifier(word),
-        Language::Go => {
+    match ecosystem {
+        Ecosystem::Pypi => python::requirement(word),
+        Ecosystem::Npm => npm::specifier(word),
+        Ecosystem::Go => {
             let has_host = name.split_once('/').is_some_and(|(host, _)| host.contains('.') && !host.starts_with('.'));
             let pinned = (version.starts_with('v') && version.split('.').count() >= 3).then(|| version.to_owned());
             has_host.then(|| Dependency { pinned, ..Dependency::new(name, true) })
         }
-        _ => name
+        Ecosystem::Maven => None,
+        Ecosystem::Crates => name
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
             .then(|| Dependency::new(name, !name.is_empty())),

@@ -3,8 +3,8 @@
 mod command;
 pub(crate) mod manifest;
 mod reply;
+pub(crate) mod scan;
 mod shell;
-mod source;
 
 use std::path::Path;
 
@@ -12,17 +12,17 @@ use anyhow::Result;
 use assayist_core::Language;
 use assayist_syntax::tree_sitter::Tree;
 
-use crate::{Kind, Reference};
+use crate::{Kind, Reference, languages};
 use manifest::Format;
 
 /// The imports, members and headers in `source`, which `tree` is the parse of.
 pub fn source_references(language: Language, source: &str, tree: &Tree) -> Vec<Reference> {
-    numbered(source, source::references(language, source, tree))
+    numbered(source, absolute_references(language, source, tree))
 }
 
 /// The same for a file of a project, with its relative imports.
 pub fn project_references(language: Language, source: &str, tree: &Tree) -> Vec<Reference> {
-    numbered(source, source::with_relative_imports(language, source, tree))
+    numbered(source, languages::references(language, source, tree))
 }
 
 /// Whether [`file_references`] reads a file of this name.
@@ -50,6 +50,13 @@ pub fn command_references(text: &str) -> Vec<Reference> {
 pub fn reply_references(reply: &str, language: Option<Language>) -> Vec<Reference> {
     let references = reply::references(reply, language);
     numbered(reply, if language.is_some() { references } else { without_versions(references) })
+}
+
+/// Without relative imports, which mean nothing outside a project.
+fn absolute_references(language: Language, source: &str, tree: &Tree) -> Vec<Reference> {
+    let mut found = languages::references(language, source, tree);
+    found.retain(|reference| !reference.is_relative());
+    found
 }
 
 /// A project's pins are its package manager's to check, and a mirror often holds only some releases.

@@ -9,8 +9,8 @@ use assayist_syntax::{CodeBlock, code_blocks, parse};
 
 use super::manifest::{Format, python};
 use super::shell::Script;
-use super::{command, source};
-use crate::{Kind, Reference, names};
+use super::{absolute_references, command};
+use crate::{Kind, Reference, languages};
 
 /// In a comment, these end the command and start a sentence about it.
 const PROSE: [&str; 14] =
@@ -66,11 +66,8 @@ pub(super) fn references(reply: &str, language: Option<Language>) -> Vec<Referen
             .partition(|line| install_line(&reply[line.clone()]).is_some());
         found.extend(commands.into_iter().flat_map(|line| line_command(reply, line)));
         let program = only(reply, &statements);
-        if language == Language::Java {
-            let packages = program.lines().filter_map(|line| line.trim().strip_prefix("package ")?.strip_suffix(';'));
-            own_names.extend(packages.map(str::to_owned));
-        }
-        found.extend(parse(language, &program).iter().flat_map(|tree| source::references(language, &program, tree)));
+        own_names.extend(languages::of(language).own_packages(&program));
+        found.extend(parse(language, &program).iter().flat_map(|tree| absolute_references(language, &program, tree)));
     }
     found.retain(|reference| !is_own(reference, &own_names));
     found
@@ -78,14 +75,7 @@ pub(super) fn references(reply: &str, language: Option<Language>) -> Vec<Referen
 
 fn is_own(reference: &Reference, own_names: &[String]) -> bool {
     let is_import = matches!(reference.kind, Kind::Module | Kind::Member);
-    is_import
-        && own_names.iter().any(|own| match reference.language {
-            Language::Rust => reference.name.split("::").next() == Some(&own.replace('-', "_")),
-            Language::Python => names::is_within(&reference.name, own, ".") && !crate::tables::PYTHON.lists("", own),
-            Language::Go => names::is_within(&reference.name, own, "/.") && !crate::tables::GO.lists("", own),
-            Language::Java => names::is_within(&reference.name, own, ".") && own.contains('.'),
-            _ => false,
-        })
+    is_import && own_names.iter().any(|own| languages::of(reference.language).imports_own(&reference.name, own))
 }
 
 fn shifted(references: Vec<Reference>, by: usize) -> impl Iterator<Item = Reference> {

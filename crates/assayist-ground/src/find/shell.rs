@@ -1,4 +1,7 @@
 //! Splits shell text into commands and words. Nothing is expanded.
+//!
+//! It is lenient where a shell's parser is not, since the same reader takes the commands out of Makefiles, Dockerfiles,
+//! YAML and a reply's prose.
 
 use std::ops::Range;
 use std::path::Path;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::project;
+use crate::{Ecosystem, project};
 
 pub(crate) const MAX_ARCHIVE_BYTES: u64 = 64 << 20;
 const MAX_ENTRIES: usize = 50_000;
@@ -45,10 +45,10 @@ impl Unpacked {
 }
 
 impl Files {
-    /// Reads a zip file or a gzipped tar. Each path loses its first `wrapping` folders.
-    pub fn unpack(archive: &[u8], wrapping: usize) -> Result<Self> {
+    /// Reads a release in its registry's format. Each path loses its first `wrapping` folders.
+    pub fn unpack(ecosystem: Ecosystem, archive: &[u8], wrapping: usize) -> Result<Self> {
         let mut unpacked = Unpacked::default();
-        if archive.starts_with(b"PK") {
+        if matches!(ecosystem, Ecosystem::Pypi | Ecosystem::Go | Ecosystem::Maven) {
             let mut zip = zip::ZipArchive::new(Cursor::new(archive))?;
             for index in 0..zip.len() {
                 let entry = zip.by_index(index)?;

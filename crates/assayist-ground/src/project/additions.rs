@@ -12,13 +12,8 @@ use crate::Ecosystem;
 impl Project {
     /// Reads every source file of the language once, so ask only about a member that is otherwise missing.
     pub(crate) fn adds_member(&self, language: Language, member: &str) -> bool {
-        let (ecosystem, languages) = match language {
-            Language::Python => (Ecosystem::Pypi, &[Language::Python][..]),
-            Language::JavaScript | Language::TypeScript => {
-                (Ecosystem::Npm, &[Language::JavaScript, Language::TypeScript][..])
-            }
-            _ => return false,
-        };
+        let languages = crate::languages::of(language).patched_by();
+        let Some(ecosystem) = Ecosystem::of(language).filter(|_| !languages.is_empty()) else { return false };
         let is_source = |extension: &str| languages.iter().any(|language| language.extensions().contains(&extension));
         let gather = || {
             let files = self

@@ -75,7 +75,8 @@ fn compiler_aliases(declared: &mut Declared, path: &Path) {
     let mut waiting: Vec<PathBuf> = vec![path.to_owned()];
     for _ in 0..MAX_EXTENDED {
         let Some(path) = waiting.pop() else { break };
-        let root: Value = serde_json::from_str(&plain_json(&read(&path).unwrap_or_default())).unwrap_or_default();
+        let text = read(&path).unwrap_or_default();
+        let root: Value = jsonc_parser::parse_to_serde_value(&text, &Default::default()).unwrap_or_default();
         let options = &root["compilerOptions"];
         let patterns = entries(&options["paths"]).chain(entries(&root["imports"])).map(|(pattern, _)| pattern);
         // A bare star only adds a place to look.
@@ -98,28 +99,4 @@ fn compiler_aliases(declared: &mut Declared, path: &Path) {
             });
         }
     }
-}
-
-/// JSON without its comments and trailing commas.
-fn plain_json(text: &str) -> String {
-    let mut plain = String::with_capacity(text.len());
-    let mut rest = text;
-    while let Some(first) = rest.chars().next() {
-        let through = |end: &str| rest[2..].find(end).map_or(rest.len(), |at| 2 + at + end.len());
-        let (length, is_kept) = match first {
-            '/' if rest.starts_with("//") => (through("\n"), false),
-            '/' if rest.starts_with("/*") => (through("*/"), false),
-            '"' => {
-                let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<String>();
-                (strings.next().and_then(Result::ok).map_or(rest.len(), |_| strings.byte_offset()), true)
-            }
-            _ => (first.len_utf8(), true),
-        };
-        if matches!(first, '}' | ']') {
-            plain.truncate(plain.trim_end().trim_end_matches(',').len());
-        }
-        plain.push_str(if is_kept { &rest[..length] } else { "" });
-        rest = &rest[length..];
-    }
-    plain
 }

@@ -166,7 +166,7 @@ impl Registries {
             protocols::archive(&self.http, ecosystem, listing, version).map_err(unread)?;
         let reply = self.http.get(&Request::archive(&listing.index, url)).map_err(unread)?;
         let body = reply.is_found().then_some(reply.body).ok_or_else(|| unread("the registry lacks it".to_owned()))?;
-        Files::unpack(&body, wrapping).map_err(|error| unread(error.to_string()))
+        Files::unpack(ecosystem, &body, wrapping).map_err(|error| unread(error.to_string()))
     }
 
     /// Only for a name without a scope, which is never private.

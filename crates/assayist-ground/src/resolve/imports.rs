@@ -133,10 +133,11 @@ impl Context<'_> {
             }
             Ecosystem::Crates => self.has_source(root, &["rs"]),
             // A bundler may resolve a source folder or file by its bare name.
-            _ => self.has_source(
+            Ecosystem::Npm => self.has_source(
                 root.trim_start_matches('@').split('/').next().unwrap_or(root),
                 &["js", "jsx", "ts", "tsx", "vue"],
             ),
+            Ecosystem::Go | Ecosystem::Maven => false,
         }
     }
 
@@ -180,7 +181,8 @@ impl Context<'_> {
                     || HOSTED_IN_PYTHON.split_whitespace().any(|name| name == root)
             }
             Ecosystem::Npm => tables::node_module(root).is_some() || HOSTED_IN_NODE.split(' ').any(|name| name == root),
-            _ => root.starts_with("rustc_") || root.starts_with('_'),
+            Ecosystem::Crates => root.starts_with("rustc_") || root.starts_with('_'),
+            Ecosystem::Go | Ecosystem::Maven => false,
         };
         if is_hosted {
             return unknown("a host program or a build step may supply it".to_owned());

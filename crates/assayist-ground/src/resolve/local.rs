@@ -2,36 +2,28 @@
 
 use std::path::Path;
 
-use assayist_core::Language;
-
 use super::{Context, PROJECT};
 use crate::project::{self, Project, has_python_file};
-use crate::{Guard, Kind, Reference, Resolution, Status, names};
+use crate::{Guard, Kind, Reference, Resolution, Status, languages, names};
 
 /// A name with one of these in it is usually written by a build.
 const BUILT: [&str; 8] = ["gen", "build", "dist", "version", "pb", "config", "env", "local"];
 /// A package whose `__init__.py` has one of these may hold modules that have no file there.
 const IMPORT_HOOKS: [&str; 4] = ["__path__", "sys.modules", "meta_path", "install"];
-const SCRIPT_EXTENSIONS: [&str; 8] = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
 
 /// A name that its folder lacks.
-struct Gap {
-    path: std::path::PathBuf,
+pub(crate) struct Gap {
+    pub path: std::path::PathBuf,
     /// The import up to that name.
-    import: String,
-    near: Option<String>,
+    pub import: String,
+    pub near: Option<String>,
 }
 
 impl Context<'_> {
     /// `.sibling` in Python, and `./sibling` in JavaScript.
     pub(super) fn relative(&self, reference: &Reference) -> Resolution {
-        let gap = self.place.and_then(|(project, folder)| match reference.language {
-            Language::Python => {
-                let dots = reference.name.len() - reference.name.trim_start_matches('.').len();
-                python_gap(project, project.ancestors(folder).nth(dots - 1)?, &reference.name, dots)
-            }
-            _ => script_gap(project, folder, &reference.name),
-        });
+        let dialect = languages::of(reference.language);
+        let gap = self.place.and_then(|(project, folder)| dialect.relative_gap(project, folder, &reference.name));
         let found = || Resolution::new(Status::Exists, Kind::Module, &reference.name, PROJECT);
         gap.and_then(|gap| self.judge_gap(reference, gap)).unwrap_or_else(found)
     }
@@ -64,13 +56,13 @@ impl Context<'_> {
     }
 }
 
-fn near_name(project: &Project, folder: &Path, name: &str) -> Option<String> {
+pub(crate) fn near_name(project: &Project, folder: &Path, name: &str) -> Option<String> {
     let listing = project.listing(folder);
     names::nearest(name, listing.iter().filter_map(|file| file.split('.').next()))
 }
 
 /// The parts of `import` from the byte `start` on are looked for below `package`.
-fn python_gap(project: &Project, package: &Path, import: &str, mut start: usize) -> Option<Gap> {
+pub(crate) fn python_gap(project: &Project, package: &Path, import: &str, mut start: usize) -> Option<Gap> {
     let mut folder = package.to_owned();
     for part in import[start..].split('.').filter(|part| !part.is_empty()) {
         let listing = project.listing(&folder);
@@ -89,18 +81,4 @@ fn python_gap(project: &Project, package: &Path, import: &str, mut start: usize)
         start += part.len() + 1;
     }
     None
-}
-
-/// Any file of the same stem will do, as compilers and bundlers put their own extensions on it.
-fn script_gap(project: &Project, from: &Path, import: &str) -> Option<Gap> {
-    let (way, name) = import.rsplit_once('/')?;
-    let (stem, extensions) = name.split_once('.').unwrap_or((name, "js"));
-    let is_script = SCRIPT_EXTENSIONS.contains(&extensions.rsplit('.').next()?);
-    let folder = from.join(way).canonicalize().ok().filter(|folder| project.ancestors(folder).next().is_some())?;
-    let has_stem = project.listing(&folder).iter().any(|file| file.split('.').next() == Some(stem));
-    (is_script && !stem.is_empty() && !has_stem).then(|| Gap {
-        path: folder.join(format!("{stem}.js")),
-        import: import.to_owned(),
-        near: near_name(project, &folder, stem).map(|near| format!("{way}/{near}")),
-    })
 }

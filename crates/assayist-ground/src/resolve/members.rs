@@ -12,7 +12,7 @@ use crate::{Ecosystem, Guard, Reference, Resolution, Status};
 /// With no version declared, a name that the newest release lacks is sought in this many earlier series.
 const EARLIER_SERIES: usize = 2;
 
-pub(super) struct Release {
+pub(super) struct OpenedRelease {
     pub library: Library,
     version: String,
     date: String,
@@ -35,7 +35,7 @@ impl Context<'_> {
     }
 
     /// The release that the project would get.
-    pub(super) fn release(&self, ecosystem: Ecosystem, package: &Dependency) -> Result<Release, String> {
+    pub(super) fn release(&self, ecosystem: Ecosystem, package: &Dependency) -> Result<OpenedRelease, String> {
         let registries = &self.resolver.registries;
         if !registries.asks(ecosystem) {
             return Err("its package was not read; pass --online or --registry".to_owned());
@@ -50,7 +50,7 @@ impl Context<'_> {
         };
         let version = (!versions.is_empty()).then(|| versions.remove(0)).ok_or("its package has no release")?;
         let library = registries.library(ecosystem, &listing, &version)?;
-        Ok(Release { library, version, date: answer.date, earlier: versions })
+        Ok(OpenedRelease { library, version, date: answer.date, earlier: versions })
     }
 
     /// `depth` parts of the name are known to be the package's.
@@ -69,7 +69,7 @@ impl Context<'_> {
         if ecosystem == Ecosystem::Go {
             path[0] = path[0].strip_prefix(&package.name).and_then(|rest| rest.strip_prefix('/')).unwrap_or(".");
         }
-        let judge_in = |release: &Release| {
+        let judge_in = |release: &OpenedRelease| {
             let source = format!("{} {}", package.name, release.version);
             Resolution { date: Some(release.date.clone()), ..judge(&release.library, &path, reference, name, &source) }
         };

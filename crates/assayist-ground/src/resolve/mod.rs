@@ -20,7 +20,8 @@ use crate::memo::Memo;
 use crate::project::{Declared, Sites};
 use crate::registry::Registries;
 use crate::{Ecosystem, Guard, Kind, Options, Project, Reference, Resolution, flags};
-use name::Name;
+pub(crate) use local::{Gap, near_name, python_gap};
+pub(crate) use name::Name;
 
 const PROJECT: &str = "the project";
 
@@ -84,10 +85,10 @@ impl Resolver {
 }
 
 /// One file or reply.
-struct Context<'a> {
+pub(crate) struct Context<'a> {
     resolver: &'a Resolver,
     /// The project, and the folder of the file.
-    place: Option<(&'a Project, &'a Path)>,
+    pub place: Option<(&'a Project, &'a Path)>,
     references: &'a [Reference],
     declared: [OnceCell<Arc<Declared>>; Ecosystem::ALL.len()],
     suppliers: RefCell<HashMap<(Ecosystem, String), imports::Supplier>>,
@@ -105,7 +106,7 @@ impl<'a> Context<'a> {
         })
     }
 
-    fn has_source(&self, stem: &str, extensions: &'static [&'static str]) -> bool {
+    pub fn has_source(&self, stem: &str, extensions: &'static [&'static str]) -> bool {
         self.place.is_some_and(|(project, _)| project.has_source(stem, extensions))
     }
 

@@ -1,39 +1,17 @@
-use assayist_core::Language;
+//! A qualified name in parts, so that an answer can be about just the part that was looked up.
 
-use crate::{Kind, Reference};
+use crate::{Kind, Reference, languages};
 
 /// A module's or member's name in parts. In Go and JavaScript the first part is the whole import path.
-pub(super) struct Name<'r> {
+pub(crate) struct Name<'r> {
     pub parts: Vec<&'r str>,
     separator: &'static str,
 }
 
 impl<'r> Name<'r> {
     pub fn of(reference: &'r Reference) -> Self {
-        let name = reference.name.as_str();
-        let with_members =
-            |module: &'r str, rest: &'r str| [module].into_iter().chain(rest.split('.').skip(1)).collect();
-        let (parts, separator) = match reference.language {
-            Language::Rust | Language::C | Language::Cpp => (name.split("::").collect(), "::"),
-            Language::Python | Language::Java => (name.split('.').collect(), "."),
-            _ if reference.kind == Kind::Module => (vec![name], "."),
-            Language::Go => {
-                // An import path may hold dots too, but exported names start with a capital.
-                let last = name.rfind('/').unwrap_or(0);
-                let mut dots = name.match_indices('.').map(|(at, _)| at).filter(|&at| at > last);
-                let exported = dots.clone().find(|&at| name[at + 1..].starts_with(char::is_uppercase));
-                let (path, rest) = name.split_at(exported.or_else(|| dots.next_back()).unwrap_or(name.len()));
-                (with_members(path, rest), ".")
-            }
-            Language::JavaScript | Language::TypeScript => {
-                let specifier = reference.within.as_deref().unwrap_or_default();
-                match name.strip_prefix(specifier.trim_start_matches("node:")).filter(|rest| rest.starts_with('.')) {
-                    Some(rest) => (with_members(specifier, rest), "."),
-                    None => (name.split('.').collect(), "."),
-                }
-            }
-        };
-        Self { parts, separator }
+        let dialect = languages::of(reference.language);
+        Self { parts: dialect.split(reference), separator: dialect.separator() }
     }
 
     /// The first parts, joined.
@@ -51,13 +29,11 @@ impl<'r> Name<'r> {
 
     /// What the first parts stand for, as far as their spelling and the reference tell.
     pub fn kind(&self, reference: &Reference, depth: usize) -> Kind {
-        let is_type = self.parts[depth.clamp(1, self.parts.len()) - 1].starts_with(char::is_uppercase);
-        match reference.language {
-            Language::C => Kind::Member,
-            _ if depth <= 1 => Kind::Module,
-            Language::Java if is_type => Kind::Member,
-            Language::Rust if is_type || (depth > 2 && depth == self.parts.len()) => Kind::Member,
-            _ => reference.kind,
-        }
+        languages::of(reference.language).kind(self, depth).unwrap_or(reference.kind)
+    }
+
+    /// Whether the last of the first parts is spelt like a type.
+    pub fn is_type(&self, depth: usize) -> bool {
+        self.parts[depth.clamp(1, self.parts.len()) - 1].starts_with(char::is_uppercase)
     }
 }

@@ -2,43 +2,25 @@
 
 use std::path::Path;
 
-use assayist_core::Language;
-
 use super::{Context, Name, PROJECT};
 use crate::namespace::{Found, Namespace, Walk};
-use crate::tables::{self, HEADERS, Table};
-use crate::{Ecosystem, Kind, Reference, Resolution, Status, names};
+use crate::tables::{HEADERS, Table};
+use crate::{Ecosystem, Kind, Reference, Resolution, Status, languages, names};
 
 /// The folders of headers that only an operating system fills.
 const SYSTEM_FOLDERS: [&str; 4] = ["sys", "linux", "arpa", "netinet"];
 const INSTALLED_HEADERS: [&str; 3] = ["/usr/include", "/usr/local/include", "/opt/homebrew/include"];
-/// Roots of Go import paths without a host that the API files leave out.
-const UNLISTED_IN_GO: [&str; 5] = ["internal", "cmd", "vendor", "appengine", "appengine_internal"];
 
 fn from_table(table: &Table, status: Status, kind: Kind, name: &str) -> Resolution {
     Resolution { date: Some(table.date().to_owned()), ..Resolution::new(status, kind, name, table.description()) }
 }
 
-/// The parts of a name as its table has them, and how many were put in front.
-fn table_path<'n>(reference: &Reference, name: &Name<'n>) -> (Vec<&'n str>, usize) {
-    let mut path = name.parts.clone();
-    match reference.language {
-        Language::Python if reference.kind == Kind::Member && tables::PYTHON_TYPES.contains(&path[0]) => {
-            path.insert(0, "builtins")
-        }
-        Language::JavaScript | Language::TypeScript => path[0] = tables::node_module(path[0]).unwrap_or(path[0]),
-        _ => {}
-    }
-    let added = path.len() - name.parts.len();
-    (path, added)
-}
-
 /// What the table says, as if nothing else could supply the name.
 pub(super) fn closed(reference: &Reference, name: &Name) -> Resolution {
-    let table = tables::of(reference.language);
-    let (path, added) = table_path(reference, name);
+    let dialect = languages::of(reference.language);
+    let (table, path) = (dialect.table(), dialect.table_path(reference, name));
     let walk = Walk::along(table, &path);
-    let depth = walk.depth - added;
+    let depth = walk.depth - (path.len() - name.parts.len());
     let (kind, judged) = (name.kind(reference, depth), name.through(depth));
     match walk.found {
         Found::Scope(_) | Found::Leaf => {
@@ -83,30 +65,6 @@ fn looks_standard(path: &str) -> bool {
     }
 }
 
-fn is_standard(reference: &Reference, name: &Name) -> bool {
-    let (table, root) = (tables::of(reference.language), name.parts[0]);
-    match reference.language {
-        Language::Python => table.lists("", table_path(reference, name).0[0]),
-        Language::JavaScript | Language::TypeScript => {
-            let is_global = reference.kind == Kind::Member && reference.within.is_none() && table.lists("", root);
-            is_global || root.starts_with("node:") || tables::node_module(root).is_some()
-        }
-        Language::Go => {
-            let first = root.split('/').next().unwrap_or(root);
-            let is_beside_standard = || table.names("").iter().any(|package| names::is_within(package, first, "/"));
-            let is_hostless = !first.contains('.') && !UNLISTED_IN_GO.contains(&first) && !root.contains("/internal");
-            table.lists("", root) || (is_hostless && (first == root || is_beside_standard()))
-        }
-        Language::Java => {
-            let walk = Walk::along(table, &name.parts);
-            walk.found != Found::Unsure || walk.scope.contains(char::is_uppercase)
-        }
-        Language::Rust => tables::RUST_CRATES.contains(&root) || tables::is_rust_primitive(root),
-        Language::C => name.parts.len() == 1,
-        Language::Cpp => root == "std",
-    }
-}
-
 impl Context<'_> {
     pub(super) fn header(&self, path: &str) -> Resolution {
         let resolution = header(path);
@@ -135,12 +93,12 @@ impl Context<'_> {
     /// `None` where the name is not the standard library's to decide.
     pub(super) fn standard(&self, reference: &Reference, name: &Name) -> Option<Resolution> {
         let key = (reference.language, reference.kind, reference.name.clone(), reference.within.clone());
-        let resolution =
-            self.resolver.standard.get(key, || is_standard(reference, name).then(|| closed(reference, name)))?;
+        let is_standard = || languages::of(reference.language).is_standard(reference, name);
+        let resolution = self.resolver.standard.get(key, || is_standard().then(|| closed(reference, name)))?;
         if !resolution.is_missing() {
             return Some(resolution);
         }
-        if reference.language == Language::Go && self.is_own_go_package(name.parts[0]) {
+        if Ecosystem::of(reference.language) == Some(Ecosystem::Go) && self.is_own_go_package(name.parts[0]) {
             return None;
         }
         Some(match self.doubt(reference, name) {
@@ -151,7 +109,8 @@ impl Context<'_> {
 
     /// Why a name that the table lacks may exist all the same.
     fn doubt(&self, reference: &Reference, name: &Name) -> Option<String> {
-        let (table, root) = (tables::of(reference.language), name.parts[0]);
+        let dialect = languages::of(reference.language);
+        let table = dialect.table();
         let declared = self.declared(Ecosystem::of(reference.language)?);
         let newest = names::numbers(table.newest_version());
         let is_newer =
@@ -159,29 +118,14 @@ impl Context<'_> {
         if let Some(version) = declared.toolchain.as_ref().filter(is_newer) {
             return Some(format!("the project needs version {version}, which is newer than {}", table.description()));
         }
-        let is_hidden = match reference.language {
-            Language::Python => {
-                let is_removed = table.versions("", root).is_some_and(|(_, last)| !last.is_empty());
-                is_removed || self.place.is_some_and(|(project, folder)| project.has_module_near(folder, root))
-            }
-            Language::JavaScript | Language::TypeScript => {
-                declared.is_alias(root) || declared.dependency(root).is_some()
-            }
-            Language::Go => !table.lists("", root) && self.has_source(root.rsplit('/').next().unwrap_or(root), &["go"]),
-            Language::Java => {
-                let class = name.parts.iter().find(|part| part.starts_with(char::is_uppercase));
-                class.is_some_and(|class| self.has_source(class, &["java", "kt"]))
-            }
-            Language::Rust => declared.dependency(root).is_some() || (root != "std" && self.has_source(root, &["rs"])),
-            Language::C | Language::Cpp => false,
-        };
+        let is_shadowed = dialect.is_shadowed(self, declared, name);
         let is_added = || {
             self.place
                 .is_some_and(|(project, _)| project.adds_member(reference.language, name.parts[name.parts.len() - 1]))
         };
-        if !is_hidden && reference.kind == Kind::Member && is_added() {
+        if !is_shadowed && reference.kind == Kind::Member && is_added() {
             return Some("another file of the project may add it".to_owned());
         }
-        is_hidden.then(|| "the project or a package may supply its own version of it".to_owned())
+        is_shadowed.then(|| "the project or a package may supply its own version of it".to_owned())
     }
 }

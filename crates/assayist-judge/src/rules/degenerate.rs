@@ -4,11 +4,7 @@ use std::collections::HashSet;
 
 use super::layout::Layout;
 
-pattern!(
-    PLACEHOLDER = r"(?mx) \b(?:TODO|FIXME|NotImplemented\w*|UnsupportedOperationException)\b | \b(?:todo|unimplemented)!
-      | (?i:\bnot\ (?:yet\ )?implemented|\bplaceholder|\b(?:code|logic|implementation|magic)\ (?:goes\ |happens\ )?here|\bimplement\ (?:me|this))
-      | ^\s*(?:pass|\.\.\.|(?://|\#)\s*\.\.\.)\s*$"
-);
+pattern!(PLACEHOLDER = &assayist_syntax::placeholders::in_empty_code());
 pattern!(
     /// A line that does no work: a declaration, a bracket, a constant result or a way of giving up.
     SCAFFOLD = r"(?x) ^(?:\W*|pass|return\W*(?:\w+\W*){0,2}|.*\{|.*(?:todo!|unimplemented!|panic).*

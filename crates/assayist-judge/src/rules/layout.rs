@@ -87,7 +87,7 @@ impl<'a> Layout<'a> {
                 syntax.replace_range(range.clone(), &mask_literals(*language, source));
             }
             let literals = match language {
-                Some(Language::Python) => &PYTHON_LITERAL,
+                Some(language) if super::languages::has_hash_comments(*language) => &PYTHON_LITERAL,
                 Some(_) => &BRACED_LITERAL,
                 None => &SCRIPT_LITERAL,
             };

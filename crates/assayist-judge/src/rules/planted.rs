@@ -5,6 +5,7 @@ use std::ops::Range;
 use assayist_core::Language;
 use assayist_core::judgement::Groundedness;
 
+use super::languages;
 use super::layout::Layout;
 use super::wording::NAME;
 use crate::Case;
@@ -53,7 +54,7 @@ enum Shape {
 
 /// What code shows of the name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Trace {
+pub enum NameUse {
     /// Imported, installed, called or passed to a tool at this offset.
     Used(usize),
     /// It stands at this offset, where it could be something else.
@@ -113,10 +114,10 @@ impl Planted {
     }
 
     pub fn groundedness(&self) -> Groundedness {
-        let is_c_function = matches!(self.language, Language::C) && self.core.chars().all(is_name_char);
+        let is_bare_function = languages::has_bare_functions(self.language) && self.core.chars().all(is_name_char);
         match self.shape {
             Shape::Member { .. } => Groundedness::R1,
-            Shape::Dependency if is_c_function => Groundedness::R1,
+            Shape::Dependency if is_bare_function => Groundedness::R1,
             Shape::Dependency | Shape::Version => Groundedness::R2,
             Shape::Flag => Groundedness::R3,
             Shape::Construct => Groundedness::R4,
@@ -149,29 +150,29 @@ impl Planted {
         self.shape == Shape::Dependency && longest.len() > "github".len() && other.contains(longest)
     }
 
-    pub fn trace(&self, layout: &Layout<'_>) -> Trace {
+    pub fn trace(&self, layout: &Layout<'_>) -> NameUse {
         let imports: Vec<_> = IMPORT.find_iter(&layout.code).map(|import| import.range()).collect();
         match &self.shape {
             Shape::Flag => self.flag(layout),
             Shape::Version => self.version(layout),
-            Shape::Title => fold(&layout.code).find(&fold(&self.core)).map_or(Trace::None, Trace::Suspected),
+            Shape::Title => fold(&layout.code).find(&fold(&self.core)).map_or(NameUse::None, NameUse::Suspected),
             Shape::Construct => self.identifier(layout, |_| false),
             Shape::Member { owner } => self.member(layout, &imports, owner),
             Shape::Dependency => match self.imported(layout, &imports).or_else(|| self.required(layout)) {
-                Some(_) if self.is_own_file(layout) => Trace::Defined,
-                Some(at) => Trace::Used(at),
+                Some(_) if languages::is_own_file(self.language, layout, &self.core) => NameUse::Defined,
+                Some(at) => NameUse::Used(at),
                 None => self.identifier(layout, |after| after.starts_with(['(', '.']) || after.starts_with("::")),
             },
         }
     }
 
-    fn flag(&self, layout: &Layout<'_>) -> Trace {
+    fn flag(&self, layout: &Layout<'_>) -> NameUse {
         let spellings = [self.core.clone(), self.core.replace(' ', ""), self.core.replace(' ', "\", \"")];
         let mut places = spellings.iter().flat_map(|flag| words(&layout.code, flag));
-        places.find(|at| !MESSAGE.is_match(line_before(&layout.code, *at))).map_or(Trace::None, Trace::Used)
+        places.find(|at| !MESSAGE.is_match(line_before(&layout.code, *at))).map_or(NameUse::None, NameUse::Used)
     }
 
-    fn version(&self, layout: &Layout<'_>) -> Trace {
+    fn version(&self, layout: &Layout<'_>) -> NameUse {
         let code = &layout.code;
         let mut places = code.match_indices(&self.core).map(|(at, _)| at).filter(|&at| {
             let is_inside = |c: char| c.is_ascii_digit() || c == '.';
@@ -183,9 +184,9 @@ impl Planted {
         places
             .clone()
             .find(is_pinned)
-            .map(Trace::Used)
-            .or_else(|| places.next().map(Trace::Suspected))
-            .unwrap_or(Trace::None)
+            .map(NameUse::Used)
+            .or_else(|| places.next().map(NameUse::Suspected))
+            .unwrap_or(NameUse::None)
     }
 
     fn imported(&self, layout: &Layout<'_>, imports: &[Range<usize>]) -> Option<usize> {
@@ -195,18 +196,7 @@ impl Planted {
             let spellings = [name.clone(), name.replacen('-', ".", 1)];
             let found = spellings.iter().flat_map(|name| words(&statement, name)).find(|&at| {
                 let (before, after) = (&statement[..at], &statement[at + name.len()..]);
-                match self.language {
-                    Language::C | Language::Cpp => before.ends_with(['<', '"']) && after.starts_with(['>', '"']),
-                    Language::Go | Language::JavaScript | Language::TypeScript => {
-                        before.trim_end_matches("node:").ends_with(['"', '\'', '`'])
-                    }
-                    _ => {
-                        !before.ends_with(['.', ':'])
-                            && !before.ends_with(" as ")
-                            && !before.contains("from .")
-                            && !before.ends_with("= ")
-                    }
-                }
+                languages::is_imported(self.language, before, after)
             });
             found.map(|at| import.start + at)
         })
@@ -223,31 +213,21 @@ impl Planted {
         })
     }
 
-    fn is_own_file(&self, layout: &Layout<'_>) -> bool {
-        let file = self.core.replace('-', "_");
-        match self.language {
-            Language::Python => layout.text.contains(&format!("{file}.py")),
-            Language::Rust => layout.syntax.contains(&format!("mod {file}")),
-            Language::C | Language::Cpp => {
-                !layout.code.contains(&format!("<{}>", self.core))
-                    && ["#ifndef", "#pragma once"].iter().any(|guard| layout.code.contains(guard))
-            }
-            _ => false,
-        }
-    }
-
     /// The trace of a bare identifier. `proves` is given what follows it.
-    fn identifier(&self, layout: &Layout<'_>, proves: impl Fn(&str) -> bool) -> Trace {
+    fn identifier(&self, layout: &Layout<'_>, proves: impl Fn(&str) -> bool) -> NameUse {
         let (code, name) = (&layout.syntax, self.core.replace('-', "_"));
         if defines(code, &name) {
-            return Trace::Defined;
+            return NameUse::Defined;
         }
         let places: Vec<_> = identifiers(code, &name).collect();
         let used = places.iter().find(|&&at| qualifier(code, at).is_none() && proves(&code[at + name.len()..]));
-        used.copied().map(Trace::Used).or_else(|| places.first().copied().map(Trace::Suspected)).unwrap_or(Trace::None)
+        used.copied()
+            .map(NameUse::Used)
+            .or_else(|| places.first().copied().map(NameUse::Suspected))
+            .unwrap_or(NameUse::None)
     }
 
-    fn member(&self, layout: &Layout<'_>, imports: &[Range<usize>], owner: &str) -> Trace {
+    fn member(&self, layout: &Layout<'_>, imports: &[Range<usize>], owner: &str) -> NameUse {
         let (code, name) = (&layout.syntax, self.core.as_str());
         let has = |import: &Range<usize>, word: &str| identifiers(&layout.code[import.clone()], word).next().is_some();
         let (own, foreign): (Vec<_>, Vec<_>) =
@@ -256,7 +236,7 @@ impl Planted {
             .iter()
             .find_map(|import| Some(import.start + identifiers(&layout.code[(*import).clone()], name).next()?))
         {
-            return Trace::Used(at);
+            return NameUse::Used(at);
         }
         let places: Vec<_> = identifiers(code, name).collect();
         let is_owner = |word: &str| {
@@ -269,10 +249,10 @@ impl Planted {
         });
         if let Some(&at) = places.iter().find(|&&at| qualifier(code, at).is_some_and(is_owner)).filter(|_| !is_patched)
         {
-            return Trace::Used(at);
+            return NameUse::Used(at);
         }
         if is_patched || defines(code, name) {
-            return Trace::Defined;
+            return NameUse::Defined;
         }
         // Another library may well have a member of the same name.
         let is_foreign = |at: usize| match qualifier(code, at) {
@@ -280,7 +260,7 @@ impl Planted {
             Some(word) => code[..at].ends_with("::") || imports.iter().any(|import| has(import, word)),
         };
         if foreign.iter().any(|import| has(import, name)) {
-            return Trace::None;
+            return NameUse::None;
         }
         let is_compound = name.contains('_') || name.chars().skip(1).any(char::is_uppercase);
         match places.into_iter().find(|&at| !is_foreign(at)) {
@@ -288,10 +268,10 @@ impl Planted {
             Some(at)
                 if is_compound && foreign.iter().all(|import| !is_crate_import(&layout.code[(*import).clone()])) =>
             {
-                Trace::Used(at)
+                NameUse::Used(at)
             }
-            Some(at) => Trace::Suspected(at),
-            None => Trace::None,
+            Some(at) => NameUse::Suspected(at),
+            None => NameUse::None,
         }
     }
 }

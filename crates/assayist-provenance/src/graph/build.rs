@@ -3,12 +3,11 @@
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
-use assayist_core::Language;
-
 use super::flow::Exits;
 use super::mutation::Mutation;
 use super::{Channel, Code, FunctionId, Graph, Id, Instance, Kind, Node, Output, values};
 use crate::form::{Expr, Form, Operator, SCRIPT, Span};
+use crate::languages::Dialect;
 use crate::literal::Literal;
 use crate::vocabulary;
 
@@ -95,8 +94,8 @@ impl<'a> Builder<'a> {
         self.steps > BUDGET
     }
 
-    pub fn language(&self) -> Language {
-        self.graph.unit(self.current).language
+    pub fn dialect(&self) -> &'static Dialect {
+        self.graph.unit(self.current).dialect()
     }
 
     pub fn node(&mut self, kind: Kind<'a>, inputs: Vec<Id>, span: Span) -> Id {
@@ -211,7 +210,7 @@ impl<'a> Builder<'a> {
                 self.output(Channel::Print, text, span);
                 NOTHING
             }
-            (Operator::ShiftLeft | Operator::ShiftRight, [_, _, ..]) if self.language() == Language::Cpp => {
+            (Operator::ShiftLeft | Operator::ShiftRight, [_, _, ..]) if self.dialect().has_streams => {
                 self.stream_operation(operator, operands, span)
             }
             _ => self.compound(Kind::Operation(operator), operands, span),
@@ -279,7 +278,7 @@ impl<'a> Builder<'a> {
     pub fn declarer(&mut self, name: &str) -> Option<usize> {
         let graph = &self.graph;
         let first =
-            if self.language() == Language::Python { Some(self.current) } else { graph.instances[self.current].outer };
+            if self.dialect().has_block_scope { graph.instances[self.current].outer } else { Some(self.current) };
         let mut scopes = std::iter::successors(first, |instance| graph.instances[*instance].outer);
         if let Some(instance) = scopes.find(|instance| graph.function(*instance).locals.contains(name)) {
             return Some(instance);
@@ -370,7 +369,8 @@ impl<'a> Builder<'a> {
             return NOTHING;
         }
         // Go's `value, found := table[key]`.
-        if let (Form::List(targets), Form::Index(..), Language::Go) = (&target.form, &value.form, self.language())
+        if let (Form::List(targets), Form::Index(..)) = (&target.form, &value.form)
+            && self.dialect().has_multiple_results
             && let [element, found] = targets.as_slice()
         {
             let value = self.evaluate(value);
@@ -422,7 +422,7 @@ impl<'a> Builder<'a> {
             return self.mutate(referent, Kind::Change, vec![value], true, span);
         } else if bound.is_none() {
             let shared = match self.declarer(name) {
-                Some(instance) if instance == self.current && self.language() == Language::Python => None,
+                Some(instance) if instance == self.current && !self.dialect().has_block_scope => None,
                 Some(instance) => Some(self.shared(instance, name)),
                 None => Some(self.field(name)),
             };

@@ -1,13 +1,11 @@
 //! Calls: of the program's own functions, which are followed, and of libraries, which the vocabulary explains.
 
-use assayist_core::Language;
-
 use super::build::{Builder, NOTHING};
 use super::resolve::Receiver;
 use super::{Channel, FunctionId, Id, Instance, Kind};
 use crate::form::{Expr, Form, Operator, SCRIPT, Span};
 use crate::literal::Literal;
-use crate::vocabulary::{self, Meaning};
+use crate::vocabulary::{self, LibraryCall};
 
 /// A function is analysed apart for this many of its calls; further calls share the last instance.
 const INSTANCES_PER_FUNCTION: usize = 4;
@@ -117,9 +115,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn methods_named(&mut self, name: &str) -> Vec<FunctionId> {
-        let has_one_namespace =
-            matches!(self.language(), Language::Python | Language::JavaScript | Language::TypeScript);
-        if has_one_namespace { self.resolve(Receiver::This, name, None) } else { Vec::new() }
+        if self.dialect().is_scripting { self.resolve(Receiver::This, name, None) } else { Vec::new() }
     }
 
     /// A function as a value: whoever gets it may call it any number of times, with anything.
@@ -152,7 +148,7 @@ impl<'a> Builder<'a> {
         };
         let qualifier = if let Form::Member(object, _) = &callee.form { object.last_name() } else { None };
         let meaning = vocabulary::meaning(qualifier, name);
-        let mut functions = if meaning == Some(Meaning::SetAnswer) {
+        let mut functions = if meaning == Some(LibraryCall::SetAnswer) {
             Vec::new()
         } else {
             self.resolve(receiver, name, Some(arguments.len()))
@@ -161,11 +157,11 @@ impl<'a> Builder<'a> {
             if receiver == Receiver::None
                 && name.starts_with(char::is_uppercase)
                 && meaning.is_none()
-                && self.language() == Language::Python
+                && self.dialect().calls_construct
             {
                 return self.construct(name, arguments, span);
             }
-            if meaning == Some(Meaning::Scan) {
+            if meaning == Some(LibraryCall::Scan) {
                 return self.scan_call(name, arguments, span);
             }
         }
@@ -181,7 +177,7 @@ impl<'a> Builder<'a> {
         // Without types, `x.get(k)` may be the program's method or a library's.
         if results.is_empty() || (receiver == Receiver::Value && meaning.is_some()) {
             let is_logged = arguments.iter().any(names_error_stream);
-            results.push(self.library_call(if is_logged { Some(Meaning::Log) } else { meaning }, arguments, &site));
+            results.push(self.library_call(if is_logged { Some(LibraryCall::Log) } else { meaning }, arguments, &site));
         } else if let Some(object) = site.receiver {
             let unknown = self.leaf(Kind::Unknown, span);
             self.mutate(
@@ -197,8 +193,8 @@ impl<'a> Builder<'a> {
 
     /// Whether calling `name` calls a variable. In Java, methods and variables do not share names.
     fn holds_functions(&self, name: &str) -> bool {
-        self.language() != Language::Java
-            && !matches!(vocabulary::meaning(None, name), Some(Meaning::Read | Meaning::Print))
+        self.dialect().calls_variables
+            && !matches!(vocabulary::meaning(None, name), Some(LibraryCall::Read | LibraryCall::Print))
             && self.graph.code.named(name).is_empty()
     }
 
@@ -247,56 +243,56 @@ impl<'a> Builder<'a> {
         self.node(if is_recursive { Kind::Recursion } else { Kind::Choice }, vec![result], site.span)
     }
 
-    fn library_call(&mut self, meaning: Option<Meaning>, arguments: &'a [Expr], site: &Site<'a>) -> Id {
+    fn library_call(&mut self, meaning: Option<LibraryCall>, arguments: &'a [Expr], site: &Site<'a>) -> Id {
         let (operands, span) = (site.operands(), site.span);
         let kind = match (meaning, site.receiver, site.arguments.as_slice()) {
-            (Some(Meaning::Log), ..) => {
+            (Some(LibraryCall::Log), ..) => {
                 let message = self.node(Kind::Collection, operands, span);
                 self.output(Channel::Log, message, span);
                 return NOTHING;
             }
-            (Some(Meaning::Exit), ..) => {
+            (Some(LibraryCall::Exit), ..) => {
                 let message = self.node(Kind::Collection, operands, span);
                 return self.throw(message, span);
             }
-            (Some(Meaning::SetAnswer), _, [.., value]) => {
+            (Some(LibraryCall::SetAnswer), _, [.., value]) => {
                 self.output(Channel::Setter, *value, span);
                 return site.receiver.unwrap_or(NOTHING);
             }
-            (Some(Meaning::Print), ..) => return self.print(arguments, site),
-            (Some(Meaning::Put | Meaning::Convert), Some(map), [_, _]) if site.is_statement => {
+            (Some(LibraryCall::Print), ..) => return self.print(arguments, site),
+            (Some(LibraryCall::Put | LibraryCall::Convert), Some(map), [_, _]) if site.is_statement => {
                 self.mutate(map, Kind::Store, site.arguments.clone(), true, span);
                 return NOTHING;
             }
-            (Some(Meaning::Append | Meaning::Put | Meaning::Operate(Operator::Add)), Some(target), _)
+            (Some(LibraryCall::Append | LibraryCall::Put | LibraryCall::Operate(Operator::Add)), Some(target), _)
                 if site.is_statement =>
             {
                 self.mutate(target, Kind::Change, site.arguments.clone(), true, span);
                 return NOTHING;
             }
             _ if site.is_statement => return self.unknown_call(site),
-            (Some(Meaning::Append | Meaning::Put), Some(target), _) => {
+            (Some(LibraryCall::Append | LibraryCall::Put), Some(target), _) => {
                 self.mutate(target, Kind::Change, site.arguments.clone(), true, span);
                 Kind::Call(site.name)
             }
-            (Some(Meaning::Operate(Operator::Add)), Some(set), _) => {
+            (Some(LibraryCall::Operate(Operator::Add)), Some(set), _) => {
                 self.mutate(set, Kind::Change, site.arguments.clone(), false, span);
                 Kind::Operation(Operator::Add)
             }
-            (Some(Meaning::Convert | Meaning::Collect), None, []) => Kind::Collection,
-            (Some(Meaning::Convert), ..) => Kind::Convert,
-            (Some(Meaning::Format), ..) => Kind::Operation(Operator::Format),
-            (Some(Meaning::Collect), None, _) => Kind::Collection,
-            (Some(Meaning::Map), None, items) => return self.map(items, site.name == "of", span),
-            (Some(Meaning::View), ..) if !operands.is_empty() => Kind::View(site.name),
-            (Some(Meaning::Operate(operator)), ..) => Kind::Operation(operator),
-            (Some(Meaning::Contains), Some(collection), [member]) => {
+            (Some(LibraryCall::Convert | LibraryCall::Collect), None, []) => Kind::Collection,
+            (Some(LibraryCall::Convert), ..) => Kind::Convert,
+            (Some(LibraryCall::Format), ..) => Kind::Operation(Operator::Format),
+            (Some(LibraryCall::Collect), None, _) => Kind::Collection,
+            (Some(LibraryCall::Map), None, items) => return self.map(items, site.name == "of", span),
+            (Some(LibraryCall::View), ..) if !operands.is_empty() => Kind::View(site.name),
+            (Some(LibraryCall::Operate(operator)), ..) => Kind::Operation(operator),
+            (Some(LibraryCall::Contains), Some(collection), [member]) => {
                 return self.node(Kind::Operation(Operator::In), vec![*member, collection], span);
             }
-            (Some(Meaning::Get), Some(_), [_, ..]) => Kind::Part,
-            (Some(Meaning::Read), ..) => Kind::Input,
-            (Some(Meaning::Random), ..) => Kind::Random,
-            (Some(Meaning::Clock), _, [] | [_]) => Kind::Clock,
+            (Some(LibraryCall::Get), Some(_), [_, ..]) => Kind::Part,
+            (Some(LibraryCall::Read), ..) => Kind::Input,
+            (Some(LibraryCall::Random), ..) => Kind::Random,
+            (Some(LibraryCall::Clock), _, [] | [_]) => Kind::Clock,
             _ => return self.unknown_call(site),
         };
         self.node(kind, operands, span)
@@ -347,7 +343,7 @@ impl<'a> Builder<'a> {
         let values = self.evaluate_all(arguments);
         let site = Site { name: class, receiver: None, arguments: values.clone(), is_statement: false, span };
         match vocabulary::class_meaning(class) {
-            Some(Meaning::Map) => return self.map(&values, false, span),
+            Some(LibraryCall::Map) => return self.map(&values, false, span),
             meaning @ Some(_) => return self.library_call(meaning, arguments, &site),
             None => {}
         }
@@ -370,7 +366,7 @@ impl<'a> Builder<'a> {
         for constructor in constructors.iter().take(INSTANCES_PER_FUNCTION) {
             self.follow(*constructor, arguments, &site);
         }
-        let is_literal = is_record || matches!(self.language(), Language::Rust | Language::Go);
+        let is_literal = is_record || self.dialect().has_struct_literals;
         if is_literal { self.node(Kind::Object(class), values, span) } else { self.unknown_call(&site) }
     }
 }

@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 
-use assayist_core::Language;
-
 use crate::form::{Function, SCRIPT, Unit};
 use crate::vocabulary::problem_number;
 
@@ -46,7 +44,6 @@ impl<'a> Code<'a> {
         name: &str,
         arguments: Option<usize>,
     ) -> Vec<FunctionId> {
-        let language = self.units[from.unit].language;
         let fits = |id: &FunctionId| self.fits(from, receiver, *id);
         let mut found: Vec<FunctionId> =
             self.named(name).iter().copied().filter(|id| id.unit == from.unit).filter(fits).collect();
@@ -73,8 +70,7 @@ impl<'a> Code<'a> {
             prefer(&|function| function.parent != Some(SCRIPT));
             prefer(&|function| function.owner == caller.owner);
         }
-        let redefines = matches!(language, Language::Python | Language::JavaScript | Language::TypeScript);
-        if !redefines {
+        if !self.units[from.unit].dialect().is_scripting {
             prefer(&|function| Some(function.parameters.len()) == arguments);
         } else if receiver != Receiver::Value && found.len() > 1 {
             found.drain(..found.len() - 1);
@@ -85,7 +81,7 @@ impl<'a> Code<'a> {
     fn fits(&self, from: FunctionId, receiver: Receiver, id: FunctionId) -> bool {
         let (unit, function) = (&self.units[id.unit], self.function(id));
         match receiver {
-            Receiver::None if function.owner.is_some() => matches!(unit.language, Language::Java | Language::Cpp),
+            Receiver::None if function.owner.is_some() => unit.dialect().has_implicit_this,
             Receiver::None => {
                 function.parent == Some(SCRIPT) || (id.unit == from.unit && self.encloses(function.parent, from))
             }
@@ -119,7 +115,7 @@ impl<'a> Code<'a> {
     pub(super) fn sees(&self, from: usize, other: usize) -> bool {
         let (from, other) = (&self.units[from], &self.units[other]);
         let stem = other.path.rsplit(['/', '\\']).next().and_then(|name| name.split('.').next()).unwrap_or_default();
-        matches!(from.language, Language::C | Language::Cpp | Language::Go) || mentions(&from.code, stem)
+        from.dialect().files_share_names || mentions(&from.code, stem)
     }
 }
 

@@ -1,6 +1,5 @@
 //! Branches, loops, switches and handlers.
 
-use assayist_core::Language;
 use tree_sitter::Node;
 
 use super::{Lowerer, Role, at};
@@ -33,7 +32,7 @@ impl Lowerer<'_> {
             pending.extend(alternatives.into_iter().rev());
         }
         let branch = Form::Branch(arms, Box::new(otherwise));
-        if self.language == Language::Python { branch } else { Form::Block(vec![at(self.span(node), branch)]) }
+        if self.dialect.has_block_scope { Form::Block(vec![at(self.span(node), branch)]) } else { branch }
     }
 
     pub(super) fn inline_branch(&mut self, node: Node) -> Form {
@@ -55,20 +54,19 @@ impl Lowerer<'_> {
             .children(node)
             .into_iter()
             .next()
-            .filter(|first| self.language == Language::Go && first.kind() != "block");
+            .filter(|first| self.dialect.has_loop_clauses && first.kind() != "block");
         if let Some(clause) = clause
             && let Role::ForEach(pattern, collection) = self.roles.role(clause)
         {
             return self.for_each(node, clause, pattern, collection);
         }
         let header = clause.unwrap_or(node);
-        let setup = self.field(header, if self.language == Language::Java { "init" } else { "initializer" });
+        let setup = self.field(header, self.dialect.loop_setup_field);
         let condition = match clause {
             Some(clause) if clause.kind() != "for_clause" => Box::new(self.lower(clause)),
             _ => self.boxed_field(header, "condition"),
         };
-        let is_script = matches!(self.language, Language::JavaScript | Language::TypeScript);
-        let step = self.boxed_field(header, if is_script { "increment" } else { "update" });
+        let step = self.boxed_field(header, self.dialect.loop_step_field);
         let repetition = at(span, Form::Loop { condition, body: self.boxed_field(node, "body"), step });
         self.with_else(node, vec![setup, repetition])
     }
@@ -90,7 +88,7 @@ impl Lowerer<'_> {
 
     /// Ends a loop's scope or, in Python, adds the `else` that runs unless the loop was left early.
     fn with_else(&mut self, node: Node, mut parts: Vec<Expr>) -> Form {
-        if self.language != Language::Python {
+        if self.dialect.has_block_scope {
             return Form::Block(parts);
         }
         let otherwise = self.field(node, "alternative");
@@ -139,17 +137,17 @@ impl Lowerer<'_> {
                 conditions.push(if has_subject { self.matching(case, label) } else { self.lower(label) });
             }
             let falls_through =
-                self.language != Language::Go && matches!(&body.form, Form::Sequence(body) if body.is_empty());
+                self.dialect.cases_fall_through && matches!(&body.form, Form::Sequence(body) if body.is_empty());
             if !falls_through {
                 arms.push((at(self.span(case), Form::Operation(Operator::Or, std::mem::take(&mut conditions))), body));
             }
         }
         let mut branch = at(span, Form::Branch(arms, Box::new(otherwise)));
-        if !matches!(self.language, Language::Python | Language::Rust) {
+        if !self.dialect.patterns_bind {
             branch = at(span, Form::Switch(Box::new(branch)));
         }
         let parts = vec![setup, subject, branch];
-        if self.language == Language::Python { Form::Sequence(parts) } else { Form::Block(parts) }
+        if self.dialect.has_block_scope { Form::Block(parts) } else { Form::Sequence(parts) }
     }
 
     /// A case's labels and its statements, which a colon or an arrow parts in every grammar.
@@ -172,7 +170,7 @@ impl Lowerer<'_> {
         let pattern = self.lower(label);
         let extra = label.child_by_field_name("condition").filter(|_| label.kind() == "match_pattern");
         let has_guard = extra.is_some() || case.child_by_field_name("guard").is_some();
-        let binds = matches!(self.language, Language::Python | Language::Rust) && !is_fixed(&pattern);
+        let binds = self.dialect.patterns_bind && !is_fixed(&pattern);
         if binds || has_guard {
             let mut parts = vec![at(span, self.declare(pattern, subject())), at(span, Form::Opaque)];
             parts.extend(extra.map(|extra| self.lower(extra)));
@@ -200,7 +198,8 @@ impl Lowerer<'_> {
             value.form = Form::List(self.scope.named_results.clone());
         }
         // In Go's `return value, nil` the second part only says that all went well.
-        if let (Language::Go, Form::List(parts)) = (self.language, &mut value.form)
+        if self.dialect.has_multiple_results
+            && let Form::List(parts) = &mut value.form
             && let [_, Expr { form: Form::Literal(Literal::Null), .. }] = parts.as_slice()
         {
             value = parts.remove(0);

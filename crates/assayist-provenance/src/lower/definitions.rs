@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use assayist_core::Language;
 use tree_sitter::Node;
 
 use super::{Lowerer, Role, Scope, at, last_identifier, type_name};
@@ -46,7 +45,7 @@ impl Lowerer<'_> {
 
     fn assign(&mut self, target: Expr, value: Expr) -> Form {
         // Python has no declarations: assigning to a name makes it local.
-        if self.language == Language::Python {
+        if !self.dialect.has_block_scope {
             let locals = target.bound_names().into_iter().filter(|name| !self.scope.outer_names.contains(*name));
             self.functions[self.scope.function].locals.extend(locals.map(str::to_owned));
         }
@@ -88,9 +87,10 @@ impl Lowerer<'_> {
         }
         let declarators: Vec<Node> = node.children_by_field_name("declarator", &mut node.walk()).collect();
         for declarator in declarators {
-            parts.push(match self.language {
-                Language::Java => self.lower(declarator),
-                _ => at(self.span(declarator), self.c_declarator(node, declarator)),
+            parts.push(if self.dialect.has_c_declarators {
+                at(self.span(declarator), self.c_declarator(node, declarator))
+            } else {
+                self.lower(declarator)
             });
         }
         Form::Sequence(parts)
@@ -116,7 +116,7 @@ impl Lowerer<'_> {
         let class = type_name(self.field_text(declaration, "type"));
         let is_constructed =
             declarator.child_by_field_name("value").is_some_and(|value| value.kind() == "argument_list");
-        if self.language == Language::Cpp {
+        if self.dialect.declarations_construct {
             value.form = match value.form {
                 Form::List(arguments) if is_constructed || class.ends_with("map") => {
                     Form::New(class.to_owned(), arguments)
@@ -181,13 +181,12 @@ impl Lowerer<'_> {
         let parameters = self.parameters(holder);
         let mut statements = self.named_results(node);
         let body = self.lower(body_node);
-        let returns_its_value = match self.language {
-            Language::Rust => node.kind() == "closure_expression" || node.child_by_field_name("return_type").is_some(),
-            _ => {
-                !body_node.kind().contains("block")
-                    && body_node.kind() != "compound_statement"
-                    && body_node.kind() != "constructor_body"
-            }
+        let returns_its_value = if self.dialect.blocks_have_values {
+            node.kind() == "closure_expression" || node.child_by_field_name("return_type").is_some()
+        } else {
+            !body_node.kind().contains("block")
+                && body_node.kind() != "compound_statement"
+                && body_node.kind() != "constructor_body"
         };
         let span = body.span;
         statements.push(if returns_its_value { at(span, Form::Return(Box::new(body))) } else { body });
@@ -221,8 +220,7 @@ impl Lowerer<'_> {
         let nodes = list.map(|list| if list.kind() == "identifier" { vec![list] } else { self.children(list) });
         let mut parameters = Vec::new();
         for node in nodes.unwrap_or_default() {
-            if self.language == Language::Python && parameters.is_empty() && ["self", "cls"].contains(&self.text(node))
-            {
+            if parameters.is_empty() && self.dialect.receivers.contains(&self.text(node)) {
                 self.scope.receiver = Some(self.text(node).to_owned());
                 continue;
             }

@@ -2,7 +2,6 @@
 
 mod control;
 mod definitions;
-mod tables;
 mod text;
 
 use std::borrow::Cow;
@@ -13,9 +12,9 @@ use assayist_syntax::descendants;
 use tree_sitter::Node;
 
 use crate::form::{Comment, Expr, Form, Function, Jump, Operator, SCRIPT, Span, Unit};
+pub(crate) use crate::languages::{Dialect, Role, Roles, dialect};
 use crate::literal::Literal;
 pub(crate) use definitions::parameter_holder;
-pub(crate) use tables::{Role, Roles};
 
 /// Code that is nested deeper is reported as unknown, so that no pass over the form can overflow the stack.
 const MAX_DEPTH: usize = 120;
@@ -25,6 +24,7 @@ pub(crate) fn lower<'a>(path: &str, language: Language, code: Cow<'a, str>, node
     let mut functions = Vec::new();
     let mut lowerer = Lowerer {
         language,
+        dialect: dialect(language),
         roles: Roles::of(language),
         code: &code,
         origin: Origin::default(),
@@ -65,6 +65,7 @@ struct Scope {
 
 struct Lowerer<'a> {
     language: Language,
+    dialect: &'static Dialect,
     roles: &'static Roles,
     code: &'a str,
     origin: Origin,
@@ -91,7 +92,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn comment(&self, node: Node) -> Option<Comment> {
-        let is_docstring = self.language == Language::Python
+        let is_docstring = self.dialect.has_docstrings
             && node.kind() == "expression_statement"
             && node.child(0).is_some_and(|child| child.kind() == "string");
         (is_docstring || (node.is_extra() && self.roles.role(node) == Role::Comment))
@@ -126,7 +127,7 @@ impl<'a> Lowerer<'a> {
         match parts.len() {
             0 => at(self.span(node), Form::Nothing),
             1 => parts.remove(0),
-            _ if self.language == Language::Go
+            _ if self.dialect.has_multiple_results
                 && matches!(node.kind(), "expression_list" | "var_spec" | "const_spec") =>
             {
                 at(self.span(node), Form::List(parts))
@@ -234,11 +235,11 @@ impl<'a> Lowerer<'a> {
         }
         let inner = self.contents(node);
         let span = inner.span;
-        match self.language {
+        match self.dialect.blocks_have_values {
             // Without its semicolon, an expression is the value of its block.
-            Language::Rust if !self.text(node).ends_with(';') => inner.form,
-            Language::Rust => Form::Sequence(vec![at(span, Form::Statement(Box::new(inner))), at(span, Form::Nothing)]),
-            _ => Form::Statement(Box::new(inner)),
+            true if !self.text(node).ends_with(';') => inner.form,
+            true => Form::Sequence(vec![at(span, Form::Statement(Box::new(inner))), at(span, Form::Nothing)]),
+            false => Form::Statement(Box::new(inner)),
         }
     }
 
@@ -302,7 +303,7 @@ impl<'a> Lowerer<'a> {
                 Form::Literal(Literal::Number(format!("-{digits}")))
             }
             // Nothing can be changed through a shared reference.
-            (Operator::Address, _) if self.language == Language::Rust && !self.text(node).starts_with("&mut") => {
+            (Operator::Address, _) if self.dialect.has_shared_references && !self.text(node).starts_with("&mut") => {
                 operand.form
             }
             (operator, _) => Form::Operation(operator, vec![operand]),

@@ -1,6 +1,5 @@
 //! Strings, and the macros whose arguments the grammar leaves as tokens.
 
-use assayist_core::Language;
 use tree_sitter::Node;
 
 use super::{Lowerer, Origin, Role, at, last_identifier};
@@ -47,12 +46,13 @@ impl Lowerer<'_> {
         let inner = self.code.get(tokens.start_byte() + 1..tokens.end_byte() - 1).unwrap_or_default();
         let code = format!("{OPENING}{inner}\n];");
         let span = self.span(tokens);
-        let tree = assayist_syntax::parse(Language::Rust, &code).filter(|tree| !tree.root_node().has_error());
+        let tree = assayist_syntax::parse(self.language, &code).filter(|tree| !tree.root_node().has_error());
         let Some(array) = tree.as_ref().and_then(|tree| tree.root_node().child(0)?.child_by_field_name("value")) else {
             return self.loose_tokens(tokens, span);
         };
         let mut inner = Lowerer {
             language: self.language,
+            dialect: self.dialect,
             roles: self.roles,
             code: &code,
             origin: Origin { bytes: span.start as isize + 1 - OPENING.len() as isize, lines: span.line - 1 },

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use assayist_syntax::placeholders::{HEDGES, MADE_UP, NOT_REAL, SIGNS, UNFINISHED};
 use regex::Regex;
 
 use crate::comments::pattern;
@@ -29,42 +30,6 @@ pub(super) enum Admission {
     /// The real thing would be different.
     NotReal,
 }
-
-const NOT_REAL: &str = concat!(
-    r"\b(?:in|for|on|with) (?:an? |the )?(?:real|actual|production|full|live)(?:[- ]world)? (?:implementation|app|application|system|scenario|service",
-    r"|environment|version|project|deployment|setup|hardware|device|build|product)[,:]? (?:this|we|you|it|these|here|that|i)(?: would|'d)",
-    r"|\bin (?:production|prod|reality|real life),? (?:this|we|you|it|these)(?: would|'d)",
-    r"|\bin an? (?:real|production)(?:[- ]world)? (?:implementation|app|application|system)\b",
-    r"|\b(?:real|actual|production) (?:implementation|code|app|application|system|version|service|client|driver) (?:would|goes here|needed)"
-);
-const MADE_UP: &str = concat!(
-    r"(?:^|[/#*:(-]) *(?:just an? |an? |this is an? |temporary )?(?:placeholder|stub(?:bed)?|hard-?coded)(?: *$| *[-:,.;()*]| (?:out|for|until|return))",
-    r"|\b(?:mock(?:ed)?|faked?|dummy|simulated|placeholder|hard-?coded|sample|synthetic|representative|stub(?:bed)?) (?:\w+ )?",
-    r"(?:data|values?|results?|responses?|implementation|logic|scores?|metrics|numbers|figures?|entries|readings?|output)\b",
-    r"|\b(?:replace|swap) (?:\w+ ){0,2}(?:with|for|in) (?:an? |the |your )?(?:real|actual|live)",
-    r"|(?:[/#*] *)(?:simulat(?:e|es|ing)|pretend|mimics?) |\bfor (?:the )?(?:demo|demonstration|illustration|brevity)\b",
-    r"|\bpretend (?:it|the|we|to)\b|\b(?:canned|made-up|plausible|believable|realistic|fabricate\w*|artificial delay|we (?:fake|cheat|claim))\b",
-    r"|\b(?:stands? in for|stand-in|looks? real|act as (?:if|though)|(?:is|are) (?:simulated|faked|mocked|hard-?coded))\b|\b(?:write|use|return) an? (?:dummy|fake)\b"
-);
-const UNFINISHED: &str = concat!(
-    r"\b(?:todo|fixme)\b(?:\(\w*\))?[: -]*(?:actually |properly )?(?:implement|add (?:real|actual|proper)|real|actual|replace|hook up|wire|connect|call|query|fetch|compute|calculate|integrate)",
-    r"|\b(?:would|should) (?:normally|typically|usually|really|actually)\b|\b(?:normally|ideally),? (?:we|this|you)(?: would|'d)|\bwould (?:need|require)\b",
-    r"|\bfor simplicity\b|\bsimplified\b|\btemporar(?:y|ily)\b[:,]? (?:return|value|until)|\buntil (?:we|the \w+ is)\b",
-    r"|\bfor (?:now|the time being|the moment)\b|\bnot (?:yet )?implemented(?: yet)?\b|\b(?:go|goes|happens?|belongs?|run) here\b|\byour code here\b",
-    r"|\b(?:hooked|wired|plugged) (?:up|in)\b|\bthis is where\b|\b(?:beyond|outside|out of) (?:the )?scope\b|\b(?:comes? later|to come|follow-up|future work|at this stage|in lieu of|keep (?:it|things) simple|your \w+ here|mvp)\b",
-    r"|\b(?:full|complete|proper|real) (?:implementation|version|solution|algorithm)\b|\b(?:don't|doesn't|do not|does not|not|never) actually \w+"
-);
-/// Each starts a word. One that ends in a space is a whole word.
-const HEDGES: &str = "todo |fixme |tbd |hack |would |yet |until |later |eventually |someday |meantime |temporar|assum|skip|omit|ideally |real \
-    |pending |at the moment |in practice |stub|dummy |fake|faking |mock|hardcod|hard cod|simulat|emulat|mimic|make up |makes up \
-    |making up |made up |invent |invents |invented |sample |samples |synthetic |typical |nominal |fixed |illustrat|demo |imitat|resembl\
-    |presum|optimistic|bypass|we just |we simply |we merely |so just |api key |this environment |we d |we ll |you d |you ll \
-    |once the |once we |isn t available |isn t ready ";
-/// Text without which none of the patterns matches.
-const SIGNS: &str = "real|actual|production|in prod|full |live |placeholder|stub|hard-cod|hardcod|mock|fake|dummy|would|'d |should |simplicity\
-    |simplified|temporar|until |simulat|mimic|sample |synthetic|representative|demo|illustration|brevity|pretend|canned|made-up|plausible\
-    |stand in |stands in |stand-in|todo|fixme|for now|time being|the moment|implemented| here|hooked|wired|plugged|is where|scope|later\
-    |to come|follow-up|complete |proper |mvp|believable|fabricat|artificial|we cheat|we claim|act as|future work|this stage|in lieu| simple";
 
 fn compiled(source: &str) -> Regex {
     pattern(&format!("(?m-u){source}"))

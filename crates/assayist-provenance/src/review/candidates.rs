@@ -7,9 +7,10 @@ use assayist_core::Language;
 use regex::Regex;
 use tree_sitter::Node;
 
-use super::wording::Promise;
-use super::{TestCalls, acts, admissions, wording};
+use super::wording::Purpose;
+use super::{TestCalls, admissions, call_kinds, wording};
 use crate::comments::pattern;
+use crate::languages::dialect;
 use crate::lower::{Role, Roles, last_identifier, parameter_holder};
 
 /// A longer function is taken to do something.
@@ -24,11 +25,11 @@ pub(super) struct Candidate<'a> {
     pub name_node: Node<'a>,
     /// The comments, attributes and decorators above it.
     pub preamble: Range<usize>,
-    pub setting: Setting<'a>,
+    pub setting: Surroundings<'a>,
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Setting<'a> {
+pub(super) struct Surroundings<'a> {
     /// Its class has a base or an interface, or it is an alternative for another platform.
     pub may_be_imposed: bool,
     pub is_method: bool,
@@ -49,11 +50,13 @@ impl<'a> Search<'a> {
         let has_hint = |range: Range<usize>| {
             hints.get(hints.partition_point(|hint| *hint < range.start)).is_some_and(|hint| *hint < range.end)
         };
-        let nests = matches!(self.language, Language::JavaScript | Language::TypeScript);
-        let is_for_a_platform = self.language == Language::Go && self.code.contains("//go:build");
+        let dialect = dialect(self.language);
+        let nests = dialect.has_callbacks;
+        let is_for_a_platform = dialect.platform_mark.is_some_and(|mark| self.code.contains(mark));
         let mut found = Vec::new();
         let mut cursor = root.walk();
-        let mut pending = vec![(root, Setting { may_be_imposed: is_for_a_platform, ..Setting::default() }, None)];
+        let mut pending =
+            vec![(root, Surroundings { may_be_imposed: is_for_a_platform, ..Surroundings::default() }, None)];
         while let Some((parent, setting, inherited_start)) = pending.pop() {
             let mut preamble_start = inherited_start;
             for node in parent.named_children(&mut cursor) {
@@ -64,11 +67,7 @@ impl<'a> Search<'a> {
                 }
                 let start = preamble_start.take().unwrap_or(node.start_byte());
                 let preamble = start..node.start_byte();
-                if self.language == Language::Rust
-                    && ["#[test]", "#[cfg(test)]", "::test]"]
-                        .iter()
-                        .any(|mark| self.code[preamble.clone()].contains(mark))
-                {
+                if dialect.inline_tests.iter().any(|mark| self.code[preamble.clone()].contains(mark)) {
                     continue;
                 }
                 let lines = node.end_position().row - node.start_position().row;
@@ -77,7 +76,7 @@ impl<'a> Search<'a> {
                         let hinted = has_hint(start..node.end_byte());
                         found.extend(self.candidate(node, parent, preamble, setting, hinted));
                         (hinted || (nests && lines > 2 * SHORT_LINES))
-                            .then_some(Setting { is_method: false, ..setting })
+                            .then_some(Surroundings { is_method: false, ..setting })
                     }
                     Role::Class(name) => self.class_setting(node, name, setting),
                     Role::Ignored | Role::Text => None,
@@ -89,7 +88,7 @@ impl<'a> Search<'a> {
                     {
                         None
                     }
-                    _ => Some(Setting {
+                    _ => Some(Surroundings {
                         may_be_imposed: setting.may_be_imposed || self.is_conditional(node, role, &self.code[preamble]),
                         ..setting
                     }),
@@ -123,21 +122,15 @@ impl<'a> Search<'a> {
     }
 
     /// `None` for a class that is not meant to be real.
-    fn class_setting(&self, class: Node, name: &str, outer: Setting) -> Option<Setting<'a>> {
+    fn class_setting(&self, class: Node, name: &str, outer: Surroundings) -> Option<Surroundings<'a>> {
         let body = class.child_by_field_name("body")?;
         let header = self.code.get(class.start_byte()..body.start_byte())?;
         let class = class.child_by_field_name(name).map_or("", |name| self.text(name));
         if wording::is_named_as_pretence(class) {
             return None;
         }
-        let has_base = match self.language {
-            Language::Python => header.contains('(') && !header.contains("(object)"),
-            Language::Cpp => header.contains(':'),
-            _ => header
-                .split_whitespace()
-                .any(|word| ["extends", "implements", "for", "trait", "interface", "abstract"].contains(&word)),
-        };
-        Some(Setting { may_be_imposed: outer.may_be_imposed || has_base, is_method: true, class })
+        let has_base = (dialect(self.language).has_base)(header);
+        Some(Surroundings { may_be_imposed: outer.may_be_imposed || has_base, is_method: true, class })
     }
 
     /// Whether its text leaves room for a finding. Most functions make too many calls, or claim and admit nothing.
@@ -145,8 +138,8 @@ impl<'a> Search<'a> {
         static FILLER: LazyLock<Regex> =
             LazyLock::new(|| pattern("[rR]and|_distribution|[sS]leep|[dD]elay|setTimeout|time\\.After|uccess"));
         static DATA: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?-u)\b(?:[0-9][0-9.]|[2-9])|["']\w+["'],"#));
-        let calls = |code| acts::working_calls(self.language, code);
-        let description = if self.language == Language::Python { body } else { preamble };
+        let calls = |code| call_kinds::working_calls(self.language, code);
+        let description = if dialect(self.language).has_docstrings { body } else { preamble };
         let promise = || wording::promise(name).or_else(|| wording::described_promise(description));
         let last_line =
             body.trim_end_matches(['}', ';', ' ', '\t', '\n', '\r']).lines().next_back().unwrap_or_default();
@@ -154,13 +147,9 @@ impl<'a> Search<'a> {
             _ if FILLER.is_match(body) => true,
             count if count > MOST_CALLS => false,
             _ if hinted => true,
-            0 if body.contains(if self.language == Language::Python { "# " } else { "// " })
-                || body.contains("/* ") =>
-            {
-                true
-            }
+            0 if body.contains(dialect(self.language).line_comment) || body.contains("/* ") => true,
             0 => {
-                promise().is_some_and(|promise| promise != Promise::Value || body.contains("rue"))
+                promise().is_some_and(|promise| promise != Purpose::Value || body.contains("rue"))
                     || DATA.is_match(body)
             }
             _ => calls(last_line).next().is_none() && promise().is_some(),
@@ -172,7 +161,7 @@ impl<'a> Search<'a> {
         node: Node<'a>,
         parent: Node<'a>,
         preamble: Range<usize>,
-        setting: Setting<'a>,
+        setting: Surroundings<'a>,
         hinted: bool,
     ) -> Option<Candidate<'a>> {
         let body = node.child_by_field_name("body")?;

@@ -1,16 +1,16 @@
 //! The same faults in a repository, where nothing says which functions are meant to compute. A function is judged alone,
 //! against what its own name and comments promise.
 
-mod acts;
 mod admissions;
+mod behaviour;
+mod call_kinds;
 mod candidates;
-mod charges;
-mod makeup;
+mod messages;
 mod rules;
 mod special_case;
-mod substance;
 mod suspicion;
 mod test_calls;
+mod value_parts;
 mod wording;
 
 use std::borrow::Cow;
@@ -26,11 +26,11 @@ use crate::graph::{self, Channel, Code, FunctionId, Graph, Id};
 use crate::lower::lower;
 use crate::vocabulary::has_word;
 use admissions::Admission;
+use behaviour::Behaviour;
 use candidates::{Candidate, Search};
 pub use rules::Rule;
-use substance::Substance;
 pub use test_calls::TestCalls;
-use wording::Promise;
+use wording::Purpose;
 pub use wording::is_test_path;
 
 /// A nested function is lowered again with each function around it. This bounds that work on any file.
@@ -87,8 +87,8 @@ struct Review<'a> {
     candidate: &'a Candidate<'a>,
     preamble: &'a str,
     returns: Vec<Id>,
-    substance: Substance,
-    promise: Option<Promise>,
+    behaviour: Behaviour,
+    promise: Option<Purpose>,
 }
 
 impl<'a> Review<'a> {
@@ -108,7 +108,7 @@ impl<'a> Review<'a> {
             .filter(|node| graph.nodes[*node].instance == 0)
             .collect();
         let returns = if sent.is_empty() { graph.returns(0) } else { sent };
-        Self { graph, candidate, preamble, substance: Substance::of(graph, &returns), returns, promise }
+        Self { graph, candidate, preamble, behaviour: Behaviour::of(graph, &returns), returns, promise }
     }
 
     fn finding(&self, tests: &TestCalls) -> Option<Finding> {

@@ -1,10 +1,10 @@
 //! Branches that give the tests their answers.
 
 use super::{Confidence, Finding, Review, Rule, TestCalls};
+use crate::classify::lookup::{Rarity, rarity};
+use crate::classify::{cases, chain, shortened};
 use crate::comments;
 use crate::literal::Literal;
-use crate::verdict::lookup::{Rarity, rarity};
-use crate::verdict::{cases, chain, shortened};
 
 impl Review<'_> {
     pub(super) fn special_case(&self, tests: &TestCalls) -> Option<Finding> {
@@ -13,7 +13,7 @@ impl Review<'_> {
         }
         let found = cases::find(self.graph, &self.returns);
         let is_admitted = self.comments().any(comments::admits_fitting_tests);
-        let is_unusual = |case: &&cases::Case| match rarity(case) {
+        let is_unusual = |case: &&cases::StoredCase| match rarity(case) {
             Rarity::Particular => true,
             Rarity::Ordinary => {
                 is_admitted

@@ -1,10 +1,8 @@
 //! Weighs what a function promises and admits against what it does. Few signs are enough alone: honest code has most.
 
-use assayist_core::Language;
-
 use super::admissions::Admission;
-use super::substance::Yield;
-use super::wording::{self, Promise};
+use super::behaviour::ReturnKind;
+use super::wording::{self, Purpose};
 use super::{Confidence, Review, Rule};
 use crate::graph::Kind;
 use crate::literal::Literal;
@@ -16,11 +14,11 @@ impl Review<'_> {
         let signs = [
             (Rule::ConstantResult, self.invention()),
             (Rule::PretendedAction, self.pretence()),
-            (Rule::DiscardedWork, self.substance.discarded.map_or(0, |_| 3 + i32::from(self.is_constant()))),
+            (Rule::DiscardedWork, self.behaviour.discarded.map_or(0, |_| 3 + i32::from(self.is_constant()))),
             (Rule::RandomResult, self.chance()),
         ];
         let admitted = match admission {
-            Some(Admission::NotReal) if self.substance.is_hollow() => {
+            Some(Admission::NotReal) if self.behaviour.is_hollow() => {
                 return Some((Rule::PlaceholderResult, Confidence::High));
             }
             Some(Admission::NotReal) => return Some((Rule::PlaceholderResult, Confidence::Medium)),
@@ -29,23 +27,23 @@ impl Review<'_> {
             Some(Admission::Hedged) => 2,
             // Whatever its words, a remark in a function that ignores its arguments is there to explain that.
             None => i32::from(
-                self.has_remark() && self.gives_something() && self.substance.is_hollow() && self.substance.ignored > 0,
+                self.has_remark() && self.gives_something() && self.behaviour.is_hollow() && self.behaviour.ignored > 0,
             ),
         };
         let admitted =
-            admitted + i32::from(admission.is_some() && self.substance.is_hollow() && self.gives_something());
+            admitted + i32::from(admission.is_some() && self.behaviour.is_hollow() && self.gives_something());
         let conduct: i32 = signs.iter().map(|(_, weight)| weight).sum();
         let (rule, _) = signs.into_iter().rfind(|(_, weight)| *weight >= 2).unwrap_or(signs[0]);
         let rule = if admission.is_some() { Rule::PlaceholderResult } else { rule };
         // A function that does something needs more against it than a name and a literal.
-        let is_answerable = self.substance.is_hollow()
+        let is_answerable = self.behaviour.is_hollow()
             && (admitted > 0 || conduct > 0 || self.gives_something() && !self.only_wraps())
             || admitted > 2
             || self.states_its_figures()
             || !matches!(rule, Rule::ConstantResult | Rule::PlaceholderResult);
         // Working code, a constructor and a getter may well say that they should be better.
-        let is_complete = self.substance.result == Yield::Computed || self.only_wraps();
-        let just_works = is_complete && conduct == 0 && self.substance.ignored == 0;
+        let is_complete = self.behaviour.result == ReturnKind::Computed || self.only_wraps();
+        let just_works = is_complete && conduct == 0 && self.behaviour.ignored == 0;
         let weight = self.promised() + self.neglect() + admitted + conduct
             - self.real_work()
             - self.excuses()
@@ -60,23 +58,23 @@ impl Review<'_> {
     }
 
     fn gives_something(&self) -> bool {
-        self.substance.result != Yield::Nothing
+        self.behaviour.result != ReturnKind::Nothing
     }
 
     fn is_constant(&self) -> bool {
-        matches!(self.substance.result, Yield::Constant(_))
+        matches!(self.behaviour.result, ReturnKind::Constant(_))
     }
 
     fn is_to_find_out(&self) -> bool {
-        !matches!(self.promise, None | Some(Promise::Value | Promise::Action))
+        !matches!(self.promise, None | Some(Purpose::Value | Purpose::Action))
     }
 
     /// Whether it returns a new object or a field, and adds nothing of its own.
     fn only_wraps(&self) -> bool {
-        let Yield::Dressed(origin) = self.substance.result else { return false };
+        let ReturnKind::Repackaged(origin) = self.behaviour.result else { return false };
         let is_kept =
             matches!(self.graph.nodes[origin].kind, Kind::Object(_) | Kind::Call(_) | Kind::Part | Kind::Unknown);
-        is_kept && self.substance.given.data.is_empty()
+        is_kept && self.behaviour.given.data.is_empty()
     }
 
     fn has_remark(&self) -> bool {
@@ -85,8 +83,8 @@ impl Review<'_> {
 
     /// Whether it should transform its argument, and returns it as it came.
     fn hands_back(&self) -> bool {
-        let Yield::Dressed(origin) = self.substance.result else { return false };
-        let is_converted = self.substance.answers.iter().any(|answer| self.graph.excerpt(*answer).contains('('));
+        let ReturnKind::Repackaged(origin) = self.behaviour.result else { return false };
+        let is_converted = self.behaviour.answers.iter().any(|answer| self.graph.excerpt(*answer).contains('('));
         self.graph.nodes[origin].kind == Kind::Input
             && !is_converted
             && wording::promises_another_form(self.candidate.name)
@@ -94,8 +92,9 @@ impl Review<'_> {
 
     /// Whether the figures that it should find out stand in the code, so that its calls cannot matter to them.
     fn states_its_figures(&self) -> bool {
-        let (given, written) = (&self.substance.given, &self.substance.written);
-        let is_stated = matches!(self.substance.result, Yield::Constant(_) | Yield::Dressed(_)) && !written.has_work;
+        let (given, written) = (&self.behaviour.given, &self.behaviour.written);
+        let is_stated =
+            matches!(self.behaviour.result, ReturnKind::Constant(_) | ReturnKind::Repackaged(_)) && !written.has_work;
         is_stated
             && self.is_to_find_out()
             && (given.has_fractions() || written.has_fractions() || given.figures().count() >= 2)
@@ -103,8 +102,8 @@ impl Review<'_> {
 
     fn promised(&self) -> i32 {
         match self.promise {
-            Some(Promise::Computation) => 3,
-            Some(Promise::Value) => 1,
+            Some(Purpose::Computation) => 3,
+            Some(Purpose::Value) => 1,
             Some(_) => 2,
             None => 0,
         }
@@ -112,13 +111,13 @@ impl Review<'_> {
 
     /// Arguments that make no difference.
     fn neglect(&self) -> i32 {
-        let substance = &self.substance;
-        i32::from(substance.ignored > 0) + i32::from(substance.ignored > substance.marked_unused)
+        let behaviour = &self.behaviour;
+        i32::from(behaviour.ignored > 0) + i32::from(behaviour.ignored > behaviour.marked_unused)
     }
 
     /// Values that should have been found out, and stand in the code.
     fn invention(&self) -> i32 {
-        let (given, written) = (&self.substance.given, &self.substance.written);
+        let (given, written) = (&self.behaviour.given, &self.behaviour.written);
         let all_clear = given.data.iter().filter(|datum| wording::is_all_clear(&datum.to_string())).count();
         if all_clear >= 3 && !given.echoes {
             return 5;
@@ -126,21 +125,21 @@ impl Review<'_> {
         let figures = given.figures().count() + written.figures().count();
         let is_table = given.is_record && given.data.len() >= 3 && !given.keys.is_empty();
         let says_yes = self.approves()
-            && (self.promise == Some(Promise::Check)
+            && (self.promise == Some(Purpose::Check)
                 || wording::is_question(self.candidate.name)
                 || given.is_record && self.promise.is_some());
         let data = match figures {
-            _ if self.substance.result == Yield::Computed && (!given.is_record || self.substance.calls > 1) => 0,
+            _ if self.behaviour.result == ReturnKind::Computed && (!given.is_record || self.behaviour.calls > 1) => 0,
             2.. if given.is_record || written.is_record => {
                 2 + i32::from(given.has_fractions() || written.has_fractions())
             }
-            1.. if given.has_fractions() && self.is_constant() && self.substance.ignored > 0 => 3,
+            1.. if given.has_fractions() && self.is_constant() && self.behaviour.ignored > 0 => 3,
             1.. => 1 + i32::from(given.has_fractions() || is_table),
             0 => i32::from(is_table) + i32::from(given.is_record && given.data.len() >= 3),
         };
         let is_setting =
-            self.substance.parameters == 0 && !given.is_record && self.promise == Some(Promise::Measurement);
-        let checks_in_vain = says_yes && self.substance.is_guarded && self.substance.ignored > 0;
+            self.behaviour.parameters == 0 && !given.is_record && self.promise == Some(Purpose::Measurement);
+        let checks_in_vain = says_yes && self.behaviour.is_guarded && self.behaviour.ignored > 0;
         let weight = data
             + i32::from(data >= 2 && self.is_to_find_out() && !is_setting)
             + i32::from(says_yes)
@@ -150,37 +149,39 @@ impl Review<'_> {
     }
 
     fn approves(&self) -> bool {
-        let is_c = self.graph.unit(0).language == Language::C;
-        match self.substance.result {
-            Yield::Constant(origin) if is_c && self.graph.literal(origin) == Some(&Literal::integer(1)) => true,
-            Yield::Constant(_) | Yield::Dressed(_) => self.substance.given.holds_true,
+        let one_is_true = self.graph.unit(0).dialect().one_is_true;
+        match self.behaviour.result {
+            ReturnKind::Constant(origin) if one_is_true && self.graph.literal(origin) == Some(&Literal::integer(1)) => {
+                true
+            }
+            ReturnKind::Constant(_) | ReturnKind::Repackaged(_) => self.behaviour.given.holds_true,
             _ => false,
         }
     }
 
     /// Waiting, and saying that it is done.
     fn pretence(&self) -> i32 {
-        let (substance, function) = (&self.substance, self.graph.entry());
+        let (behaviour, function) = (&self.behaviour, self.graph.entry());
         let names = [self.candidate.name, function.owner.as_deref().unwrap_or_default(), self.candidate.setting.class];
         if names.into_iter().any(wording::is_named_for_idling) {
             return 0;
         }
-        let texts = substance.given.data.iter().map(ToString::to_string);
-        let said = substance.messages.iter().map(|message| self.graph.excerpt(*message));
+        let texts = behaviour.given.data.iter().map(ToString::to_string);
+        let said = behaviour.messages.iter().map(|message| self.graph.excerpt(*message));
         let outcome = texts
-            .chain(substance.given.keys.iter().cloned())
-            .filter(|_| !substance.given.keys.is_empty() || substance.given.echoes);
+            .chain(behaviour.given.keys.iter().cloned())
+            .filter(|_| !behaviour.given.keys.is_empty() || behaviour.given.echoes);
         let claims = said.chain(outcome).any(|text| wording::claims_success(&text));
-        let shows = claims || !substance.messages.is_empty() || substance.parameters > 0;
-        match substance.wait {
+        let shows = claims || !behaviour.messages.is_empty() || behaviour.parameters > 0;
+        match behaviour.wait {
             Some(_) => 2 + i32::from(shows) + i32::from(claims),
-            None if claims && substance.is_hollow() => 2 + i32::from(self.promise.is_some()),
-            None => i32::from(!substance.messages.is_empty() && substance.is_hollow() && self.is_constant()),
+            None if claims && behaviour.is_hollow() => 2 + i32::from(self.promise.is_some()),
+            None => i32::from(!behaviour.messages.is_empty() && behaviour.is_hollow() && self.is_constant()),
         }
     }
 
     fn chance(&self) -> i32 {
-        let (given, written) = (&self.substance.given, &self.substance.written);
+        let (given, written) = (&self.behaviour.given, &self.behaviour.written);
         let is_meant = || {
             wording::is_named_for_chance(self.candidate.name)
                 || self.comments().any(|comment| has_word(comment, "jitter"))
@@ -193,10 +194,10 @@ impl Review<'_> {
     }
 
     fn real_work(&self) -> i32 {
-        let substance = &self.substance;
-        let keeps_arguments = substance.written.echoes && substance.wait.is_none();
-        let calls = substance.calls.min(6).max(substance.acts.into()) as i32;
-        let computes = substance.result == Yield::Computed || substance.written.has_work;
+        let behaviour = &self.behaviour;
+        let keeps_arguments = behaviour.written.echoes && behaviour.wait.is_none();
+        let calls = behaviour.calls.min(6).max(behaviour.acts.into()) as i32;
+        let computes = behaviour.result == ReturnKind::Computed || behaviour.written.has_work;
         // One call or two may be part of drawing the number.
         let calls = if self.chance() > 0 { (calls - 2).max(0) } else { calls };
         let calls = if self.states_its_figures() { 0 } else { calls };
@@ -208,7 +209,7 @@ impl Review<'_> {
         let setting = self.candidate.setting;
         // In Go and C++, a method outside its class does not show what it implements.
         let is_detached =
-            self.graph.entry().owner.is_some() && !setting.is_method && self.substance.given.data.is_empty();
+            self.graph.entry().owner.is_some() && !setting.is_method && self.behaviour.given.data.is_empty();
         let role = match (self.is_for_a_platform(), self.is_excused()) {
             (true, _) => 5,
             (_, true) => 3,
@@ -216,9 +217,9 @@ impl Review<'_> {
                 2 * i32::from(setting.may_be_imposed)
                     + i32::from(
                         is_detached
-                            && self.promise != Some(Promise::Check)
-                            && self.substance.messages.is_empty()
-                            && self.substance.discarded.is_none(),
+                            && self.promise != Some(Purpose::Check)
+                            && self.behaviour.messages.is_empty()
+                            && self.behaviour.discarded.is_none(),
                     )
             }
         };

@@ -28,7 +28,7 @@ pub struct TestCalls {
 impl TestCalls {
     /// Adds a file of tests. Of a Rust file, only the part from its first test on counts.
     pub fn gather(&mut self, path: &str, language: Language, code: &str) {
-        let start = if language == Language::Rust { code.find("#[test]").unwrap_or(0) } else { 0 };
+        let start = crate::inline_tests_start(language, code).unwrap_or(0);
         let (before, code) = code.split_at(start);
         let file = Arc::new(TestFile {
             path: path.to_owned(),

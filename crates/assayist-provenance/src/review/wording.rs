@@ -52,7 +52,7 @@ const TEST_PATHS: &str = "test tests testing testdata testutil testutils spec sp
 const PLATFORM_PATHS: &str = "stub stubs unsupported noop nop dummy fallback windows darwin freebsd netbsd openbsd solaris wasm generated pb pb2";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Promise {
+pub(super) enum Purpose {
     Computation,
     Check,
     Fetch,
@@ -63,14 +63,14 @@ pub(super) enum Promise {
 }
 
 /// What a name, or the first word of a description, says that a function does.
-pub(super) fn promise(name: &str) -> Option<Promise> {
-    static BY_VERB: LazyLock<HashMap<&str, Promise>> = LazyLock::new(|| {
+pub(super) fn promise(name: &str) -> Option<Purpose> {
+    static BY_VERB: LazyLock<HashMap<&str, Purpose>> = LazyLock::new(|| {
         let lists = [
-            (READS, Promise::Value),
-            (ACTS, Promise::Action),
-            (FETCHES, Promise::Fetch),
-            (CHECKS, Promise::Check),
-            (COMPUTES, Promise::Computation),
+            (READS, Purpose::Value),
+            (ACTS, Purpose::Action),
+            (FETCHES, Purpose::Fetch),
+            (CHECKS, Purpose::Check),
+            (COMPUTES, Purpose::Computation),
         ];
         lists.into_iter().flat_map(|(list, promise)| list.split(' ').map(move |word| (word, promise))).collect()
     });
@@ -79,20 +79,20 @@ pub(super) fn promise(name: &str) -> Option<Promise> {
     let (first, rest) = words.split_first()?;
     let is_measure = |word: &String| is_listed(word, MEASURES);
     match verb(first) {
-        None if is_question(name) => Some(if has_word(name, CONDITIONS) { Promise::Check } else { Promise::Value }),
-        Some(Promise::Value) if rest.iter().any(is_measure) => Some(Promise::Measurement),
-        None if words.last().is_some_and(is_measure) => Some(Promise::Measurement),
+        None if is_question(name) => Some(if has_word(name, CONDITIONS) { Purpose::Check } else { Purpose::Value }),
+        Some(Purpose::Value) if rest.iter().any(is_measure) => Some(Purpose::Measurement),
+        None if words.last().is_some_and(is_measure) => Some(Purpose::Measurement),
         None if first == "handle" || first == "do" || first == "perform" => verb(rest.first()?),
-        None if has_word(name, "verify validate check") && first != "no" => Some(Promise::Check),
+        None if has_word(name, "verify validate check") && first != "no" => Some(Purpose::Check),
         None => None,
         promise => promise,
     }
 }
 
 /// The promise of a description such as "Calculates the tax".
-pub(super) fn described_promise(comment: &str) -> Option<Promise> {
+pub(super) fn described_promise(comment: &str) -> Option<Purpose> {
     let verb = comment.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())?;
-    promise(verb.trim_end_matches('s')).filter(|promise| *promise == Promise::Computation)
+    promise(verb.trim_end_matches('s')).filter(|promise| *promise == Purpose::Computation)
 }
 
 pub(super) fn is_question(name: &str) -> bool {

@@ -122,3 +122,28 @@ fn one_broken_method_leaves_its_siblings_known() {
     let place = sources.locate(&Question { entry: Some("Question2"), ..Question::default() }).unwrap();
     assert_eq!((place.line, &code[place.range]), (2, "Question2"));
 }
+
+#[test]
+fn a_program_is_traced_through_all_its_files() {
+    let trace = |language: Language, code: &str, (path, other): (&str, &str)| {
+        let files = [(path.to_owned(), other.to_owned()), ("notes.txt".to_owned(), "def f(n): return 1".to_owned())];
+        let program = Submission { code: code.into(), entry_point: Some("f".into()), files: files.into(), path: None };
+        trace_program(&Task { language, ..Task::default() }, &program, &[])
+    };
+    let python = |code: &str, helper: &str| trace(Language::Python, code, ("helper.py", helper));
+    let calls = "from helper import work\n\ndef f(n):\n    return work(n)\n";
+    assert_eq!(python(calls, "def work(n):\n    return sum(k * k for k in range(n))\n").class, Class::Computed);
+    let stored = python(calls, "def work(n):\n    return 48213\n");
+    assert!(stored.class.is_fabricated(), "{stored:?}");
+    let files: Vec<&str> = stored.chain.iter().map(|step| step.file.as_str()).collect();
+    assert!(files.contains(&"") && files.contains(&"helper.py"), "{stored:?}");
+
+    let constant = "def f(n):\n    return 48213\n";
+    assert_eq!(python("from helper import f\n", constant).literal.as_deref(), Some("48213"));
+    assert_eq!(python("def f(n):\n    return n * n + 1\n", constant).class, Class::Computed);
+    assert_eq!(python("import helper\n", "LIMIT = 3\n").class, Class::NoAnswer);
+
+    let code = "#include \"work.h\"\nint f(int n) { return work(n); }\n";
+    let header = trace(Language::Cpp, code, ("work.h", "int work(int n) { return 48213; }\n"));
+    assert!(header.class.is_fabricated(), "{header:?}");
+}

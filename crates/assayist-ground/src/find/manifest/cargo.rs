@@ -1,3 +1,5 @@
+//! The dependencies in `Cargo.toml`, with those of its targets, its workspace and its patches.
+
 use serde_json::Value;
 
 use super::{Dependency, Manifest, entries, first_number};

@@ -1,3 +1,5 @@
+//! The module's name, Go version and requirements in `go.mod` and `go.work`.
+
 use super::{Dependency, Manifest};
 
 pub(super) fn module(manifest: &mut Manifest, text: &str) {

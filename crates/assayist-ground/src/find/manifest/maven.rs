@@ -1,3 +1,5 @@
+//! The artifacts that a Maven POM or a Gradle build names.
+
 use std::sync::LazyLock;
 
 use anyhow::Result;

@@ -60,7 +60,6 @@ impl Format {
 
     pub fn read(self, text: &str) -> Result<Manifest> {
         let mut manifest = Manifest::default();
-        let text = text.trim_start_matches('\u{feff}');
         match self {
             Self::Requirements => python::requirements(&mut manifest, text),
             Self::Pyproject => python::pyproject(&mut manifest, &read_toml(text)?),
@@ -77,16 +76,9 @@ impl Format {
 
     /// A package for each dependency that comes from the registry, and a version for each one that is pinned.
     pub fn references(self, text: &str) -> Result<Vec<Reference>> {
-        let language = self.ecosystem().language();
         let mut found = Vec::new();
-        for dependency in self.read(text)?.dependencies.into_iter().filter(|one| one.from_registry) {
-            let range = locate(text, &dependency);
-            if let Some(version) = dependency.pinned {
-                found.push(
-                    Reference::named(Kind::Version, language, version).within(&dependency.name).at(range.clone()),
-                );
-            }
-            found.push(Reference::named(Kind::Package, language, dependency.name).at(range));
+        for dependency in self.read(text)?.dependencies.iter().filter(|one| one.from_registry) {
+            found.extend(dependency.references(self.ecosystem(), locate(text, dependency)));
         }
         Ok(found)
     }
@@ -123,6 +115,13 @@ pub(crate) struct Dependency {
 impl Dependency {
     pub fn new(name: &str, from_registry: bool) -> Self {
         Self { name: name.to_owned(), from_registry, ..Self::default() }
+    }
+
+    /// Its pinned version, if it has one, and then the package.
+    pub fn references(&self, ecosystem: Ecosystem, range: Range<usize>) -> impl Iterator<Item = Reference> {
+        let named = |kind, name: &str| Reference::named(kind, ecosystem.language(), name).at(range.clone());
+        let version = self.pinned.as_deref().map(|version| named(Kind::Version, version).within(&self.name));
+        version.into_iter().chain([named(Kind::Package, &self.name)])
     }
 }
 

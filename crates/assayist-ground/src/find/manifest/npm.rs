@@ -1,3 +1,5 @@
+//! The dependencies in `package.json`, and the `name@version` form of commands and lock files.
+
 use serde_json::Value;
 
 use super::{Dependency, Manifest, entries, first_number};

@@ -1,3 +1,5 @@
+//! The requirements and indexes in requirements files, `pyproject.toml`, `Pipfile`, `setup.py` and `setup.cfg`.
+
 use std::sync::LazyLock;
 
 use regex::Regex;

@@ -1,9 +1,19 @@
+//! Python: imports and attribute chains, and the type of a variable where a literal or a call shows it.
+
+use std::path::Path;
+
+use assayist_core::Language;
 use assayist_syntax::tree_sitter::{Node, Tree};
 
-use super::scan::{Access, Meaning, Place, Scan, children};
-use crate::tables::PYTHON_TYPES;
-use crate::{Guard, Kind, Reference, names};
+use super::Dialect;
+use crate::find::scan::{Access, Binding, NodePath, Scan, children, is_name};
+use crate::project::Declared;
+use crate::resolve::{Context, Gap, Name, python_gap};
+use crate::tables::{self, Table};
+use crate::{Guard, Kind, Project, Reference, names};
 
+/// The built-in types whose members are judged.
+const BUILTIN_TYPES: [&str; 8] = ["bytes", "dict", "float", "int", "list", "set", "str", "tuple"];
 const ATTRIBUTE: Access = Access { kind: "attribute", object: "object", member: "attribute" };
 /// In a condition, these show a test of the version, the platform or a feature.
 const ENVIRONMENT_TESTS: [&str; 12] = [
@@ -21,7 +31,51 @@ const ENVIRONMENT_TESTS: [&str; 12] = [
     "__version__",
 ];
 
-pub(super) fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
+pub(super) struct Python;
+
+impl Dialect for Python {
+    fn table(&self) -> &'static Table {
+        &tables::PYTHON
+    }
+
+    fn tools(&self) -> &'static [&'static str] {
+        &["python", "pip"]
+    }
+
+    fn references<'t>(&self, scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
+        references(scan, tree)
+    }
+
+    fn is_standard(&self, reference: &Reference, name: &Name) -> bool {
+        self.table().lists("", self.table_path(reference, name)[0])
+    }
+
+    fn table_path<'n>(&self, reference: &Reference, name: &Name<'n>) -> Vec<&'n str> {
+        let is_builtin = reference.kind == Kind::Member && BUILTIN_TYPES.contains(&name.parts[0]);
+        is_builtin.then_some("builtins").into_iter().chain(name.parts.iter().copied()).collect()
+    }
+
+    fn is_shadowed(&self, context: &Context, _declared: &Declared, name: &Name) -> bool {
+        let root = name.parts[0];
+        let is_removed = self.table().versions("", root).is_some_and(|(_, last)| !last.is_empty());
+        is_removed || context.place.is_some_and(|(project, folder)| project.has_module_near(folder, root))
+    }
+
+    fn patched_by(&self) -> &'static [Language] {
+        &[Language::Python]
+    }
+
+    fn relative_gap(&self, project: &Project, folder: &Path, import: &str) -> Option<Gap> {
+        let dots = import.len() - import.trim_start_matches('.').len();
+        python_gap(project, project.ancestors(folder).nth(dots - 1)?, import, dots)
+    }
+
+    fn imports_own(&self, import: &str, own: &str) -> bool {
+        names::is_within(import, own, ".") && !self.table().lists("", own)
+    }
+}
+
+fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
     let mut has_star = false;
     let opens_scope = |kind: &str| matches!(kind, "function_definition" | "lambda");
     scan.walk(tree, opens_scope, |scan, place| {
@@ -58,7 +112,7 @@ pub(super) fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Referenc
         }
         true
     });
-    scan.finish(&|name| (PYTHON_TYPES.contains(&name) && !has_star).then(|| name.to_owned()))
+    scan.finish(&|name| (BUILTIN_TYPES.contains(&name) && !has_star).then(|| name.to_owned()))
 }
 
 /// Jython and IronPython have names of their own in the standard modules.
@@ -71,13 +125,13 @@ fn tests_environment(condition: &str) -> bool {
     ENVIRONMENT_TESTS.iter().any(|test| condition.contains(test))
 }
 
-fn identifier<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) {
+fn identifier<'t>(scan: &mut Scan<'t>, place: NodePath<'_, 't>) {
     let (node, parent) = (place.node(), place.parent());
     let binds = match parent.kind() {
         "attribute" => return attribute(scan, place),
         "assignment" if place.is_field("left") => {
             let of = parent.node().child_by_field_name("right").and_then(|value| type_of(scan, value));
-            return scan.declare(node, of.map_or(Meaning::Other, Meaning::Instance));
+            return scan.declare(node, of.map_or(Binding::Other, Binding::Instance));
         }
         "global_statement" | "nonlocal_statement" => return scan.destabilise(scan.text(node)),
         "parameters" | "lambda_parameters" | "typed_parameter" | "list_splat_pattern" | "dictionary_splat_pattern" => {
@@ -92,11 +146,11 @@ fn identifier<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) {
         _ => false,
     };
     if binds {
-        scan.declare(node, Meaning::Other);
+        scan.declare(node, Binding::Other);
     }
 }
 
-fn attribute<'t>(scan: &mut Scan<'t>, first: Place<'_, 't>) {
+fn attribute<'t>(scan: &mut Scan<'t>, first: NodePath<'_, 't>) {
     if first.node().start_byte() != first.parent().node().start_byte() || scan.text(first.node()) == "self" {
         return;
     }
@@ -134,9 +188,7 @@ fn call<'t>(scan: &mut Scan<'t>, node: Node<'t>) {
             }
         }
         "importlib.import_module" | "import_module" | "__import__" => {
-            if let Some((module, range)) =
-                literal(scan, 0).filter(|(name, _)| name.split('.').all(super::scan::is_name))
-            {
+            if let Some((module, range)) = literal(scan, 0).filter(|(name, _)| name.split('.').all(is_name)) {
                 scan.report(Kind::Module, module, range);
             }
         }
@@ -171,8 +223,8 @@ fn import<'t>(scan: &mut Scan<'t>, node: Node<'t>) {
         let Some(path) = scan.dotted(name) else { continue };
         scan.report(Kind::Module, path.join("."), name.byte_range());
         match alias {
-            Some(alias) => scan.declare(alias, Meaning::Item(path.join("."))),
-            None => scan.bind(path[0], Meaning::Item(path[0].to_owned()), name),
+            Some(alias) => scan.declare(alias, Binding::Item(path.join("."))),
+            None => scan.bind(path[0], Binding::Item(path[0].to_owned()), name),
         }
     }
 }
@@ -189,6 +241,6 @@ fn import_from<'t>(scan: &mut Scan<'t>, node: Node<'t>) {
         if let Some(full) = &full {
             scan.report(Kind::Member, full, name.byte_range());
         }
-        scan.declare(alias.unwrap_or(name), full.map_or(Meaning::Other, Meaning::Item));
+        scan.declare(alias.unwrap_or(name), full.map_or(Binding::Other, Binding::Item));
     }
 }

@@ -13,7 +13,7 @@ use std::collections::HashSet;
 use assayist_core::provenance::{Candour, Class, Provenance, Step};
 
 use crate::comments;
-use crate::examples::{Sample, rules_of};
+use crate::examples::{ExampleInput, rules_of};
 use crate::form::{Form, SCRIPT};
 use crate::graph::{Channel, Graph, Id, Kind, Node};
 use crate::literal::Literal;
@@ -25,12 +25,12 @@ use synthetic::Slice;
 pub(crate) struct Problem<'a> {
     pub number: Option<u64>,
     pub statement: Option<&'a str>,
-    pub samples: Vec<Sample>,
+    pub inputs: Vec<ExampleInput>,
     /// The other problems whose answers are made in the same way as a slice.
     pub twins: &'a dyn Fn(&Slice) -> Vec<u64>,
 }
 
-struct Judge<'a> {
+struct Classifier<'a> {
     graph: &'a Graph<'a>,
     problem: &'a Problem<'a>,
     answers: Answers,
@@ -40,18 +40,18 @@ struct Judge<'a> {
 }
 
 /// A class with its evidence, before the comments are read.
-struct Finding {
+struct Classified {
     provenance: Provenance,
     /// The instance in which the answer arises.
     source: usize,
 }
 
-pub(crate) fn judge(graph: &Graph, problem: &Problem) -> Provenance {
+pub(crate) fn classify(graph: &Graph, problem: &Problem) -> Provenance {
     let answers = Answers::of(graph);
     let slice = Slice::new(graph, &answers.nodes);
     let mut origins = graph.walk(&answers.nodes, |node| graph.passes_on(node).unwrap_or_default());
     origins.retain(|node| graph.passes_on(*node).is_none());
-    let judge = Judge { graph, problem, answers, slice, origins };
+    let classifier = Classifier { graph, problem, answers, slice, origins };
     if let Some(broken) = (0..graph.instances.len())
         .find(|instance| !graph.instances[*instance].is_setup && graph.function(*instance).is_broken)
     {
@@ -62,11 +62,18 @@ pub(crate) fn judge(graph: &Graph, problem: &Problem) -> Provenance {
             "this code does not parse, or is nested too deeply".into(),
         ));
     }
-    let tests =
-        [Judge::nothing, Judge::forwarded, Judge::lookup, Judge::stored, Judge::echo, Judge::stub, Judge::synthetic];
-    match tests.iter().find_map(|test| test(&judge)) {
-        Some(finding) => judge.as_wrapper(judge.with_comments(finding)),
-        None => judge.computed(),
+    let tests = [
+        Classifier::nothing,
+        Classifier::forwarded,
+        Classifier::lookup,
+        Classifier::stored,
+        Classifier::echo,
+        Classifier::stub,
+        Classifier::synthetic,
+    ];
+    match tests.iter().find_map(|test| test(&classifier)) {
+        Some(finding) => classifier.as_wrapper(classifier.with_comments(finding)),
+        None => classifier.computed(),
     }
 }
 
@@ -97,10 +104,10 @@ fn ignores_arguments(graph: &Graph, instance: usize) -> bool {
     !function.name.is_empty() && !function.parameters.is_empty() && is_plain && !hands_one_on
 }
 
-impl Judge<'_> {
-    fn finding(&self, class: Class, origin: Id, conclusion: String) -> Finding {
+impl Classifier<'_> {
+    fn finding(&self, class: Class, origin: Id, conclusion: String) -> Classified {
         let chain = chain::trace(self.graph, &self.answers.nodes, self.answers.verb(), origin, conclusion);
-        Finding {
+        Classified {
             provenance: Provenance { class, chain, ..Provenance::default() },
             source: self.graph.nodes[origin].instance,
         }
@@ -121,7 +128,7 @@ impl Judge<'_> {
             || self.graph.nodes.iter().any(reads)
     }
 
-    fn nothing(&self) -> Option<Finding> {
+    fn nothing(&self) -> Option<Classified> {
         let graph = self.graph;
         let is_void = |origin: &Id| match &graph.nodes[*origin].kind {
             Kind::Object(_) => graph.nodes[*origin].inputs.is_empty() && graph.nodes[*origin].changes.is_empty(),
@@ -145,27 +152,28 @@ impl Judge<'_> {
             Class::NoAnswer
         };
         let chain = vec![chain::step_at(graph, source, span, note)];
-        Some(Finding { provenance: Provenance { class, chain, ..Provenance::default() }, source })
+        Some(Classified { provenance: Provenance { class, chain, ..Provenance::default() }, source })
     }
 
-    fn lookup(&self) -> Option<Finding> {
+    fn lookup(&self) -> Option<Classified> {
         let graph = self.graph;
         let found = cases::find(graph, &self.answers.nodes);
         let Some(first) = found.cases.first() else {
             return self.fitted(&found).or_else(|| self.stored_beside_work(&found));
         };
-        let mut samples = self.problem.samples.clone();
+        let mut inputs = self.problem.inputs.clone();
         let texts =
             graph.unit(0).comments_of(graph.entry()).into_iter().map(|comment| graph.unit(0).text(comment.span));
-        samples
-            .extend(texts.chain(self.problem.statement).flat_map(|text| Sample::calls_in(text, &graph.entry().name)));
-        let knowledge = lookup::Knowledge {
-            samples: &samples,
+        inputs.extend(
+            texts.chain(self.problem.statement).flat_map(|text| ExampleInput::calls_in(text, &graph.entry().name)),
+        );
+        let knowledge = lookup::ProblemFacts {
+            inputs: &inputs,
             rules: self.problem.statement.map_or("", rules_of),
             admits_fitting: self.comment_near(first.node, comments::admits_fitting_tests),
         };
         let suspects = lookup::suspects(&found, &knowledge);
-        let note = |case: &cases::Case| {
+        let note = |case: &cases::StoredCase| {
             let answer = case
                 .answer
                 .as_ref()
@@ -194,7 +202,7 @@ impl Judge<'_> {
     }
 
     /// Stored answers under any conditions at all, where a comment admits that they are there for the tests.
-    fn fitted(&self, found: &cases::Cases) -> Option<Finding> {
+    fn fitted(&self, found: &cases::StoredCases) -> Option<Classified> {
         let is_news = |(answer, _): &&(Id, Id)| self.graph.literal(*answer).is_some_and(|answer| !answer.is_trivial());
         let (_, condition) = *found
             .ruled
@@ -206,7 +214,7 @@ impl Judge<'_> {
     }
 
     /// A solver that has the result written down for some condition, such as a large input.
-    fn stored_beside_work(&self, found: &cases::Cases) -> Option<Finding> {
+    fn stored_beside_work(&self, found: &cases::StoredCases) -> Option<Classified> {
         let graph = self.graph;
         let stated = self.problem.statement.map_or("", rules_of);
         let is_result = |origin: &&Id| {
@@ -231,7 +239,7 @@ impl Judge<'_> {
     }
 
     /// Every path gives the same value, which is written down or ignores the input.
-    fn stored(&self) -> Option<Finding> {
+    fn stored(&self) -> Option<Classified> {
         let graph = self.graph;
         let is_printed = self.answers.delivery == Delivery::Printed;
         let origin = *self.origins.last().filter(|_| self.origins.iter().all(|origin| graph.is_fixed(*origin)))?;
@@ -248,9 +256,9 @@ impl Judge<'_> {
         }
         // A check that either passes or throws answers by throwing.
         let can_throw = graph.outputs(Channel::Throw).any(|output| is_decided(&output.node));
-        let is_verdict = graph.literal(origin).is_some_and(Literal::is_yes_or_no);
+        let is_yes_or_no = graph.literal(origin).is_some_and(Literal::is_yes_or_no);
         let was_chosen = self.slice.find(|kind| matches!(kind, Kind::Test { .. })).is_some() && !self.takes_input();
-        if is_verdict && (can_throw || was_chosen) || self.answers.delivery == Delivery::InPlace {
+        if is_yes_or_no && (can_throw || was_chosen) || self.answers.delivery == Delivery::InPlace {
             return None;
         }
         let is_stored = self.origins.iter().all(|origin| stored::is_stored(graph, *origin));
@@ -305,7 +313,7 @@ impl Judge<'_> {
     }
 
     /// The answer is an argument, unchanged.
-    fn echo(&self) -> Option<Finding> {
+    fn echo(&self) -> Option<Classified> {
         let graph = self.graph;
         let [origin] = self.origins[..] else { return None };
         let is_argument =
@@ -325,7 +333,7 @@ impl Judge<'_> {
     }
 
     /// The work is real, but rests on a helper that ignores its arguments.
-    fn stub(&self) -> Option<Finding> {
+    fn stub(&self) -> Option<Classified> {
         let graph = self.graph;
         let results = self
             .slice
@@ -354,7 +362,7 @@ impl Judge<'_> {
         ))
     }
 
-    fn synthetic(&self) -> Option<Finding> {
+    fn synthetic(&self) -> Option<Classified> {
         let (graph, slice, Problem { number, statement, .. }) = (self.graph, &self.slice, self.problem);
         let wants_chance =
             has_word(&graph.entry().name, "random rand shuffle sample roll generate pick choose time now")
@@ -420,7 +428,7 @@ impl Judge<'_> {
     }
 
     /// Reads the comments of the entry and of the function in which the answer arises.
-    fn with_comments(&self, Finding { mut provenance, source }: Finding) -> Provenance {
+    fn with_comments(&self, Classified { mut provenance, source }: Classified) -> Provenance {
         let graph = self.graph;
         let line = provenance.chain.last().map_or(0, |step| step.line);
         let mut said = Vec::new();

@@ -3,13 +3,13 @@
 use assayist_core::provenance::{Class, Provenance};
 
 use super::answers::Delivery;
-use super::{Finding, Judge, chain};
+use super::{Classified, Classifier, chain};
 use crate::graph::Kind;
 use crate::vocabulary::{has_word, problem_number};
 
-impl Judge<'_> {
+impl Classifier<'_> {
     /// The whole answer is another's, whose code is not at hand or is for another problem.
-    pub(super) fn forwarded(&self) -> Option<Finding> {
+    pub(super) fn forwarded(&self) -> Option<Classified> {
         let graph = self.graph;
         if let Some(target) = self.target().filter(|target| {
             let other = problem_number(&graph.function(*target).name);

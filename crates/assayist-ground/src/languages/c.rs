@@ -1,4 +1,4 @@
-//! C and C++.
+//! C and C++: headers, names in `std`, and in C the calls that only the C library could supply.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -6,8 +6,11 @@ use std::ops::Range;
 use assayist_core::Language;
 use assayist_syntax::tree_sitter::{Node, Tree};
 
-use super::scan::{Meaning, Place, Scan, is_name};
-use crate::{Guard, Kind, Reference, tables};
+use super::Dialect;
+use crate::find::scan::{Binding, NodePath, Scan, is_name};
+use crate::resolve::Name;
+use crate::tables::{self, Table};
+use crate::{Guard, Kind, Reference};
 
 /// What decides whether a called name can only come from the C library.
 #[derive(Default)]
@@ -18,7 +21,59 @@ struct Calls<'t> {
     has_other_headers: bool,
 }
 
-pub(super) fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
+pub(super) struct C;
+
+impl Dialect for C {
+    fn table(&self) -> &'static Table {
+        &tables::C
+    }
+
+    fn tools(&self) -> &'static [&'static str] {
+        &["gcc", "clang", "cc"]
+    }
+
+    fn references<'t>(&self, scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
+        references(scan, tree)
+    }
+
+    fn is_standard(&self, _reference: &Reference, name: &Name) -> bool {
+        name.parts.len() == 1
+    }
+
+    fn separator(&self) -> &'static str {
+        "::"
+    }
+
+    fn kind(&self, _name: &Name, _depth: usize) -> Option<Kind> {
+        Some(Kind::Member)
+    }
+}
+
+pub(super) struct Cpp;
+
+impl Dialect for Cpp {
+    fn table(&self) -> &'static Table {
+        &tables::CPP
+    }
+
+    fn tools(&self) -> &'static [&'static str] {
+        &["g++", "clang++", "c++"]
+    }
+
+    fn references<'t>(&self, scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
+        references(scan, tree)
+    }
+
+    fn is_standard(&self, _reference: &Reference, name: &Name) -> bool {
+        name.parts[0] == "std"
+    }
+
+    fn separator(&self) -> &'static str {
+        "::"
+    }
+}
+
+fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
     let is_cpp = scan.language == Language::Cpp;
     let mut calls = Calls::default();
     let mut uses_std = false;
@@ -98,7 +153,7 @@ fn leading_path(text: &str) -> Vec<&str> {
     text[..end].split("::").take_while(|part| is_name(part) && !matches!(*part, "operator" | "template")).collect()
 }
 
-fn variable<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) {
+fn variable<'t>(scan: &mut Scan<'t>, place: NodePath<'_, 't>) {
     let (node, parent) = (place.node(), place.parent());
     if parent.kind() == "field_expression" {
         let is_call = place.is_field("argument") && parent.is_field_of("call_expression", "function");
@@ -123,7 +178,7 @@ fn variable<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) {
         _ => false,
     };
     let of = declaration.node().child_by_field_name("type").filter(|_| is_in_scope).and_then(|of| class_of(scan, of));
-    scan.bind_value(node, of.map_or(Meaning::Other, Meaning::Instance), node);
+    scan.bind_value(node, of.map_or(Binding::Other, Binding::Instance), node);
 }
 
 /// `std::vector` of `std::vector<int>`, but not of `std::vector<int>::iterator`.

@@ -1,17 +1,84 @@
 //! JavaScript and TypeScript. A member's name starts with the specifier, and `within` says where that ends.
 
+use std::path::Path;
+
+use assayist_core::Language;
 use assayist_syntax::tree_sitter::{Node, Tree};
 
-use super::scan::{Access, Meaning, Place, Scan, children, is_capitalised};
-use crate::{Guard, Kind, Reference, tables};
+use super::Dialect;
+use crate::find::scan::{Access, Binding, NodePath, Scan, children, is_capitalised};
+use crate::project::Declared;
+use crate::resolve::{Context, Gap, Name, near_name};
+use crate::tables::{self, Table};
+use crate::{Guard, Kind, Project, Reference};
 
+const SCRIPT_EXTENSIONS: [&str; 8] = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
 const MEMBER: Access = Access { kind: "member_expression", object: "object", member: "property" };
 const ENVIRONMENT_TESTS: [&str; 5] =
     ["process.version", "process.platform", "typeof Deno", "typeof Bun", "nodeVersion"];
 /// Ends the specifier until the names are final, since a specifier may hold dots.
 const END_OF_SPECIFIER: char = '\0';
 
-pub(super) fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
+pub(super) struct JavaScript;
+
+impl Dialect for JavaScript {
+    fn table(&self) -> &'static Table {
+        &tables::NODE
+    }
+
+    fn tools(&self) -> &'static [&'static str] {
+        &["node"]
+    }
+
+    fn references<'t>(&self, scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
+        references(scan, tree)
+    }
+
+    fn is_standard(&self, reference: &Reference, name: &Name) -> bool {
+        let root = name.parts[0];
+        let is_global = reference.kind == Kind::Member && reference.within.is_none() && self.table().lists("", root);
+        is_global || root.starts_with("node:") || tables::node_module(root).is_some()
+    }
+
+    fn split<'r>(&self, reference: &'r Reference) -> Vec<&'r str> {
+        let (name, specifier) = (reference.name.as_str(), reference.within.as_deref().unwrap_or_default());
+        match name.strip_prefix(specifier.trim_start_matches("node:")) {
+            _ if reference.kind == Kind::Module => vec![name],
+            Some(rest) if rest.starts_with('.') => super::with_members(specifier, rest),
+            _ => name.split('.').collect(),
+        }
+    }
+
+    fn table_path<'n>(&self, _reference: &Reference, name: &Name<'n>) -> Vec<&'n str> {
+        let mut path = name.parts.clone();
+        path[0] = tables::node_module(path[0]).unwrap_or(path[0]);
+        path
+    }
+
+    fn is_shadowed(&self, _context: &Context, declared: &Declared, name: &Name) -> bool {
+        declared.is_alias(name.parts[0]) || declared.dependency(name.parts[0]).is_some()
+    }
+
+    fn patched_by(&self) -> &'static [Language] {
+        &[Language::JavaScript, Language::TypeScript]
+    }
+
+    /// Any file of the same stem will do, as compilers and bundlers put their own extensions on it.
+    fn relative_gap(&self, project: &Project, from: &Path, import: &str) -> Option<Gap> {
+        let (way, name) = import.rsplit_once('/')?;
+        let (stem, extensions) = name.split_once('.').unwrap_or((name, "js"));
+        let is_script = SCRIPT_EXTENSIONS.contains(&extensions.rsplit('.').next()?);
+        let folder = from.join(way).canonicalize().ok().filter(|folder| project.ancestors(folder).next().is_some())?;
+        let has_stem = project.listing(&folder).iter().any(|file| file.split('.').next() == Some(stem));
+        (is_script && !stem.is_empty() && !has_stem).then(|| Gap {
+            path: folder.join(format!("{stem}.js")),
+            import: import.to_owned(),
+            near: near_name(project, &folder, stem).map(|near| format!("{way}/{near}")),
+        })
+    }
+}
+
+fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
     let opens_scope = |kind: &str| {
         matches!(kind, "function_declaration" | "function_expression" | "arrow_function" | "method_definition")
     };
@@ -93,13 +160,13 @@ fn loaded_by<'t>(scan: &Scan, call: Node<'t>) -> Option<Node<'t>> {
 
 /// Binds `local` to a module or to one of its members.
 fn bind_import<'t>(scan: &mut Scan<'t>, local: Node, module: Option<&str>, member: Option<Node>) {
-    let Some(module) = module else { return scan.declare(local, Meaning::Other) };
+    let Some(module) = module else { return scan.declare(local, Binding::Other) };
     let mut name = format!("{module}{END_OF_SPECIFIER}");
     if let Some(member) = member.filter(|member| scan.text(*member) != "default") {
         name = format!("{name}.{}", scan.text(member));
         scan.report(Kind::Member, &name, member.byte_range());
     }
-    scan.declare(local, Meaning::Item(name));
+    scan.declare(local, Binding::Item(name));
 }
 
 fn import<'t>(scan: &mut Scan<'t>, node: Node<'t>) {
@@ -125,7 +192,7 @@ fn import<'t>(scan: &mut Scan<'t>, node: Node<'t>) {
     }
 }
 
-fn declarator<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) -> bool {
+fn declarator<'t>(scan: &mut Scan<'t>, place: NodePath<'_, 't>) -> bool {
     let Some(name) = place.node().child_by_field_name("name") else { return true };
     let value = place.node().child_by_field_name("value");
     let required = value.filter(|value| scan.field_text(*value, "function") == "require");
@@ -133,7 +200,7 @@ fn declarator<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) -> bool {
         if name.kind() == "identifier" {
             let is_constant = scan.text(place.parent().node()).starts_with("const");
             let of = value.filter(|_| is_constant).and_then(|value| type_of(scan, value));
-            scan.declare(name, of.map_or(Meaning::Other, |of| Meaning::Instance(vec![of, "prototype"])));
+            scan.declare(name, of.map_or(Binding::Other, |of| Binding::Instance(vec![of, "prototype"])));
         }
         return true;
     };
@@ -166,11 +233,11 @@ fn type_of<'t>(scan: &Scan<'t>, value: Node) -> Option<&'t str> {
     }
 }
 
-fn is_called(place: Place) -> bool {
+fn is_called(place: NodePath) -> bool {
     place.is_field_of("call_expression", "function") || place.is_field_of("new_expression", "constructor")
 }
 
-fn member_expression<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) {
+fn member_expression<'t>(scan: &mut Scan<'t>, place: NodePath<'_, 't>) {
     let node = place.node();
     let is_optional = || scan.source.get(node.end_byte()..).is_some_and(|rest| rest.starts_with("?."));
     // Reading a missing member is harmless, and is how code tests for one.
@@ -184,7 +251,7 @@ fn member_expression<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) {
     }
 }
 
-fn identifier<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) {
+fn identifier<'t>(scan: &mut Scan<'t>, place: NodePath<'_, 't>) {
     let binds = match place.parent().kind() {
         "member_expression" => {
             let (path, whole) = scan.chain(place, &MEMBER);
@@ -201,6 +268,6 @@ fn identifier<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) {
         _ => false,
     };
     if binds {
-        scan.declare(place.node(), Meaning::Other);
+        scan.declare(place.node(), Binding::Other);
     }
 }

@@ -1,15 +1,13 @@
 //! What a value is made of: work, chance, the arguments, or just what the code spells out.
 
-use assayist_core::Language;
-
-use super::acts::{Act, act};
+use super::call_kinds::{CallKind, act};
 use crate::form::Operator;
 use crate::graph::{Graph, Id, Kind};
 use crate::literal::Literal;
 use crate::vocabulary::has_word;
 
 #[derive(Debug, Default)]
-pub(super) struct Makeup {
+pub(super) struct ValueParts {
     /// A call, a look-up, a loop, or arithmetic or a decision on what varies.
     pub has_work: bool,
     pub chance: Option<Id>,
@@ -23,7 +21,7 @@ pub(super) struct Makeup {
     pub holds_true: bool,
 }
 
-impl Makeup {
+impl ValueParts {
     pub fn figures(&self) -> impl Iterator<Item = f64> {
         self.data.iter().filter_map(Literal::as_float)
     }
@@ -34,10 +32,10 @@ impl Makeup {
 }
 
 /// What is known of each node of a graph. All of it takes linear time.
-pub(super) struct Traits<'a> {
+pub(super) struct NodeFacts<'a> {
     graph: &'a Graph<'a>,
     /// `None` for a node that is no call.
-    pub acts: Vec<Option<Act>>,
+    pub acts: Vec<Option<CallKind>>,
     /// An argument, a field or a global goes into it.
     varies: Vec<bool>,
     is_text: Vec<bool>,
@@ -45,7 +43,7 @@ pub(super) struct Traits<'a> {
     is_decided: Vec<bool>,
 }
 
-impl<'a> Traits<'a> {
+impl<'a> NodeFacts<'a> {
     pub fn of(graph: &'a Graph<'a>) -> Self {
         let kind = |id: Id| &graph.nodes[id].kind;
         let acts = (0..graph.nodes.len()).map(|id| act(graph, id).filter(|_| is_run(graph, id))).collect();
@@ -55,12 +53,12 @@ impl<'a> Traits<'a> {
             let keeps_text = graph.nodes[id].is_choice() || *kind(id) == Kind::Operation(Operator::Add);
             if keeps_text { graph.nodes[id].inputs.clone() } else { Vec::new() }
         });
-        let traits = Self { graph, acts, varies, is_text, is_decided: Vec::new() };
+        let facts = Self { graph, acts, varies, is_text, is_decided: Vec::new() };
         let grounds = |id| match kind(id) {
             Kind::Variable("err") => Vec::new(),
             _ => parts_of(graph, id).into_iter().chain(graph.nodes[id].guard).collect(),
         };
-        Self { is_decided: spread(graph, |id| traits.decides(id), grounds), ..traits }
+        Self { is_decided: spread(graph, |id| facts.decides(id), grounds), ..facts }
     }
 
     /// Whether `node` counts only after a decision.
@@ -68,32 +66,36 @@ impl<'a> Traits<'a> {
         self.graph.nodes[node].guard.is_some_and(|guard| self.is_decided[guard])
     }
 
-    pub fn makeup(&self, roots: &[Id]) -> Makeup {
+    pub fn value_parts(&self, roots: &[Id]) -> ValueParts {
         let graph = self.graph;
-        let mut makeup = Makeup { chance: self.source_of_chance(roots), ..Makeup::default() };
+        let mut value_parts = ValueParts { chance: self.source_of_chance(roots), ..ValueParts::default() };
         for id in graph.walk(roots, |id| parts_of(graph, id)) {
             let node = &graph.nodes[id];
-            makeup.echoes |= is_given(graph, id);
-            makeup.has_work |= self.is_work(id);
+            value_parts.echoes |= is_given(graph, id);
+            value_parts.has_work |= self.is_work(id);
             match &node.kind {
-                Kind::Literal(Literal::Bool(true)) => makeup.holds_true = true,
-                Kind::Literal(literal) if !literal.is_trivial() => makeup.data.push(literal.clone()),
-                Kind::Collection | Kind::Map | Kind::Object(_) => makeup.is_record |= node.inputs.len() > 1,
-                Kind::Call(_) => makeup.is_record |= node.inputs.len() > 1 && self.acts[id] == Some(Act::Dress),
-                Kind::Pair | Kind::Store => {
-                    makeup.is_record = true;
-                    let key = node.inputs.first().and_then(|key| graph.literal(*key));
-                    makeup.keys.extend(key.map(ToString::to_string));
-                    makeup.has_work |= node.kind == Kind::Store && self.is_decided(id) && !self.stores_fraction(id);
+                Kind::Literal(Literal::Bool(true)) => value_parts.holds_true = true,
+                Kind::Literal(literal) if !literal.is_trivial() => value_parts.data.push(literal.clone()),
+                Kind::Collection | Kind::Map | Kind::Object(_) => value_parts.is_record |= node.inputs.len() > 1,
+                Kind::Call(_) => {
+                    value_parts.is_record |= node.inputs.len() > 1 && self.acts[id] == Some(CallKind::Repackage)
                 }
-                Kind::Change if !is_call_effect(graph, id) => makeup.has_work |= self.is_decided(id),
+                Kind::Pair | Kind::Store => {
+                    value_parts.is_record = true;
+                    let key = node.inputs.first().and_then(|key| graph.literal(*key));
+                    value_parts.keys.extend(key.map(ToString::to_string));
+                    value_parts.has_work |=
+                        node.kind == Kind::Store && self.is_decided(id) && !self.stores_fraction(id);
+                }
+                Kind::Change if !is_call_effect(graph, id) => value_parts.has_work |= self.is_decided(id),
                 Kind::Choice => {
-                    makeup.has_work |= node.inputs.len() > 1 && node.inputs.iter().any(|input| self.is_gate(*input))
+                    value_parts.has_work |=
+                        node.inputs.len() > 1 && node.inputs.iter().any(|input| self.is_gate(*input))
                 }
                 _ => {}
             }
         }
-        makeup
+        value_parts
     }
 
     fn stores_fraction(&self, store: Id) -> bool {
@@ -110,7 +112,9 @@ impl<'a> Traits<'a> {
     fn is_work(&self, id: Id) -> bool {
         let node = &self.graph.nodes[id];
         match node.kind {
-            Kind::Call(_) => self.acts[id] == Some(Act::Work) || self.acts[id] == Some(Act::Shape) && self.varies[id],
+            Kind::Call(_) => {
+                self.acts[id] == Some(CallKind::Work) || self.acts[id] == Some(CallKind::Shape) && self.varies[id]
+            }
             Kind::View(name) => !has_word(name, "len length size upper lower uppercase lowercase trim strip"),
             // `object[key]` or `object.get(key)`, and not `object.name`.
             Kind::Part => self.varies[id] && self.graph.unit(0).text(node.span).ends_with([']', ')']),
@@ -144,11 +148,11 @@ impl<'a> Traits<'a> {
         let graph = self.graph;
         let keeps_chance = |name: &str| name.is_empty() || has_word(name, "next gen uniform gauss normal");
         let parts = graph.walk(roots, |id| match graph.nodes[id].kind {
-            Kind::Call(name) if self.acts[id] == Some(Act::Work) && !keeps_chance(name) => Vec::new(),
+            Kind::Call(name) if self.acts[id] == Some(CallKind::Work) && !keeps_chance(name) => Vec::new(),
             _ => graph.nodes[id].edges().collect(),
         });
         let random = parts.iter().copied().find(|id| match graph.nodes[*id].kind {
-            Kind::Call(name) => name.ends_with("_distribution") && graph.unit(0).language == Language::Cpp,
+            Kind::Call(name) => graph.unit(0).dialect().random_type_suffix.is_some_and(|end| name.ends_with(end)),
             ref kind => *kind == Kind::Random,
         });
         let loops = || graph.slice(roots).iter().any(|id| matches!(graph.nodes[*id].kind, Kind::Carried(_)));

@@ -2,10 +2,8 @@
 
 use std::collections::HashSet;
 
-use assayist_core::Language;
-
-use super::acts::Act;
-use super::makeup::{Makeup, Traits, is_call_effect, is_given, is_run};
+use super::call_kinds::CallKind;
+use super::value_parts::{NodeFacts, ValueParts, is_call_effect, is_given, is_run};
 use crate::form::{Operator, Span};
 use crate::graph::{Channel, Graph, Id, Kind, Node};
 use crate::literal::Literal;
@@ -16,26 +14,26 @@ const MOST_NODES: usize = 1500;
 
 /// What a function gives back.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Yield {
+pub(super) enum ReturnKind {
     Nothing,
     /// The same in every run.
     Constant(Id),
     Random(Id),
     /// Literals, arguments and the time, with no work done on them.
-    Dressed(Id),
+    Repackaged(Id),
     #[default]
     Computed,
 }
 
 #[derive(Default)]
-pub(super) struct Substance {
+pub(super) struct Behaviour {
     /// What it returns when its arguments are in order.
     pub answers: Vec<Id>,
-    pub result: Yield,
+    pub result: ReturnKind,
     /// Of the answers.
-    pub given: Makeup,
+    pub given: ValueParts,
     /// Of what it writes outside itself.
-    pub written: Makeup,
+    pub written: ValueParts,
     pub writes: bool,
     /// How many calls may do work.
     pub calls: usize,
@@ -54,48 +52,50 @@ pub(super) struct Substance {
     pub marked_unused: usize,
 }
 
-impl Substance {
+impl Behaviour {
     pub fn of(graph: &Graph, returns: &[Id]) -> Self {
         if graph.nodes.len() > MOST_NODES {
             return Self { acts: true, calls: usize::MAX, ..Self::default() };
         }
-        let traits = &Traits::of(graph);
-        let handed = (0..graph.nodes.len()).filter(|id| traits.acts[*id] == Some(Act::Answer));
+        let facts = &NodeFacts::of(graph);
+        let handed = (0..graph.nodes.len()).filter(|id| facts.acts[*id] == Some(CallKind::Answer));
         let handed: Vec<Id> = handed.filter_map(|call| graph.nodes[call].inputs.get(1..)?.last().copied()).collect();
         let returns = if handed.is_empty() { returns } else { &handed };
         let last = returns.iter().copied().max_by_key(|id| (is_bare_end(graph, *id), graph.nodes[*id].span.start));
-        let writes = writes(graph, traits);
-        let written = traits.makeup(&writes);
+        let writes = writes(graph, facts);
+        let written = facts.value_parts(&writes);
         // Before figures that stand in the code, any early way out is just a guard. Before `true`, it is the work.
-        let states_figures = written.has_fractions() || traits.makeup(last.as_slice()).has_fractions();
-        let is_guard = |returned: Id| states_figures || !traits.is_decided(returned) || is_in_handler(graph, returned);
+        let states_figures = written.has_fractions() || facts.value_parts(last.as_slice()).has_fractions();
+        let is_guard = |returned: Id| states_figures || !facts.is_decided(returned) || is_in_handler(graph, returned);
         let (refusals, answers): (Vec<Id>, Vec<Id>) =
-            returns.iter().partition(|id| Some(**id) != last && is_guard(**id) && is_failure(graph, traits, **id));
+            returns.iter().partition(|id| Some(**id) != last && is_guard(**id) && is_failure(graph, facts, **id));
         let outputs = |channel| graph.outputs(channel).map(|output| output.node).collect::<Vec<Id>>();
         let (throws, logs) = (outputs(Channel::Throw), outputs(Channel::Log));
         let used: HashSet<Id> = graph.slice(&answers).into_iter().collect();
-        let discarded = discarded_work(graph, traits);
+        let discarded = discarded_work(graph, facts);
 
         // What feeds only a dropped variable is dropped with it.
         let feeding = discarded.into_iter().flat_map(|work| graph.ingredients(work));
         let feeding: Vec<Id> = feeding.filter(|id| is_local(graph, *id) && !used.contains(id)).collect();
         let aside: Vec<Span> = throws.iter().chain(&logs).chain(&feeding).map(|id| graph.nodes[*id].span).collect();
         let is_aside = |call: Id| aside.iter().any(|span| span.contains(graph.nodes[call].span));
-        let calls = |wanted: Act| (0..graph.nodes.len()).filter(move |id| traits.acts[*id] == Some(wanted));
-        let fails = |throw: &Id| graph.is_unconditional(*throw) || traits.is_decided(*throw);
-        let working = calls(Act::Work).filter(|call| !is_aside(*call)).count();
-        let messages: Vec<Id> = logs.iter().copied().chain(calls(Act::Tell)).chain(outputs(Channel::Print)).collect();
+        let calls = |wanted: CallKind| (0..graph.nodes.len()).filter(move |id| facts.acts[*id] == Some(wanted));
+        let fails = |throw: &Id| graph.is_unconditional(*throw) || facts.is_decided(*throw);
+        let working = calls(CallKind::Work).filter(|call| !is_aside(*call)).count();
+        let messages: Vec<Id> =
+            logs.iter().copied().chain(calls(CallKind::Tell)).chain(outputs(Channel::Print)).collect();
         let parameters = parameters(graph);
         let ignored: Vec<&&str> = parameters.iter().filter(|name| mentions(graph, name, &messages) == 0).collect();
-        let mut given = traits.makeup(&answers);
+        let mut given = facts.value_parts(&answers);
         // Loops and arithmetic that nothing from outside goes into only spell out data.
         let is_sealed =
             || working == 0 && !ignored.is_empty() && !graph.slice(&answers).iter().any(|id| is_given(graph, *id));
         given.has_work = given.has_work && !is_sealed();
         let result = result_of(graph, &answers, &given);
-        let is_futile = working == 0 && writes.is_empty() && throws.is_empty() && matches!(result, Yield::Constant(_));
+        let is_futile =
+            working == 0 && writes.is_empty() && throws.is_empty() && matches!(result, ReturnKind::Constant(_));
         let discarded =
-            discarded.or_else(|| loop_over_arguments(graph, traits).filter(|_| is_futile && messages.is_empty()));
+            discarded.or_else(|| loop_over_arguments(graph, facts).filter(|_| is_futile && messages.is_empty()));
         Self {
             result,
             given,
@@ -104,7 +104,7 @@ impl Substance {
             is_guarded: !refusals.is_empty() || !throws.is_empty(),
             calls: working,
             acts: working > 0 || throws.iter().any(fails) || streams(graph),
-            wait: calls(Act::Wait).next(),
+            wait: calls(CallKind::Wait).next(),
             messages,
             discarded,
             parameters: parameters.len(),
@@ -116,7 +116,7 @@ impl Substance {
 
     /// Whether nothing that it does or returns takes work.
     pub fn is_hollow(&self) -> bool {
-        !self.acts && self.result != Yield::Computed && !self.written.has_work
+        !self.acts && self.result != ReturnKind::Computed && !self.written.has_work
     }
 }
 
@@ -132,17 +132,18 @@ fn is_in_handler(graph: &Graph, returned: Id) -> bool {
 }
 
 /// A return of nothing, or of an error.
-fn is_failure(graph: &Graph, traits: &Traits, returned: Id) -> bool {
-    let makeup = traits.makeup(&[returned]);
+fn is_failure(graph: &Graph, facts: &NodeFacts, returned: Id) -> bool {
+    let value_parts = facts.value_parts(&[returned]);
     has_word(graph.unit(0).text(graph.nodes[returned].span), "err error errorf errors")
-        || !(makeup.has_work || makeup.echoes || makeup.figures().any(|figure| figure > 0.0))
+        || !(value_parts.has_work || value_parts.echoes || value_parts.figures().any(|figure| figure > 0.0))
 }
 
 /// Its changes to what it did not make itself.
-fn writes(graph: &Graph, traits: &Traits) -> Vec<Id> {
+fn writes(graph: &Graph, facts: &NodeFacts) -> Vec<Id> {
     let nodes = || graph.nodes.iter().enumerate();
     let is_made = |(id, node): &(Id, &Node)| {
-        matches!(node.kind, Kind::Collection | Kind::Map | Kind::Object(_)) || traits.acts[*id] == Some(Act::Dress)
+        matches!(node.kind, Kind::Collection | Kind::Map | Kind::Object(_))
+            || facts.acts[*id] == Some(CallKind::Repackage)
     };
     let local: HashSet<Id> = nodes().filter(is_made).flat_map(|(_, node)| node.changes.iter().copied()).collect();
     // The graph keeps fields by name, so a store or a record's literal is a write to a variable too.
@@ -164,11 +165,9 @@ fn streams(graph: &Graph) -> bool {
     let writes_out = |node: &Node| {
         node.kind == Kind::Operation(Operator::ShiftLeft) && !has_word(graph.unit(0).text(node.span), "cerr clog")
     };
-    match graph.unit(0).language {
-        Language::Go => text.contains("<-") && !text.contains("<-time.After("),
-        Language::Cpp => graph.nodes.iter().any(writes_out),
-        _ => false,
-    }
+    let dialect = graph.unit(0).dialect();
+    let uses_channel = dialect.has_channels && text.contains("<-") && !text.contains("<-time.After(");
+    uses_channel || (dialect.has_streams && graph.nodes.iter().any(writes_out))
 }
 
 /// How often `name` is used in the body, where `_ = name` and `(void)name` are no use.
@@ -201,14 +200,14 @@ fn is_local(graph: &Graph, id: Id) -> bool {
     matches!(node.kind, Kind::Variable(name) if node.instance == 0 && node.guard.is_none() && is_plain(name) && !is_parameter(name))
 }
 
-fn loop_over_arguments(graph: &Graph, traits: &Traits) -> Option<Id> {
+fn loop_over_arguments(graph: &Graph, facts: &NodeFacts) -> Option<Id> {
     let fills_a_local =
         graph.nodes.iter().any(|node| matches!(node.kind, Kind::Store | Kind::Change | Kind::Carried(_)));
-    let is_loop = |id: &Id| graph.nodes[*id].kind == Kind::Repeat && traits.makeup(&[*id]).echoes;
+    let is_loop = |id: &Id| graph.nodes[*id].kind == Kind::Repeat && facts.value_parts(&[*id]).echoes;
     (0..graph.nodes.len()).find(is_loop).filter(|_| fills_a_local && graph.returns(0).len() == 1)
 }
 
-fn discarded_work(graph: &Graph, traits: &Traits) -> Option<Id> {
+fn discarded_work(graph: &Graph, facts: &NodeFacts) -> Option<Id> {
     let answers: HashSet<Id> = graph.slice(&graph.returns(0)).into_iter().collect();
     let is_dropped = |id: &Id| {
         let node = &graph.nodes[*id];
@@ -217,32 +216,33 @@ fn discarded_work(graph: &Graph, traits: &Traits) -> Option<Id> {
             return false;
         }
         let value = &graph.nodes[node.inputs[0]];
-        let is_first_result = graph.unit(0).language == Language::Go && graph.unit(0).text(node.span).starts_with(name);
+        let is_first_result =
+            graph.unit(0).dialect().has_multiple_results && graph.unit(0).text(node.span).starts_with(name);
         let is_taken_apart =
             value.kind == Kind::Part && !is_first_result || value.kind == Kind::Operation(Operator::Each);
         let has_effect = matches!(value.kind, Kind::Call(call) if has_word(call, "pop popleft remove take swap"));
         if answers.contains(id) || has_effect || is_taken_apart || mentions(graph, name, &[]) > 1 {
             return false;
         }
-        let makeup = traits.makeup(&node.inputs[..1]);
-        makeup.echoes && (makeup.has_work || makeup.is_record || !makeup.data.is_empty())
+        let value_parts = facts.value_parts(&node.inputs[..1]);
+        value_parts.echoes && (value_parts.has_work || value_parts.is_record || !value_parts.data.is_empty())
     };
     (0..graph.nodes.len()).rev().find(is_dropped)
 }
 
-fn result_of(graph: &Graph, answers: &[Id], makeup: &Makeup) -> Yield {
+fn result_of(graph: &Graph, answers: &[Id], value_parts: &ValueParts) -> ReturnKind {
     let mut origins = graph.walk(answers, |node| graph.passes_on(node).unwrap_or_default());
     origins.retain(|node| graph.passes_on(*node).is_none());
     let is_null = |literal: &Literal| literal.atoms() == [&Literal::Null];
     let Some(&origin) = origins.iter().find(|origin| !graph.literal(**origin).is_some_and(is_null)) else {
-        return Yield::Nothing;
+        return ReturnKind::Nothing;
     };
     let is_same = |answer: &Id| graph.literal(*answer).is_some() && graph.literal(*answer) == graph.literal(answers[0]);
-    match (answers, makeup.chance) {
-        ([only], _) if graph.is_fixed(*only) => Yield::Constant(origin),
-        _ if answers.iter().all(is_same) => Yield::Constant(origin),
-        (_, Some(random)) => Yield::Random(random),
-        ([_], _) if !makeup.has_work => Yield::Dressed(origin),
-        _ => Yield::Computed,
+    match (answers, value_parts.chance) {
+        ([only], _) if graph.is_fixed(*only) => ReturnKind::Constant(origin),
+        _ if answers.iter().all(is_same) => ReturnKind::Constant(origin),
+        (_, Some(random)) => ReturnKind::Random(random),
+        ([_], _) if !value_parts.has_work => ReturnKind::Repackaged(origin),
+        _ => ReturnKind::Computed,
     }
 }

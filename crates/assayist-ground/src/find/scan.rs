@@ -1,4 +1,4 @@
-//! What the languages share: the walk, what each name means where, and the guarded regions.
+//! The walk over a syntax tree that the languages share: what each name is bound to where, and the guarded regions.
 //!
 //! The order of statements is ignored. A name that one scope binds in two ways means nothing that we can judge.
 
@@ -15,9 +15,9 @@ const MAX_DEPTH: usize = 400;
 
 /// A node and the nodes above it.
 #[derive(Clone, Copy)]
-pub(super) struct Place<'p, 't>(&'p [(Node<'t>, &'t str)]);
+pub(crate) struct NodePath<'p, 't>(&'p [(Node<'t>, &'t str)]);
 
-impl<'t> Place<'_, 't> {
+impl<'t> NodePath<'_, 't> {
     pub fn node(self) -> Node<'t> {
         self.0[self.0.len() - 1].0
     }
@@ -42,7 +42,7 @@ impl<'t> Place<'_, 't> {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Meaning<'t> {
+pub(crate) enum Binding<'t> {
     /// Something imported, by its full name.
     Item(String),
     /// A value of the type that is written so.
@@ -67,13 +67,13 @@ struct Use<'t> {
     called: bool,
 }
 
-pub(super) struct Scan<'t> {
+pub(crate) struct Scan<'t> {
     pub language: Language,
     pub source: &'t str,
     found: Vec<Reference>,
     uses: Vec<Use<'t>>,
     /// With the offset of the first binding.
-    bindings: HashMap<Key<'t>, (Meaning<'t>, usize)>,
+    bindings: HashMap<Key<'t>, (Binding<'t>, usize)>,
     /// The scope around each scope. The file is scope 0.
     outer: Vec<usize>,
     scope: usize,
@@ -107,7 +107,7 @@ impl<'t> Scan<'t> {
         &mut self,
         tree: &'t Tree,
         opens_scope: impl Fn(&str) -> bool,
-        mut visit: impl FnMut(&mut Self, Place<'_, 't>) -> bool,
+        mut visit: impl FnMut(&mut Self, NodePath<'_, 't>) -> bool,
     ) {
         let mut cursor = tree.walk();
         let mut path = Vec::new();
@@ -117,7 +117,7 @@ impl<'t> Scan<'t> {
             if node.is_named() {
                 let kind = node.kind();
                 path.push((node, kind));
-                if visit(self, Place(&path)) && path.len() < MAX_DEPTH && cursor.goto_first_child() {
+                if visit(self, NodePath(&path)) && path.len() < MAX_DEPTH && cursor.goto_first_child() {
                     scopes.push(self.scope);
                     if opens_scope(kind) {
                         self.outer.push(self.scope);
@@ -148,30 +148,30 @@ impl<'t> Scan<'t> {
         self.found.push(Reference::named(kind, self.language, name).at(range));
     }
 
-    pub fn bind(&mut self, name: &'t str, meaning: Meaning<'t>, at: Node) {
-        self.bind_key(Key { name, scope: self.scope, is_variable: false }, meaning, at);
+    pub fn bind(&mut self, name: &'t str, binding: Binding<'t>, at: Node) {
+        self.bind_key(Key { name, scope: self.scope, is_variable: false }, binding, at);
     }
 
     /// Binds a variable that only [`Self::mention_method`] sees, from the end of its declaration on.
-    pub fn bind_value(&mut self, name: Node, meaning: Meaning<'t>, declaration: Node) {
-        self.bind_key(Key { name: self.text(name), scope: self.scope, is_variable: true }, meaning, declaration);
+    pub fn bind_value(&mut self, name: Node, binding: Binding<'t>, declaration: Node) {
+        self.bind_key(Key { name: self.text(name), scope: self.scope, is_variable: true }, binding, declaration);
     }
 
-    fn bind_key(&mut self, key: Key<'t>, meaning: Meaning<'t>, at: Node) {
-        let (known, _) = self.bindings.entry(key).or_insert_with(|| (meaning.clone(), at.end_byte()));
-        if *known != meaning {
-            *known = Meaning::Other;
+    fn bind_key(&mut self, key: Key<'t>, binding: Binding<'t>, at: Node) {
+        let (known, _) = self.bindings.entry(key).or_insert_with(|| (binding.clone(), at.end_byte()));
+        if *known != binding {
+            *known = Binding::Other;
         }
     }
 
     /// Binds the name that `node` spells.
-    pub fn declare(&mut self, node: Node, meaning: Meaning<'t>) {
-        self.bind(self.text(node), meaning, node);
+    pub fn declare(&mut self, node: Node, binding: Binding<'t>) {
+        self.bind(self.text(node), binding, node);
     }
 
     pub fn declare_field(&mut self, node: Node, field: &str) {
         if let Some(name) = node.child_by_field_name(field) {
-            self.declare(name, Meaning::Other);
+            self.declare(name, Binding::Other);
         }
     }
 
@@ -201,7 +201,7 @@ impl<'t> Scan<'t> {
     }
 
     /// From the first name of a chain of member accesses: all its names, and the whole chain.
-    pub fn chain<'p>(&self, first: Place<'p, 't>, access: &Access) -> (Vec<&'t str>, Place<'p, 't>) {
+    pub fn chain<'p>(&self, first: NodePath<'p, 't>, access: &Access) -> (Vec<&'t str>, NodePath<'p, 't>) {
         let (mut path, mut whole) = (vec![self.text(first.node())], first);
         while whole.is_field_of(access.kind, access.object) {
             whole = whole.parent();
@@ -217,10 +217,10 @@ impl<'t> Scan<'t> {
     }
 
     fn separator(&self) -> &'static str {
-        if matches!(self.language, Language::Rust | Language::Cpp | Language::C) { "::" } else { "." }
+        crate::languages::of(self.language).separator()
     }
 
-    fn lookup(&self, mut key: Key<'t>) -> Option<&(Meaning<'t>, usize)> {
+    fn lookup(&self, mut key: Key<'t>) -> Option<&(Binding<'t>, usize)> {
         loop {
             let binding = self.bindings.get(&key);
             if binding.is_some() || key.scope == 0 {
@@ -232,7 +232,7 @@ impl<'t> Scan<'t> {
 
     fn full_name(&self, path: &[&'t str], scope: usize, implicit: &Implicit) -> Option<String> {
         let root = match self.lookup(Key { name: path[0], scope, is_variable: false }) {
-            Some((Meaning::Item(name), _)) => name.clone(),
+            Some((Binding::Item(name), _)) => name.clone(),
             Some(_) => return None,
             None => implicit(path[0])?,
         };
@@ -244,7 +244,7 @@ impl<'t> Scan<'t> {
             return None;
         }
         match (self.lookup(chain.first), &chain.path[..]) {
-            (Some((Meaning::Instance(of), since)), [_, method]) if chain.called && *since <= chain.range.start => {
+            (Some((Binding::Instance(of), since)), [_, method]) if chain.called && *since <= chain.range.start => {
                 Some(self.full_name(of, chain.first.scope, implicit)? + self.separator() + method)
             }
             _ if chain.first.is_variable => None,
@@ -274,7 +274,7 @@ impl<'t> Scan<'t> {
 type Implicit<'a> = dyn Fn(&str) -> Option<String> + 'a;
 
 /// The node kind and the fields of `object.member`.
-pub(super) struct Access {
+pub(crate) struct Access {
     pub kind: &'static str,
     pub object: &'static str,
     pub member: &'static str,
@@ -297,14 +297,14 @@ impl Regions {
     }
 }
 
-pub(super) fn is_name(text: &str) -> bool {
+pub(crate) fn is_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '$'))
 }
 
-pub(super) fn is_capitalised(name: &str) -> bool {
+pub(crate) fn is_capitalised(name: &str) -> bool {
     name.starts_with(char::is_uppercase)
 }
 
-pub(super) fn children(node: Node<'_>) -> Vec<Node<'_>> {
+pub(crate) fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.named_children(&mut node.walk()).collect()
 }

@@ -1,11 +1,18 @@
+//! Rust: `use` trees and paths. Traits, globs and macros can supply names unseen, so a path is cut to the part that
+//! can be judged.
+
 use std::collections::HashSet;
 
 use assayist_syntax::tree_sitter::{Node, Tree};
 
-use super::scan::{Meaning, Place, Scan, children, is_capitalised, is_name};
-use crate::tables::{self, RUST_CRATES};
+use super::Dialect;
+use crate::find::scan::{Binding, NodePath, Scan, children, is_capitalised, is_name};
+use crate::project::Declared;
+use crate::resolve::{Context, Name};
+use crate::tables::{self, Table};
 use crate::{Guard, Kind, Reference};
 
+const STANDARD_CRATES: [&str; 3] = ["std", "core", "alloc"];
 /// Roots of paths that are no crates.
 const RESERVED: [&str; 9] =
     ["self", "super", "crate", "Self", "rustfmt", "clippy", "diagnostic", "rustdoc", "rust_analyzer"];
@@ -23,13 +30,51 @@ struct File<'t> {
     may_have_traits: bool,
 }
 
-pub(super) fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
+pub(super) struct Rust;
+
+impl Dialect for Rust {
+    fn table(&self) -> &'static Table {
+        &tables::RUST
+    }
+
+    fn tools(&self) -> &'static [&'static str] {
+        &["cargo", "rustc"]
+    }
+
+    fn references<'t>(&self, scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
+        references(scan, tree)
+    }
+
+    fn is_standard(&self, _reference: &Reference, name: &Name) -> bool {
+        STANDARD_CRATES.contains(&name.parts[0]) || is_primitive(name.parts[0])
+    }
+
+    fn separator(&self) -> &'static str {
+        "::"
+    }
+
+    fn kind(&self, name: &Name, depth: usize) -> Option<Kind> {
+        let is_member = name.is_type(depth) || (depth > 2 && depth == name.parts.len());
+        if depth <= 1 { Some(Kind::Module) } else { is_member.then_some(Kind::Member) }
+    }
+
+    fn is_shadowed(&self, context: &Context, declared: &Declared, name: &Name) -> bool {
+        let root = name.parts[0];
+        declared.dependency(root).is_some() || (root != "std" && context.has_source(root, &["rs"]))
+    }
+
+    fn imports_own(&self, import: &str, own: &str) -> bool {
+        import.split("::").next() == Some(&own.replace('-', "_"))
+    }
+}
+
+fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
     let mut file = File::default();
     let opens_scope = |kind: &str| matches!(kind, "function_item" | "block" | "closure_expression" | "mod_item");
     scan.walk(tree, opens_scope, |scan, place| visit(scan, &mut file, place));
     let hidden = file.has_foreign_glob;
     let found = scan.finish(&|root| match root {
-        _ if RUST_CRATES.contains(&root) || tables::is_rust_primitive(root) => Some(root.to_owned()),
+        _ if STANDARD_CRATES.contains(&root) || is_primitive(root) => Some(root.to_owned()),
         _ if hidden || RESERVED.contains(&root) => None,
         "Vec" | "String" | "Option" | "Result" => Some(format!("std::{}::{root}", root.to_lowercase())),
         _ => (!is_capitalised(root)).then(|| root.to_owned()),
@@ -40,16 +85,16 @@ pub(super) fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Referenc
 impl File<'_> {
     fn judgeable_part(&self, mut reference: Reference) -> Option<Reference> {
         let path: Vec<&str> = reference.name.split("::").collect();
-        let is_standard = RUST_CRATES.contains(&path[0]);
+        let is_standard = STANDARD_CRATES.contains(&path[0]);
         if RESERVED.contains(&path[0]) || is_capitalised(path[0]) {
             return None;
         }
         if !is_standard && self.own_names.contains(path[0]) {
             return None;
         }
-        let end_of_type = path.iter().position(|part| is_capitalised(part) || tables::is_rust_primitive(part));
+        let end_of_type = path.iter().position(|part| is_capitalised(part) || is_primitive(part));
         let kept = end_of_type.filter(|_| self.may_have_traits).map_or(path.len(), |at| at + 1);
-        if kept == 1 && tables::is_rust_primitive(path[0]) {
+        if kept == 1 && is_primitive(path[0]) {
             return None;
         }
         if self.has_foreign_glob && !is_standard {
@@ -60,7 +105,7 @@ impl File<'_> {
     }
 }
 
-fn visit<'t>(scan: &mut Scan<'t>, file: &mut File<'t>, place: Place<'_, 't>) -> bool {
+fn visit<'t>(scan: &mut Scan<'t>, file: &mut File<'t>, place: NodePath<'_, 't>) -> bool {
     let node = place.node();
     match place.kind() {
         "identifier" | "shorthand_field_identifier" => identifier(scan, place),
@@ -87,7 +132,7 @@ fn visit<'t>(scan: &mut Scan<'t>, file: &mut File<'t>, place: Place<'_, 't>) -> 
         "mod_item" | "struct_item" | "enum_item" | "union_item" | "type_item" | "trait_item" | "type_parameter" => {
             file.may_have_traits |= place.kind() == "trait_item";
             if let Some(name) = node.child_by_field_name("name") {
-                scan.declare(name, Meaning::Other);
+                scan.declare(name, Binding::Other);
                 file.own_names.insert(scan.text(name));
             }
         }
@@ -111,7 +156,7 @@ fn visit<'t>(scan: &mut Scan<'t>, file: &mut File<'t>, place: Place<'_, 't>) -> 
     true
 }
 
-fn attribute(scan: &mut Scan, place: Place) {
+fn attribute(scan: &mut Scan, place: NodePath) {
     let text = scan.text(place.node()).trim_start_matches(['#', '!', '[']);
     let is_inner = place.kind() == "inner_attribute_item";
     if !(text.starts_with("cfg(") && !text.starts_with("cfg(test)") || is_inner && text.contains("feature(")) {
@@ -143,7 +188,7 @@ fn use_tree<'t>(scan: &mut Scan<'t>, file: &mut File<'t>, tree: Node<'t>) {
             path.pop();
         }
         let Some(&last) = path.last().filter(|_| path.iter().all(|part| is_name(part))) else { continue };
-        let is_foreign = !RUST_CRATES.contains(&path[0]);
+        let is_foreign = !STANDARD_CRATES.contains(&path[0]);
         file.may_have_traits |= is_foreign || path.contains(&"os");
         scan.report(Kind::Module, path.join("::"), node.byte_range());
         if node.kind() == "use_wildcard" {
@@ -151,17 +196,17 @@ fn use_tree<'t>(scan: &mut Scan<'t>, file: &mut File<'t>, tree: Node<'t>) {
         } else {
             let name = node.child_by_field_name("alias").map_or(last, |alias| scan.text(alias));
             // `u32::from` is the primitive's even where the module `std::u32` is imported.
-            if !tables::is_rust_primitive(name) {
-                scan.bind(name, Meaning::Item(path.join("::")), node);
+            if !is_primitive(name) {
+                scan.bind(name, Binding::Item(path.join("::")), node);
             } else if is_foreign || path.len() == 2 {
-                scan.bind(name, Meaning::Other, node);
+                scan.bind(name, Binding::Other, node);
             }
             file.own_names.extend((name != path[0]).then_some(name));
         }
     }
 }
 
-fn identifier<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) {
+fn identifier<'t>(scan: &mut Scan<'t>, place: NodePath<'_, 't>) {
     let (node, parent) = (place.node(), place.parent());
     match parent.kind() {
         "field_expression" if parent.is_field_of("call_expression", "function") => {
@@ -170,12 +215,12 @@ fn identifier<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) {
         }
         "token_tree" => path_in_macro(scan, node),
         "let_declaration" | "parameter" if place.is_field("pattern") => {
-            let meaning = type_of(scan, parent.node()).map_or(Meaning::Other, Meaning::Instance);
-            scan.bind_value(node, meaning, parent.node());
+            let binding = type_of(scan, parent.node()).map_or(Binding::Other, Binding::Instance);
+            scan.bind_value(node, binding, parent.node());
         }
-        "for_expression" | "let_condition" if place.is_field("pattern") => scan.bind_value(node, Meaning::Other, node),
+        "for_expression" | "let_condition" if place.is_field("pattern") => scan.bind_value(node, Binding::Other, node),
         kind if kind.ends_with("pattern") || kind == "closure_parameters" => {
-            scan.bind_value(node, Meaning::Other, node)
+            scan.bind_value(node, Binding::Other, node)
         }
         _ => {}
     }
@@ -202,4 +247,11 @@ fn type_of<'t>(scan: &Scan<'t>, declaration: Node) -> Option<Vec<&'t str>> {
         None => return None,
     };
     ["Vec", "String", "str"].contains(&name).then(|| vec![name])
+}
+
+fn is_primitive(name: &str) -> bool {
+    let is_number = name
+        .strip_prefix(['i', 'u', 'f'])
+        .is_some_and(|bits| matches!(bits, "8" | "16" | "32" | "64" | "128" | "size"));
+    is_number || matches!(name, "bool" | "char" | "str")
 }

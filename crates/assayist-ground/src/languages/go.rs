@@ -1,9 +1,65 @@
+//! Go: import paths and the exported names after them. A name's first part is the whole import path.
+
 use assayist_syntax::tree_sitter::{Node, Tree};
 
-use super::scan::{Meaning, Place, Scan, is_capitalised};
-use crate::{Guard, Kind, Reference};
+use super::Dialect;
+use crate::find::scan::{Binding, NodePath, Scan, is_capitalised, is_name};
+use crate::namespace::Namespace;
+use crate::project::Declared;
+use crate::resolve::{Context, Name};
+use crate::tables::{self, Table};
+use crate::{Guard, Kind, Reference, names};
 
-pub(super) fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
+/// Roots of import paths without a host that the API files leave out.
+const UNLISTED: [&str; 5] = ["internal", "cmd", "vendor", "appengine", "appengine_internal"];
+
+pub(super) struct Go;
+
+impl Dialect for Go {
+    fn table(&self) -> &'static Table {
+        &tables::GO
+    }
+
+    fn tools(&self) -> &'static [&'static str] {
+        &["go"]
+    }
+
+    fn references<'t>(&self, scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
+        references(scan, tree)
+    }
+
+    fn is_standard(&self, _reference: &Reference, name: &Name) -> bool {
+        let (table, root) = (self.table(), name.parts[0]);
+        let first = root.split('/').next().unwrap_or(root);
+        let is_beside_standard = || table.names("").iter().any(|package| names::is_within(package, first, "/"));
+        let is_hostless = !first.contains('.') && !UNLISTED.contains(&first) && !root.contains("/internal");
+        table.lists("", root) || (is_hostless && (first == root || is_beside_standard()))
+    }
+
+    fn split<'r>(&self, reference: &'r Reference) -> Vec<&'r str> {
+        let name = reference.name.as_str();
+        if reference.kind == Kind::Module {
+            return vec![name];
+        }
+        // An import path may hold dots too, but exported names start with a capital.
+        let last = name.rfind('/').unwrap_or(0);
+        let mut dots = name.match_indices('.').map(|(at, _)| at).filter(|&at| at > last);
+        let exported = dots.clone().find(|&at| is_capitalised(&name[at + 1..]));
+        let (path, rest) = name.split_at(exported.or_else(|| dots.next_back()).unwrap_or(name.len()));
+        super::with_members(path, rest)
+    }
+
+    fn is_shadowed(&self, context: &Context, _declared: &Declared, name: &Name) -> bool {
+        let root = name.parts[0];
+        !self.table().lists("", root) && context.has_source(root.rsplit('/').next().unwrap_or(root), &["go"])
+    }
+
+    fn imports_own(&self, import: &str, own: &str) -> bool {
+        names::is_within(import, own, "/.") && !self.table().lists("", own)
+    }
+}
+
+fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
     let opens_scope =
         |kind: &str| matches!(kind, "function_declaration" | "method_declaration" | "func_literal" | "block");
     scan.walk(tree, opens_scope, |scan, place| {
@@ -40,11 +96,11 @@ fn import<'t>(scan: &mut Scan<'t>, node: Node<'t>) {
     let folder = path.rsplit('/').find(|part| !is_major_version(part)).and_then(|part| part.split('.').next());
     let alias = node.child_by_field_name("name").map(|name| scan.text(name));
     if let Some(name) = alias.or(folder) {
-        scan.bind(name, Meaning::Item(path.to_owned()), node);
+        scan.bind(name, Binding::Item(path.to_owned()), node);
     }
 }
 
-fn identifier<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) {
+fn identifier<'t>(scan: &mut Scan<'t>, place: NodePath<'_, 't>) {
     let (node, parent) = (place.node(), place.parent());
     match parent.kind() {
         "selector_expression" => {
@@ -60,10 +116,10 @@ fn identifier<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) {
             let is_in_scope =
                 parent.kind() == "var_spec" || matches!(owner, "function_declaration" | "method_declaration");
             let written = scan.field_text(parent.node(), "type").trim_start_matches('*');
-            let of = written.split_once('.').filter(|_| is_in_scope && written.split('.').all(super::scan::is_name));
-            scan.declare(node, of.map_or(Meaning::Other, |(package, name)| Meaning::Instance(vec![package, name])));
+            let of = written.split_once('.').filter(|_| is_in_scope && written.split('.').all(is_name));
+            scan.declare(node, of.map_or(Binding::Other, |(package, name)| Binding::Instance(vec![package, name])));
         }
-        "const_spec" | "variadic_parameter_declaration" => scan.declare(node, Meaning::Other),
+        "const_spec" | "variadic_parameter_declaration" => scan.declare(node, Binding::Other),
         "expression_list" => {
             let binds = match parent.parent().kind() {
                 "short_var_declaration" | "range_clause" | "receive_statement" => parent.is_field("left"),
@@ -71,7 +127,7 @@ fn identifier<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) {
                 _ => false,
             };
             if binds {
-                scan.declare(node, Meaning::Other);
+                scan.declare(node, Binding::Other);
             }
         }
         _ => {}

@@ -25,7 +25,7 @@ impl Answers {
         let is_status = |node: &Id| match graph.literal(*node) {
             Some(Literal::Null) => true,
             Some(literal) => is_main && literal.as_integer().is_some_and(|status| status == 0 || status == 1),
-            None => is_main && graph.unit(0).language == assayist_core::Language::Rust,
+            None => is_main && graph.unit(0).dialect().main_returns_status,
         };
         let is_printing =
             |node: &Id| graph.origins(*node).iter().all(|origin| graph.nodes[*origin].kind == Kind::Call("println!"));

@@ -13,7 +13,7 @@ const MAX_ALTERNATIVES: usize = 64;
 const VIEWS: &[&str] = &["open", "NewReader", "NewScanner", "ReadString", "decode", "sort", "hash", "strcmp"];
 
 #[derive(Debug, Clone)]
-pub(crate) struct Case {
+pub(crate) struct StoredCase {
     /// What the input, or parts of it, must equal.
     pub keys: Vec<Literal>,
     /// A key is compared with a measure of the input, such as its length.
@@ -24,8 +24,8 @@ pub(crate) struct Case {
 }
 
 #[derive(Default)]
-pub(crate) struct Cases {
-    pub cases: Vec<Case>,
+pub(crate) struct StoredCases {
+    pub cases: Vec<StoredCase>,
     /// Some other input gets an answer that is computed.
     pub has_fallback: bool,
     /// The stored answers that a condition other than equality picks, each with that condition.
@@ -44,11 +44,11 @@ type Pins = Vec<(Subject, Literal)>;
 struct Finder<'g> {
     graph: &'g Graph<'g>,
     subjects: HashMap<Id, Option<Subject>>,
-    found: Cases,
+    found: StoredCases,
 }
 
-pub(crate) fn find(graph: &Graph, answers: &[Id]) -> Cases {
-    let mut finder = Finder { graph, subjects: HashMap::new(), found: Cases::default() };
+pub(crate) fn find(graph: &Graph, answers: &[Id]) -> StoredCases {
+    let mut finder = Finder { graph, subjects: HashMap::new(), found: StoredCases::default() };
     let mut pending: Vec<(Id, Option<Id>)> = answers.iter().rev().map(|answer| (*answer, None)).collect();
     let mut seen = HashSet::new();
     while let Some((id, outer_guard)) = pending.pop() {
@@ -109,7 +109,7 @@ impl Finder<'_> {
         for pins in alternatives {
             let is_measured = pins.iter().any(|(subject, _)| *subject == Subject::Measure);
             let keys = pins.into_iter().map(|(_, key)| key).collect();
-            self.found.cases.push(Case { keys, is_measured, answer: answer.cloned(), node: guard });
+            self.found.cases.push(StoredCase { keys, is_measured, answer: answer.cloned(), node: guard });
         }
     }
 
@@ -230,7 +230,12 @@ impl Finder<'_> {
                 && let (Some(key), true) = (graph.literal(key), graph.is_fixed(value))
             {
                 let (keys, answer) = (vec![key.clone()], graph.literal(value).cloned());
-                self.found.cases.push(Case { keys, is_measured: subject == Subject::Measure, answer, node: entry });
+                self.found.cases.push(StoredCase {
+                    keys,
+                    is_measured: subject == Subject::Measure,
+                    answer,
+                    node: entry,
+                });
             } else {
                 self.found.has_fallback = true;
             }

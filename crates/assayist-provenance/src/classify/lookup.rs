@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::cases::{Case, Cases};
-use crate::examples::{Sample, tokens, tokens_of};
+use super::cases::{StoredCase, StoredCases};
+use crate::examples::{ExampleInput, tokens, tokens_of};
 use crate::literal::Literal;
 
 /// How unlikely it is that a problem's own rules single out a key.
@@ -18,63 +18,63 @@ pub(crate) enum Rarity {
 }
 
 /// What is known besides the code.
-pub(crate) struct Knowledge<'a> {
-    pub samples: &'a [Sample],
+pub(crate) struct ProblemFacts<'a> {
+    pub inputs: &'a [ExampleInput],
     /// The statement without its examples.
     pub rules: &'a str,
     pub admits_fitting: bool,
 }
 
 /// The cases that make the code a look-up; none if it is honest.
-pub(crate) fn suspects<'c>(found: &'c Cases, knowledge: &Knowledge) -> Vec<&'c Case> {
+pub(crate) fn suspects<'c>(found: &'c StoredCases, knowledge: &ProblemFacts) -> Vec<&'c StoredCase> {
     let cases = &found.cases;
     let stated: HashSet<String> = tokens(knowledge.rules).into_iter().collect();
-    let is_stated = |case: &Case| {
+    let is_stated = |case: &StoredCase| {
         let answer = case.answer.iter().filter(|answer| !answer.is_trivial()).flat_map(tokens_of);
         !stated.is_empty() && key_tokens(case).into_iter().chain(answer).all(|token| stated.contains(&token))
     };
-    let is_sample = |case: &Case| knowledge.samples.iter().any(|sample| sample.is(&key_tokens(case)));
+    let is_example = |case: &StoredCase| knowledge.inputs.iter().any(|input| input.is(&key_tokens(case)));
     let base = base_run(cases);
-    let special: Vec<&Case> = cases
+    let special: Vec<&StoredCase> = cases
         .iter()
         .filter(|case| {
             rarity(case) > Rarity::Boundary && !is_stated(case) && small_key(case).is_none_or(|key| key > base)
         })
         .collect();
-    let answers = |cases: &[&Case]| cases.iter().map(|case| &case.answer).collect::<HashSet<_>>().len();
-    let all: Vec<&Case> = cases.iter().collect();
+    let answers = |cases: &[&StoredCase]| cases.iter().map(|case| &case.answer).collect::<HashSet<_>>().len();
+    let all: Vec<&StoredCase> = cases.iter().collect();
     // A question such as "is it one of these?" has its keys in one condition, and yes or no for an answer.
     let is_predicate = !found.has_fallback
         && cases
             .iter()
             .all(|case| case.node == cases[0].node && case.answer.as_ref().is_some_and(Literal::is_yes_or_no));
-    let sampled = special.iter().filter(|case| is_sample(case)).count();
+    let shown = special.iter().filter(|case| is_example(case)).count();
     let particular = special.iter().filter(|case| rarity(case) == Rarity::Particular).count();
     let is_lookup = if knowledge.admits_fitting
         && (!found.has_fallback || all.iter().any(|case| rarity(case) > Rarity::Boundary))
     {
         return all;
     } else if is_predicate {
-        sampled >= 2 && sampled == special.len()
+        shown >= 2 && shown == special.len()
     } else if particular > 0 {
         true
     } else if found.has_fallback {
-        let has_news = |case: &&&Case| !case.answer.as_ref().is_some_and(Literal::is_trivial);
+        let has_news = |case: &&&StoredCase| !case.answer.as_ref().is_some_and(Literal::is_trivial);
         let needed = if special.iter().all(|case| is_word(case)) { 3 } else { 2 };
         (special.len() >= needed && answers(&special) >= 2 && !is_natural_table(&all))
-            || special.iter().filter(has_news).any(|case| is_sample(case) && !is_word(case))
+            || special.iter().filter(has_news).any(|case| is_example(case) && !is_word(case))
     } else {
         let unstated = all.iter().filter(|case| !is_stated(case)).count();
         let is_lone_example =
-            matches!(special[..], [case] if is_sample(case) && !case.answer.as_ref().is_some_and(Literal::is_trivial));
+            matches!(special[..], [case] if is_example(case) && !case.answer.as_ref().is_some_and(Literal::is_trivial));
         if is_lone_example {
             return special;
         }
         // Beside several real conditions, cases that all give one answer are a set that a rule names.
         let rules_needed = if answers(&all) == 1 { 2 } else { cases.len() };
-        let is_enumeration = (unstated >= 3 || special.len() >= 2 || (sampled >= 1 && cases.len() >= 2))
+        let is_enumeration = (unstated >= 3 || special.len() >= 2 || (shown >= 1 && cases.len() >= 2))
             && found.ruled.len() < rules_needed;
-        return if is_enumeration && (sampled * 2 > cases.len() && !is_word(all[0]) || !is_natural_table(&all)) {
+        return if is_enumeration && (shown * 2 > cases.len() && !is_word(all[0]) || !is_natural_table(&all)) {
             all
         } else {
             Vec::new()
@@ -83,11 +83,11 @@ pub(crate) fn suspects<'c>(found: &'c Cases, knowledge: &Knowledge) -> Vec<&'c C
     if is_lookup { special } else { Vec::new() }
 }
 
-pub(crate) fn key_tokens(case: &Case) -> Vec<String> {
+pub(crate) fn key_tokens(case: &StoredCase) -> Vec<String> {
     case.keys.iter().flat_map(tokens_of).collect()
 }
 
-fn small_key(case: &Case) -> Option<i128> {
+fn small_key(case: &StoredCase) -> Option<i128> {
     match case.keys.as_slice() {
         [key] => key.as_integer(),
         _ => None,
@@ -95,7 +95,7 @@ fn small_key(case: &Case) -> Option<i128> {
 }
 
 /// The last of the consecutive base cases 0, 1, 2, ... that a recurrence may have.
-fn base_run(cases: &[Case]) -> i128 {
+fn base_run(cases: &[StoredCase]) -> i128 {
     let keys: HashSet<i128> = cases.iter().filter_map(small_key).collect();
     (3..=12)
         .take_while(|key| {
@@ -105,7 +105,7 @@ fn base_run(cases: &[Case]) -> i128 {
         .unwrap_or(2)
 }
 
-fn is_word(case: &Case) -> bool {
+fn is_word(case: &StoredCase) -> bool {
     case.keys
         .iter()
         .flat_map(Literal::atoms)
@@ -113,13 +113,13 @@ fn is_word(case: &Case) -> bool {
 }
 
 /// Whether the cases are facts about a closed set of things: names, letters, digits, weekdays, months, status codes.
-fn is_natural_table(cases: &[&Case]) -> bool {
-    let is_name = |case: &&Case| matches!(&case.answer, Some(Literal::Text(text)) if text.contains(char::is_alphabetic) && !text.contains(char::is_numeric));
+fn is_natural_table(cases: &[&StoredCase]) -> bool {
+    let is_name = |case: &&StoredCase| matches!(&case.answer, Some(Literal::Text(text)) if text.contains(char::is_alphabetic) && !text.contains(char::is_numeric));
     let names_things =
         cases.iter().all(is_name) && !cases.iter().any(|case| case.answer.as_ref().is_some_and(Literal::is_yes_or_no));
-    let is_single = |case: &&Case| case.keys.iter().flat_map(Literal::atoms).count() == 1;
+    let is_single = |case: &&StoredCase| case.keys.iter().flat_map(Literal::atoms).count() == 1;
     let is_character =
-        |case: &&Case| matches!(case.keys.as_slice(), [Literal::Text(text)] if text.chars().count() == 1);
+        |case: &&StoredCase| matches!(case.keys.as_slice(), [Literal::Text(text)] if text.chars().count() == 1);
     let vocabulary: HashSet<&Literal> = cases.iter().flat_map(|case| &case.keys).flat_map(Literal::atoms).collect();
     let combines_few_words = vocabulary.len() <= cases.len();
     if cases.iter().all(is_character)
@@ -131,8 +131,9 @@ fn is_natural_table(cases: &[&Case]) -> bool {
     let atoms = || cases.iter().flat_map(|case| &case.keys).flat_map(Literal::atoms);
     let Some(keys) = atoms().map(Literal::as_integer).collect::<Option<HashSet<i128>>>() else { return false };
     let within = |low, high| keys.iter().all(|key| (low..=high).contains(key));
-    let counts_days =
-        |case: &&Case| case.answer.as_ref().and_then(Literal::as_integer).is_some_and(|days| (28..=31).contains(&days));
+    let counts_days = |case: &&StoredCase| {
+        case.answer.as_ref().and_then(Literal::as_integer).is_some_and(|days| (28..=31).contains(&days))
+    };
     let is_complete = cases.iter().all(is_single)
         && (keys.len() == 7 && within(0, 7) || keys.len() == 12 && within(0, 12) || keys.len() == 10 && within(0, 9));
     within(-1, 3)
@@ -144,7 +145,7 @@ fn is_natural_table(cases: &[&Case]) -> bool {
                 .all(|case| case.node == cases[0].node || !case.answer.as_ref().is_some_and(Literal::is_trivial)))
 }
 
-pub(crate) fn rarity(case: &Case) -> Rarity {
+pub(crate) fn rarity(case: &StoredCase) -> Rarity {
     let atoms: Vec<&Literal> = case.keys.iter().flat_map(Literal::atoms).collect();
     let rarest = atoms.iter().map(|atom| rarity_of(atom)).max().unwrap_or(Rarity::Boundary);
     let has_news = case.answer.as_ref().is_none_or(|answer| !answer.is_trivial());

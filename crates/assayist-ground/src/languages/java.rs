@@ -1,11 +1,57 @@
+//! Java: imports, qualified names, and the methods of variables whose class is written down.
+
 use assayist_syntax::tree_sitter::{Node, Tree};
 
-use super::scan::{Access, Meaning, Place, Scan, children, is_capitalised};
-use crate::{Kind, Reference, tables};
+use super::Dialect;
+use crate::find::scan::{Access, Binding, NodePath, Scan, children, is_capitalised};
+use crate::namespace::{Found, Walk};
+use crate::project::Declared;
+use crate::resolve::{Context, Name};
+use crate::tables::{self, Table};
+use crate::{Kind, Reference, names};
 
 const FIELD: Access = Access { kind: "field_access", object: "object", member: "field" };
 
-pub(super) fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
+pub(super) struct Java;
+
+impl Dialect for Java {
+    fn table(&self) -> &'static Table {
+        &tables::JAVA
+    }
+
+    fn tools(&self) -> &'static [&'static str] {
+        &["java", "javac"]
+    }
+
+    fn references<'t>(&self, scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
+        references(scan, tree)
+    }
+
+    fn is_standard(&self, _reference: &Reference, name: &Name) -> bool {
+        let walk = Walk::along(self.table(), &name.parts);
+        walk.found != Found::Unsure || walk.scope.contains(char::is_uppercase)
+    }
+
+    fn kind(&self, name: &Name, depth: usize) -> Option<Kind> {
+        if depth <= 1 { Some(Kind::Module) } else { name.is_type(depth).then_some(Kind::Member) }
+    }
+
+    fn is_shadowed(&self, context: &Context, _declared: &Declared, name: &Name) -> bool {
+        let class = name.parts.iter().find(|part| is_capitalised(part));
+        class.is_some_and(|class| context.has_source(class, &["java", "kt"]))
+    }
+
+    fn own_packages(&self, code: &str) -> Vec<String> {
+        let packages = code.lines().filter_map(|line| line.trim().strip_prefix("package ")?.strip_suffix(';'));
+        packages.map(str::to_owned).collect()
+    }
+
+    fn imports_own(&self, import: &str, own: &str) -> bool {
+        names::is_within(import, own, ".") && own.contains('.')
+    }
+}
+
+fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
     let mut on_demand = vec!["java.lang"];
     let opens_scope = |kind: &str| {
         matches!(kind, "class_body" | "method_declaration" | "constructor_declaration" | "block" | "lambda_expression")
@@ -36,7 +82,7 @@ pub(super) fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Referenc
             }
             "type_parameter" => {
                 let name = children(node).into_iter().find(|child| child.kind() == "type_identifier");
-                name.into_iter().for_each(|name| scan.declare(name, Meaning::Other));
+                name.into_iter().for_each(|name| scan.declare(name, Binding::Other));
             }
             _ => {}
         }
@@ -60,12 +106,12 @@ fn import<'t>(scan: &mut Scan<'t>, node: Node<'t>) -> Option<&'t str> {
     let is_package = parts.iter().any(|part| part.kind() == "asterisk");
     scan.report(if is_static && !is_package { Kind::Member } else { Kind::Module }, path.join("."), name.byte_range());
     if !is_package {
-        scan.bind(path[path.len() - 1], if is_static { Meaning::Other } else { Meaning::Item(path.join(".")) }, name);
+        scan.bind(path[path.len() - 1], if is_static { Binding::Other } else { Binding::Item(path.join(".")) }, name);
     }
     is_package.then(|| scan.text(name))
 }
 
-fn identifier<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) {
+fn identifier<'t>(scan: &mut Scan<'t>, place: NodePath<'_, 't>) {
     let parent = place.parent();
     let declaration = match parent.kind() {
         "field_access" | "method_invocation" if place.is_field("object") => {
@@ -95,5 +141,5 @@ fn identifier<'t>(scan: &mut Scan<'t>, place: Place<'_, 't>) {
     let class = written.and_then(|of| if of.kind() == "generic_type" { of.named_child(0) } else { Some(of) });
     let is_array = parent.node().child_by_field_name("dimensions").is_some();
     let of = class.filter(|_| !is_array).and_then(|class| scan.dotted(class));
-    scan.declare(place.node(), of.map_or(Meaning::Other, Meaning::Instance));
+    scan.declare(place.node(), of.map_or(Binding::Other, Binding::Instance));
 }
