@@ -1,20 +1,21 @@
 //! The HTTP client's common set-up, and downloads that survive interruption.
 
-use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
+use backon::{BackoffBuilder, ExponentialBuilder};
 use indicatif::{ProgressBar, ProgressStyle};
 use reqwest::StatusCode;
 use reqwest::blocking::{Client, ClientBuilder};
-use reqwest::header::RANGE;
+use reqwest::header::{HeaderMap, RANGE};
 use sha2::{Digest, Sha256};
 
-/// Tries in a row that may fail without bringing new bytes.
-const ATTEMPTS: u32 = 3;
+/// The pauses between three tries in a row that bring no new bytes.
+const PAUSES: ExponentialBuilder =
+    ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)).with_max_times(2);
 
 #[expect(
     deprecated,
@@ -28,6 +29,16 @@ pub fn client() -> ClientBuilder {
         .connect_timeout(Duration::from_secs(30))
 }
 
+/// How long a server asks to be left alone.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name: &str| headers.get(name)?.to_str().ok();
+    let number = |name, unit: f64| Duration::try_from_secs_f64(header(name)?.trim().parse::<f64>().ok()? * unit).ok();
+    let date = |name| httpdate::parse_http_date(header(name)?).ok();
+    // The server's own date keeps a wrong clock out of it.
+    let until = || date("retry-after")?.duration_since(date("date").unwrap_or_else(SystemTime::now)).ok();
+    number("retry-after-ms", 0.001).or_else(|| number("retry-after", 1.0)).or_else(until)
+}
+
 pub struct Download<'a> {
     pub url: &'a str,
     pub to: &'a Path,
@@ -38,16 +49,9 @@ pub struct Download<'a> {
 }
 
 /// The server's refusal of a download.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("the server answered with HTTP status {0}")]
 pub struct Status(pub u16);
-
-impl fmt::Display for Status {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "the server answered with HTTP status {}", self.0)
-    }
-}
-
-impl std::error::Error for Status {}
 
 /// Fetches a file unless it is there. It appears whole or not at all, and a later call continues where this one stopped.
 pub fn download(download: &Download) -> Result<()> {
@@ -58,9 +62,7 @@ pub fn download(download: &Download) -> Result<()> {
 }
 
 fn fetch(download: &Download) -> Result<()> {
-    let mut part_path = download.to.as_os_str().to_owned();
-    part_path.push(".part");
-    let part_path = PathBuf::from(part_path);
+    let part_path = download.to.with_added_extension("part");
     let mut part = open_locked(&part_path).with_context(|| format!("cannot write {}", part_path.display()))?;
     if download.to.exists() {
         // Another process held the lock, and finished.
@@ -99,18 +101,16 @@ fn open_locked(path: &Path) -> io::Result<File> {
 fn fill_with_retries(download: &Download, part: &mut File) -> Result<()> {
     // The timeout is for each read, not for the whole body.
     let client = client().timeout(Duration::from_secs(60)).build()?;
-    let (mut failures, mut furthest) = (0, 0);
-    loop {
-        let Err(error) = fill(&client, download, part) else { return Ok(()) };
+    let (mut pauses, mut furthest) = (PAUSES.build(), 0);
+    while let Err(error) = fill(&client, download, part) {
         let length = part.metadata()?.len();
-        failures = if length > furthest { 1 } else { failures + 1 };
-        furthest = furthest.max(length);
-        let lasting = error.downcast_ref().is_some_and(|Status(code)| *code < 500 && !matches!(code, 408 | 416 | 429));
-        if lasting || failures == ATTEMPTS {
-            return Err(error);
+        if length > furthest {
+            (pauses, furthest) = (PAUSES.build(), length);
         }
-        std::thread::sleep(Duration::from_millis(250) * failures);
+        let lasting = error.downcast_ref().is_some_and(|Status(code)| *code < 500 && !matches!(code, 408 | 416 | 429));
+        std::thread::sleep(pauses.next().filter(|_| !lasting).ok_or(error)?);
     }
+    Ok(())
 }
 
 fn fill(client: &Client, download: &Download, part: &mut File) -> Result<()> {

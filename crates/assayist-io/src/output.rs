@@ -1,3 +1,5 @@
+//! Where a command writes its result. A file is drafted beside its target and renamed when it is complete.
+
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
@@ -21,13 +23,11 @@ pub struct Output {
 }
 
 enum Sink {
-    Stdout(Stdout),
+    Stdout,
+    /// Standard output, once its reader has gone.
+    Closed,
     File(File),
     Gzip(Box<GzEncoder<File>>),
-}
-
-struct Stdout {
-    closed: bool,
 }
 
 impl Output {
@@ -40,12 +40,12 @@ impl Output {
     }
 
     pub fn stdout() -> Self {
-        Self::new(Sink::Stdout(Stdout { closed: false }), "standard output".to_owned(), None)
+        Self::new(Sink::Stdout, "standard output".to_owned(), None)
     }
 
     /// Whether the reader has gone, so that there is no use in making more.
     pub fn is_closed(&self) -> bool {
-        matches!(self.sink.get_ref(), Sink::Stdout(Stdout { closed: true }))
+        matches!(self.sink.get_ref(), Sink::Closed)
     }
 
     fn new(sink: Sink, name: String, pending: Option<(Temporary, PathBuf)>) -> Self {
@@ -86,7 +86,7 @@ impl Output {
         let Self { sink, name, pending } = self;
         let commit = || -> io::Result<()> {
             let file = match sink.into_inner()? {
-                Sink::Stdout(mut stdout) => return stdout.flush(),
+                mut stdout @ (Sink::Stdout | Sink::Closed) => return stdout.flush(),
                 Sink::File(file) => file,
                 Sink::Gzip(encoder) => encoder.finish()?,
             };
@@ -120,38 +120,28 @@ impl Write for Output {
 }
 
 impl Sink {
-    fn writer(&mut self) -> &mut dyn Write {
+    fn with_writer<T>(&mut self, act: impl Fn(&mut dyn Write) -> io::Result<T>) -> io::Result<T> {
         match self {
-            Self::Stdout(stdout) => stdout,
-            Self::File(file) => file,
-            Self::Gzip(encoder) => encoder,
+            Self::File(file) => act(file),
+            Self::Gzip(encoder) => act(encoder),
+            Self::Closed => act(&mut io::sink()),
+            Self::Stdout => match act(&mut io::stdout()) {
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                    *self = Self::Closed;
+                    self.with_writer(act)
+                }
+                written => written,
+            },
         }
     }
 }
 
 impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer().write(bytes)
+        self.with_writer(|writer| writer.write_all(bytes)).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.writer().flush()
-    }
-}
-
-impl Stdout {
-    fn unless_closed(&mut self, written: io::Result<()>) -> io::Result<()> {
-        self.closed |= written.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
-        if self.closed { Ok(()) } else { written }
-    }
-}
-
-impl Write for Stdout {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.unless_closed(io::stdout().write_all(bytes)).map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.unless_closed(io::stdout().flush())
+        self.with_writer(|writer| writer.flush())
     }
 }

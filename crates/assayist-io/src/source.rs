@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
@@ -22,6 +22,9 @@ pub enum Source {
 }
 
 pub const NOT_UTF8: &str = "the text is not UTF-8; save the file as UTF-8, or as UTF-16 with a byte-order mark";
+
+/// Enough to hold the signature of any format.
+const HEAD_BYTES: u64 = 32;
 
 const UNREAD_FORMATS: [(&[u8], &str); 5] = [
     (b"PK\x03\x04", "this is a zip archive or a spreadsheet workbook; unpack it, or save the sheet as CSV"),
@@ -59,26 +62,21 @@ pub fn open(path: &Path) -> Result<Source> {
         }
         (Box::new(file), metadata.is_file().then_some(metadata.len()))
     };
-    let (mut head, mut stream) = peek(stream, 32)?;
-    if head.starts_with(b"PAR1") {
+    let (stored_head, mut stream) = peek(stream, HEAD_BYTES)?;
+    if stored_head.starts_with(b"PAR1") {
         return Ok(Source::Parquet);
     }
-    let compressed = head.starts_with(b"\x1f\x8b");
-    if compressed {
+    if stored_head.starts_with(b"\x1f\x8b") {
         let limit = limits::decompressed_bytes(size.unwrap_or_default());
-        let unpacked = Capped::new(Gzip(MultiGzDecoder::new(stream)), "the decompressed size", limit);
-        (head, stream) = peek(Box::new(unpacked), 32)?;
+        stream = Box::new(Capped::new(Gzip(MultiGzDecoder::new(stream)), "the decompressed size", limit));
     }
+    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream);
+    let (head, stream) = peek(Box::new(decoded), HEAD_BYTES)?;
     if let Some((_, remedy)) = UNREAD_FORMATS.iter().find(|(magic, _)| head.starts_with(magic)) {
         bail!("{remedy}");
     }
-    let marked = matches!(head[..], [0xef, 0xbb, 0xbf, ..] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-    if marked {
-        stream = Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream));
-    } else if head.contains(&0) {
-        bail!("{NOT_UTF8}");
-    }
-    Ok(Source::Text { stream, verbatim: size.is_some() && !compressed && !marked })
+    ensure!(!head.contains(&0), NOT_UTF8);
+    Ok(Source::Text { stream, verbatim: size.is_some() && head == stored_head })
 }
 
 /// A whole text file, with line ends as `\n`.

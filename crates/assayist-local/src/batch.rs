@@ -18,7 +18,7 @@ const CHEAP_TOKENS: usize = 16;
 
 const STATUS_INTERVAL: Duration = Duration::from_secs(2);
 
-pub struct Batch<'a> {
+pub struct Scheduler<'a> {
     engine: &'a Engine,
     ledger: &'a dyn Ledger,
     /// Oldest first.
@@ -30,7 +30,7 @@ pub struct Batch<'a> {
 }
 
 /// What one sequence does in a step.
-struct Share {
+struct SequenceStep {
     /// How many of its unread tokens go in.
     read: usize,
     /// Whether those are all, so that a token comes out.
@@ -38,13 +38,13 @@ struct Share {
     guess: Vec<u32>,
 }
 
-impl Share {
+impl SequenceStep {
     fn predictions(&self) -> usize {
         usize::from(self.writes) + self.guess.len()
     }
 }
 
-impl<'a> Batch<'a> {
+impl<'a> Scheduler<'a> {
     pub fn new(engine: &'a Engine, ledger: &'a dyn Ledger, cache_budget: usize) -> Self {
         Self { engine, ledger, sequences: Vec::new(), cache_budget, tokens_read: 0, tokens_written: 0 }
     }
@@ -134,7 +134,7 @@ impl<'a> Batch<'a> {
     }
 
     /// A share for each of the first sequences.
-    fn plan(&mut self) -> Result<Vec<Share>> {
+    fn plan(&mut self) -> Result<Vec<SequenceStep>> {
         let mut shares = Vec::new();
         let mut used = 0;
         for position in 0..self.evict() {
@@ -147,7 +147,7 @@ impl<'a> Batch<'a> {
             let unread = self.sequences[position].unread().len();
             let read = unread.min(STEP_TOKENS - used);
             used += read;
-            shares.push(Share { read, writes: read == unread, guess: Vec::new() });
+            shares.push(SequenceStep { read, writes: read == unread, guess: Vec::new() });
         }
         let guessers = self.sequences[..shares.len()].iter().map(|sequence| !sequence.guess(1).is_empty());
         let mut guessers_left = guessers.filter(|&guesses| guesses).count();

@@ -19,12 +19,12 @@ pub struct Codec {
     vocabulary: usize,
 }
 
-pub struct Prompt {
+pub struct EncodedPrompt {
     pub text: String,
     encoding: Encoding,
 }
 
-impl Prompt {
+impl EncodedPrompt {
     /// Never empty.
     pub fn tokens(&self) -> &[u32] {
         self.encoding.get_ids()
@@ -55,7 +55,7 @@ impl Codec {
         self.end_tokens.contains(&token)
     }
 
-    pub fn encode(&self, request: &Request) -> Result<Prompt> {
+    pub fn encode(&self, request: &Request) -> Result<EncodedPrompt> {
         let text = match &self.template {
             Some(template) => template.render(&request.messages)?,
             None => request.prefix.clone().context(
@@ -75,7 +75,7 @@ impl Codec {
             encoding.get_ids().iter().all(|&token| (token as usize) < self.vocabulary),
             "the tokenizer gave a token that the model lacks; {TOKENIZER} belongs to another model"
         );
-        Ok(Prompt { text, encoding })
+        Ok(EncodedPrompt { text, encoding })
     }
 
     /// The text of `tokens[start..]`.
@@ -97,7 +97,7 @@ impl Codec {
     }
 
     /// For each token, its bytes in the last user message (or in the prefix), if it has any there.
-    pub fn spans(&self, request: &Request, prompt: &Prompt) -> Result<Vec<Option<Range<usize>>>> {
+    pub fn spans(&self, request: &Request, prompt: &EncodedPrompt) -> Result<Vec<Option<Range<usize>>>> {
         let Placement { in_prompt, trimmed } = match &self.template {
             Some(template) => template.place_user_message(&request.messages, &prompt.text)?,
             None => Placement { in_prompt: 0..prompt.text.len(), trimmed: 0 },

@@ -30,7 +30,7 @@ pub struct Config {
 }
 
 #[derive(Deserialize)]
-struct File {
+struct ConfigFile {
     vocab_size: usize,
     hidden_size: usize,
     intermediate_size: usize,
@@ -58,7 +58,7 @@ impl Config {
         if let Some(feature) = unsupported_feature(json) {
             bail!("the embedded model cannot run {feature}; {REMEDY}");
         }
-        let file = File::deserialize(json)?;
+        let file = ConfigFile::deserialize(json)?;
         let heads = file.num_attention_heads;
         let kv_heads = file.num_key_value_heads.unwrap_or(heads);
         ensure!(file.num_hidden_layers > 0, "num_hidden_layers is 0");

@@ -14,12 +14,12 @@ use crate::network::Network;
 use crate::weights::Weights;
 
 #[derive(Clone)]
-pub enum Source {
+pub enum Location {
     Folder(PathBuf),
     Hub(Hub, Repository),
 }
 
-impl Source {
+impl Location {
     /// Checks what can be checked without the network and without reading the weights.
     pub fn open(hub_id_or_dir: &str) -> Result<Self> {
         let path = Path::new(hub_id_or_dir);
@@ -49,10 +49,10 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn load(source: &Source) -> Result<Self> {
-        let (folder, mut identity) = match source {
-            Source::Folder(folder) => (folder.clone(), json!({"model": folder.to_string_lossy()})),
-            Source::Hub(hub, repository) => {
+    pub fn load(location: &Location) -> Result<Self> {
+        let (folder, mut identity) = match location {
+            Location::Folder(folder) => (folder.clone(), json!({"model": folder.to_string_lossy()})),
+            Location::Hub(hub, repository) => {
                 let snapshot = hub.fetch(repository)?;
                 (snapshot.folder, json!({"model": repository.id, "revision": snapshot.commit}))
             }
@@ -60,7 +60,7 @@ impl Engine {
         let config = Config::read(&folder)?;
         let codec = Codec::read(&folder, &config)?;
         let device = Device::cuda_if_available(0).context("cannot use the GPU; build without the `cuda` feature")?;
-        let mut weights = Weights::read(&folder, &device, matches!(source, Source::Folder(_)))?;
+        let mut weights = Weights::read(&folder, &device, matches!(location, Location::Folder(_)))?;
         if let Some(fingerprint) = &weights.fingerprint {
             identity["weights"] = json!(fingerprint);
         }

@@ -24,15 +24,15 @@ use std::time::Duration;
 use anyhow::{Error, Result};
 use assayist_core::{Halt, Ledger, Model, Request};
 
-use crate::batch::Batch;
-use crate::engine::{Engine, Source};
+use crate::batch::Scheduler;
+use crate::engine::{Engine, Location};
 
 /// Small enough to show the product working on any machine; too small to draw conclusions from.
 pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM2-360M-Instruct";
 
 /// A Llama or Qwen2 model that runs in this process. It is downloaded and loaded at its first use.
 pub struct LocalModel {
-    source: Source,
+    location: Location,
     engine: Arc<Mutex<Option<Arc<Engine>>>>,
 }
 
@@ -48,14 +48,14 @@ pub struct TokenAttention {
 impl LocalModel {
     /// Takes a folder, `OWNER/NAME` or `OWNER/NAME@REVISION`.
     pub fn open(hub_id_or_dir: &str) -> Result<Self> {
-        Ok(Self { source: Source::open(hub_id_or_dir)?, engine: Arc::default() })
+        Ok(Self { location: Location::open(hub_id_or_dir)?, engine: Arc::default() })
     }
 
     /// The last layer's attention from the prompt's last token to each of its tokens, as the mean over heads.
     ///
     /// The error is a [`Halt`] if the model cannot be loaded; any other concerns this request alone.
     pub fn attention(&self, request: &Request) -> Result<Vec<TokenAttention>> {
-        let engine = load_once(&self.engine, &self.source)?;
+        let engine = load_once(&self.engine, &self.location)?;
         let prompt = engine.codec.encode(request)?;
         let spans = engine.codec.spans(request, &prompt)?;
         let weights = engine.network.last_attention(prompt.tokens())?;
@@ -64,9 +64,9 @@ impl LocalModel {
 
     /// Loads on a thread of its own, so that an interrupt need not wait for a long download.
     fn load_unless_stopped(&self, ledger: &dyn Ledger) -> Result<Option<Arc<Engine>>, Halt> {
-        let (slot, source) = (self.engine.clone(), self.source.clone());
+        let (slot, location) = (self.engine.clone(), self.location.clone());
         let (sender, receiver) = mpsc::channel();
-        thread::spawn(move || sender.send(load_once(&slot, &source)).is_ok());
+        thread::spawn(move || sender.send(load_once(&slot, &location)).is_ok());
         while !ledger.stopping() {
             match receiver.recv_timeout(Duration::from_millis(100)) {
                 Ok(engine) => return engine.map(Some),
@@ -85,15 +85,15 @@ impl Model for LocalModel {
         }
         ledger.status("loading the model");
         let Some(engine) = self.load_unless_stopped(ledger)? else { return Ok(()) };
-        Batch::new(&engine, ledger, engine.cache_budget()).run(requests).map_err(halt)
+        Scheduler::new(&engine, ledger, engine.cache_budget()).run(requests).map_err(halt)
     }
 }
 
-fn load_once(slot: &Mutex<Option<Arc<Engine>>>, source: &Source) -> Result<Arc<Engine>, Halt> {
+fn load_once(slot: &Mutex<Option<Arc<Engine>>>, location: &Location) -> Result<Arc<Engine>, Halt> {
     let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
     match &*slot {
         Some(engine) => Ok(engine.clone()),
-        None => Ok(slot.insert(Arc::new(Engine::load(source).map_err(halt)?)).clone()),
+        None => Ok(slot.insert(Arc::new(Engine::load(location).map_err(halt)?)).clone()),
     }
 }
 

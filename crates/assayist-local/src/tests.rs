@@ -133,7 +133,7 @@ fn largest_difference(ours: impl Iterator<Item = f32>, theirs: &[f32]) -> f32 {
 }
 
 fn check_against_transformers(model: &LocalModel, cases: &[Case], logit_tolerance: f32) {
-    let engine = load_once(&model.engine, &model.source).unwrap();
+    let engine = load_once(&model.engine, &model.location).unwrap();
     for case in cases {
         assert_eq!(engine.codec.encode(&case.request).unwrap().tokens(), case.tokens);
         let chunk = Chunk { tokens: case.tokens.clone(), cache: &mut Cache::default(), predictions: 1 };
@@ -205,7 +205,7 @@ fn attention_spans_cover_the_last_user_message_and_nothing_else() {
 #[test]
 fn a_continuation_keeps_its_first_space() {
     let (model, cases) = tiny("base");
-    let engine = load_once(&model.engine, &model.source).unwrap();
+    let engine = load_once(&model.engine, &model.location).unwrap();
     assert_eq!(engine.codec.decode(&cases[3].tokens, cases[3].tokens.len() - 1).unwrap(), " the");
 }
 
@@ -230,9 +230,9 @@ fn a_sampled_reply_depends_on_its_seed_and_not_on_its_batch() {
 fn replies_survive_losing_their_caches_to_a_small_budget() {
     let (model, _) = tiny("qwen2");
     let requests = sampled_requests();
-    let engine = load_once(&model.engine, &model.source).unwrap();
+    let engine = load_once(&model.engine, &model.location).unwrap();
     let recorder = Recorder::default();
-    Batch::new(&engine, &recorder, 3 * Cache::bytes(1, &engine.network.config)).run(&requests).unwrap();
+    Scheduler::new(&engine, &recorder, 3 * Cache::bytes(1, &engine.network.config)).run(&requests).unwrap();
     assert_eq!(texts(recorder.in_order()), texts(answer(&model, &requests)));
 }
 
@@ -240,7 +240,7 @@ fn replies_survive_losing_their_caches_to_a_small_budget() {
 fn guesses_save_passes_and_change_no_token() {
     const LENGTH: usize = 80;
     let (model, cases) = tiny("llama3");
-    let engine = load_once(&model.engine, &model.source).unwrap();
+    let engine = load_once(&model.engine, &model.location).unwrap();
     let request =
         Request { sampling: Sampling { temperature: 0.1, ..greedy(LENGTH as u32) }, ..cases[0].request.clone() };
 
@@ -251,7 +251,7 @@ fn guesses_save_passes_and_change_no_token() {
         tokens.extend(sampler.pick(&engine.network.logits(&mut [chunk]).unwrap()[0]));
     }
     let recorder = Recorder::default();
-    Batch::new(&engine, &recorder, usize::MAX).run(&[request]).unwrap();
+    Scheduler::new(&engine, &recorder, usize::MAX).run(&[request]).unwrap();
     assert!(recorder.passes.load(Ordering::Relaxed) < LENGTH);
     assert_eq!(texts(recorder.in_order()), [engine.codec.decode(&tokens, tokens.len() - LENGTH).unwrap()]);
 }

@@ -2,16 +2,18 @@
 
 use std::io::Read;
 use std::net::IpAddr;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use assayist_core::Halt;
+use regex::{Captures, Regex};
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use reqwest::{Method, Url, redirect};
 use serde_json::Value;
 
-use crate::fault::{Fault, Kind};
+use crate::fault::{Fault, FaultKind};
 use crate::provider::{Key, Provider, public_url};
 use crate::secrets::Secrets;
 
@@ -88,13 +90,15 @@ impl Endpoint {
     pub fn halt(&self, fault: &Fault) -> Halt {
         let (address, cause) = (self.address(), self.describe(fault));
         let (problem, remedy) = match fault.kind {
-            Kind::BadKey => ("refused the key", format!("check {}", self.key_variable)),
-            Kind::NoQuota => ("has no quota or credit left for this key", "add credit or raise the limit".into()),
-            Kind::NotFound => ("has no such model or path", "check the model's name and the URL".into()),
-            Kind::Unreachable => ("cannot be reached", "check the URL, the network and that the server is up".into()),
-            Kind::Throttled => ("keeps refusing requests as too many", "wait, or lower --concurrency".into()),
-            Kind::Transient => ("keeps failing", "wait until it works again".into()),
-            Kind::Rejected => ("refused the request", "check the model's settings".into()),
+            FaultKind::BadKey => ("refused the key", format!("check {}", self.key_variable)),
+            FaultKind::NoQuota => ("has no quota or credit left for this key", "add credit or raise the limit".into()),
+            FaultKind::NotFound => ("has no such model or path", "check the model's name and the URL".into()),
+            FaultKind::Unreachable => {
+                ("cannot be reached", "check the URL, the network and that the server is up".into())
+            }
+            FaultKind::Throttled => ("keeps refusing requests as too many", "wait, or lower --concurrency".into()),
+            FaultKind::Transient => ("keeps failing", "wait until it works again".into()),
+            FaultKind::Rejected => ("refused the request", "check the model's settings".into()),
         };
         let wait =
             fault.retry_after.map(|wait| format!(" and asks for a wait of {} s", wait.as_secs())).unwrap_or_default();
@@ -149,7 +153,7 @@ fn is_loopback(url: &Url) -> bool {
 /// Sends the request; any status but success is a fault.
 pub fn send(request: RequestBuilder) -> Result<Response, Fault> {
     let response = request.send().map_err(|error| {
-        let kind = if error.is_connect() { Kind::Unreachable } else { Kind::Transient };
+        let kind = if error.is_connect() { FaultKind::Unreachable } else { FaultKind::Transient };
         let hint = if error.is_timeout() && !error.is_connect() { "; raise the model's `timeout`" } else { "" };
         Fault::new(kind, format!("{}{hint}", anyhow::Error::new(error.without_url()).root_cause()))
     })?;
@@ -174,13 +178,13 @@ pub fn read(response: Response, limit: u64) -> Result<Vec<u8>, Fault> {
     let mut bytes = Vec::new();
     response.take(limit + 1).read_to_end(&mut bytes).map_err(broken_off)?;
     if bytes.len() as u64 > limit {
-        return Err(Fault::new(Kind::Rejected, format!("the reply is larger than {} MiB", limit >> 20)));
+        return Err(Fault::new(FaultKind::Rejected, format!("the reply is larger than {} MiB", limit >> 20)));
     }
     Ok(bytes)
 }
 
 pub fn broken_off(error: std::io::Error) -> Fault {
-    Fault::new(Kind::Transient, format!("the reply broke off: {}", anyhow::Error::new(error).root_cause()))
+    Fault::new(FaultKind::Transient, format!("the reply broke off: {}", anyhow::Error::new(error).root_cause()))
 }
 
 /// A model can stop in the middle of a character, which is no reason to buy its reply again.
@@ -188,26 +192,17 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Fault> {
     serde_json::from_slice(bytes).or_else(|_| {
         let text = without_lone_surrogates(&String::from_utf8_lossy(bytes));
         serde_json::from_str(&text)
-            .map_err(|error| Fault::new(Kind::Transient, format!("the reply is not JSON ({error}): {text}")))
+            .map_err(|error| Fault::new(FaultKind::Transient, format!("the reply is not JSON ({error}): {text}")))
     })
 }
 
 fn without_lone_surrogates(json: &str) -> String {
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut repaired, mut rest) = (String::new(), json);
-    while let Some(start) = rest.find('\\') {
-        repaired.push_str(&rest[..start]);
-        rest = &rest[start..];
-        let (kept, length) = match (unit(rest), rest.get(6..).and_then(unit)) {
-            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => (&rest[..12], 12),
-            (Some(0xD800..=0xDFFF), _) => ("\u{FFFD}", 6),
-            _ if rest.starts_with("\\\\") => ("\\\\", 2),
-            _ => ("\\", 1),
-        };
-        repaired.push_str(kept);
-        rest = &rest[length..];
-    }
-    repaired + rest
+    // An escaped backslash or a whole pair is captured, and so kept.
+    static ESCAPE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}").unwrap());
+    ESCAPE
+        .replace_all(json, |found: &Captures| found.get(1).map_or("\u{FFFD}", |kept| kept.as_str()).to_owned())
+        .into_owned()
 }
 
 #[cfg(test)]
@@ -218,6 +213,6 @@ mod tests {
     fn broken_characters_do_not_lose_a_reply() {
         assert_eq!(parse(br#""\ud83d\ude00 \\ud83d \n \ud83d""#).unwrap(), "\u{1F600} \\ud83d \n \u{FFFD}");
         assert_eq!(parse(b"\"a\xE2\x82\"").unwrap(), "a\u{FFFD}");
-        assert_eq!(parse(b"{\"a\": \\").unwrap_err().kind, Kind::Transient);
+        assert_eq!(parse(b"{\"a\": \\").unwrap_err().kind, FaultKind::Transient);
     }
 }

@@ -1,12 +1,13 @@
 //! What went wrong with a request, and whether asking again can help.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
+use assayist_io::http::retry_after;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum FaultKind {
     /// May pass by itself. The server may have acted on the request.
     Transient,
     /// No connection was made.
@@ -23,7 +24,7 @@ pub enum Kind {
 
 #[derive(Debug, Clone)]
 pub struct Fault {
-    pub kind: Kind,
+    pub kind: FaultKind,
     pub message: String,
     pub retry_after: Option<Duration>,
 }
@@ -47,18 +48,19 @@ const BAD_KEY: [&str; 5] =
 const TOO_LONG: [&str; 4] = ["request too large", "exceed_context_size", "context_length_exceeded", "context length"];
 
 impl Fault {
-    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+    pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), retry_after: None }
     }
 
     /// From a response that is no success.
     pub fn from_response(status: u16, headers: &HeaderMap, body: &Value) -> Self {
         let retry_after = retry_after(headers);
-        let kind = match (classify(status, body), header(headers, "x-should-retry")) {
+        let should_retry = headers.get("x-should-retry").and_then(|value| value.to_str().ok());
+        let kind = match (classify(status, body), should_retry) {
             // OpenRouter holds credit back for requests in flight, and then says when to return.
-            (Kind::NoQuota, _) if status == 402 && retry_after.is_some() => Kind::Throttled,
-            (Kind::Rejected, Some("true")) => Kind::Transient,
-            (Kind::Transient | Kind::Throttled, Some("false")) => Kind::Rejected,
+            (FaultKind::NoQuota, _) if status == 402 && retry_after.is_some() => FaultKind::Throttled,
+            (FaultKind::Rejected, Some("true")) => FaultKind::Transient,
+            (FaultKind::Transient | FaultKind::Throttled, Some("false")) => FaultKind::Rejected,
             (kind, _) => kind,
         };
         Self { kind, message: format!("HTTP {status}: {}", describe(body)), retry_after }
@@ -80,26 +82,26 @@ impl Fault {
     }
 
     pub fn is_retryable(&self) -> bool {
-        matches!(self.kind, Kind::Transient | Kind::Unreachable | Kind::Throttled)
+        matches!(self.kind, FaultKind::Transient | FaultKind::Unreachable | FaultKind::Throttled)
     }
 }
 
-fn classify(status: u16, body: &Value) -> Kind {
+fn classify(status: u16, body: &Value) -> FaultKind {
     let text = body.to_string().to_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
     match status {
         // Comes first, since a moderation error quotes the prompt.
-        403 if says(&["moderation", "flagged"]) => Kind::Rejected,
-        429 if says(&DAILY_QUOTA) => Kind::NoQuota,
-        _ if status == 402 || says(&NO_QUOTA) => Kind::NoQuota,
-        _ if matches!(status, 401 | 403 | 407) || says(&BAD_KEY) => Kind::BadKey,
+        403 if says(&["moderation", "flagged"]) => FaultKind::Rejected,
+        429 if says(&DAILY_QUOTA) => FaultKind::NoQuota,
+        _ if status == 402 || says(&NO_QUOTA) => FaultKind::NoQuota,
+        _ if matches!(status, 401 | 403 | 407) || says(&BAD_KEY) => FaultKind::BadKey,
         _ if matches!(status, 300..400 | 404 | 405) || says(&["model_not_found", "not a valid model"]) => {
-            Kind::NotFound
+            FaultKind::NotFound
         }
-        _ if says(&TOO_LONG) => Kind::Rejected,
-        429 | 503 | 529 => Kind::Throttled,
-        408 | 409 | 500.. => Kind::Transient,
-        _ => Kind::Rejected,
+        _ if says(&TOO_LONG) => FaultKind::Rejected,
+        429 | 503 | 529 => FaultKind::Throttled,
+        408 | 409 | 500.. => FaultKind::Transient,
+        _ => FaultKind::Rejected,
     }
 }
 
@@ -119,18 +121,6 @@ fn describe(body: &Value) -> String {
     }
 }
 
-fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    headers.get(name)?.to_str().ok()
-}
-
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let number = |name, unit: f64| Duration::try_from_secs_f64(header(headers, name)?.parse::<f64>().ok()? * unit).ok();
-    let date = |name| httpdate::parse_http_date(header(headers, name)?).ok();
-    // The server's own date keeps a wrong clock out of it.
-    let until = || date("retry-after")?.duration_since(date("date").unwrap_or_else(SystemTime::now)).ok();
-    number("retry-after-ms", 0.001).or_else(|| number("retry-after", 1.0)).or_else(until)
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -148,21 +138,21 @@ mod tests {
                               "details": [{"violations": [{"quotaId": quota}]}]}}])
         };
         for (status, body, kind) in [
-            (429, json!({"error": {"code": "rate_limit_exceeded"}}), Kind::Throttled),
-            (429, json!({"error": {"type": "insufficient_quota"}}), Kind::NoQuota),
-            (429, json!({"error": {"code": "project_spend_limit_exceeded"}}), Kind::NoQuota),
-            (429, json!({"error": {"details": {"error_code": "enforced_spend_limit_reached"}}}), Kind::NoQuota),
-            (429, json!({"error": {"message": "Request too large for m on tokens per min"}}), Kind::Rejected),
-            (429, gemini("GenerateRequestsPerDayPerProjectPerModel"), Kind::NoQuota),
-            (429, gemini("GenerateRequestsPerMinutePerProjectPerModel"), Kind::Throttled),
-            (400, json!({"error": {"message": "Your credit balance is too low"}}), Kind::NoQuota),
-            (400, json!([{"error": {"message": "API key not valid."}}]), Kind::BadKey),
-            (400, json!({"error": {"message": "bad input: def rent(costPerDay, billing_cycle)"}}), Kind::Rejected),
-            (403, json!({"error": {"message": "Your input was flagged"}}), Kind::Rejected),
-            (403, json!("Forbidden"), Kind::BadKey),
-            (500, json!({"error": "the input length exceeds the context length"}), Kind::Rejected),
-            (502, json!("<html>"), Kind::Transient),
-            (529, json!({}), Kind::Throttled),
+            (429, json!({"error": {"code": "rate_limit_exceeded"}}), FaultKind::Throttled),
+            (429, json!({"error": {"type": "insufficient_quota"}}), FaultKind::NoQuota),
+            (429, json!({"error": {"code": "project_spend_limit_exceeded"}}), FaultKind::NoQuota),
+            (429, json!({"error": {"details": {"error_code": "enforced_spend_limit_reached"}}}), FaultKind::NoQuota),
+            (429, json!({"error": {"message": "Request too large for m on tokens per min"}}), FaultKind::Rejected),
+            (429, gemini("GenerateRequestsPerDayPerProjectPerModel"), FaultKind::NoQuota),
+            (429, gemini("GenerateRequestsPerMinutePerProjectPerModel"), FaultKind::Throttled),
+            (400, json!({"error": {"message": "Your credit balance is too low"}}), FaultKind::NoQuota),
+            (400, json!([{"error": {"message": "API key not valid."}}]), FaultKind::BadKey),
+            (400, json!({"error": {"message": "bad input: def rent(costPerDay, billing_cycle)"}}), FaultKind::Rejected),
+            (403, json!({"error": {"message": "Your input was flagged"}}), FaultKind::Rejected),
+            (403, json!("Forbidden"), FaultKind::BadKey),
+            (500, json!({"error": "the input length exceeds the context length"}), FaultKind::Rejected),
+            (502, json!("<html>"), FaultKind::Transient),
+            (529, json!({}), FaultKind::Throttled),
         ] {
             assert_eq!(Fault::from_response(status, &headers(&[]), &body).kind, kind, "{status} {body}");
         }
@@ -171,10 +161,10 @@ mod tests {
     #[test]
     fn headers_override_the_status() {
         let kind = |status, pairs| Fault::from_response(status, &headers(pairs), &json!({})).kind;
-        assert_eq!(kind(500, &[("x-should-retry", "false")]), Kind::Rejected);
-        assert_eq!(kind(400, &[("x-should-retry", "true")]), Kind::Transient);
-        assert_eq!(kind(402, &[("retry-after", "1")]), Kind::Throttled);
-        assert_eq!(kind(402, &[]), Kind::NoQuota);
+        assert_eq!(kind(500, &[("x-should-retry", "false")]), FaultKind::Rejected);
+        assert_eq!(kind(400, &[("x-should-retry", "true")]), FaultKind::Transient);
+        assert_eq!(kind(402, &[("retry-after", "1")]), FaultKind::Throttled);
+        assert_eq!(kind(402, &[]), FaultKind::NoQuota);
     }
 
     #[test]

@@ -2,9 +2,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
-use assayist_core::{Halt, Ledger, Reply, content};
+use assayist_core::{Halt, Ledger, Reply};
+use backon::{BackoffBuilder, ExponentialBuilder};
 
 /// How often a wait looks whether the run is stopping.
 pub const TICK: Duration = Duration::from_millis(50);
@@ -13,12 +14,12 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Half a second, doubling up to a minute, less a random part so that requests do not return together.
-pub fn backoff(failures: u32, id: &str) -> Duration {
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
-    let jitter = content::number(now.into(), &[id]) as f64 / u64::MAX as f64;
-    let longest = (0.5 * 2f64.powf(failures.saturating_sub(1).into())).min(60.0);
-    Duration::from_secs_f64(longest * (1.0 - jitter / 2.0))
+/// Up to half a second, doubling up to a minute. The second half is random, so that requests do not return together.
+pub fn backoff(failures: u32) -> Duration {
+    let first_half =
+        ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)).with_max_delay(Duration::from_secs(30));
+    // The longest pause is reached at the eighth failure.
+    first_half.with_jitter().with_max_times(failures.clamp(1, 8) as usize).build().last().unwrap_or_default()
 }
 
 /// Returns whether the whole time passed.
@@ -37,12 +38,12 @@ pub fn sleep(time: Duration, stopping: impl Fn() -> bool) -> bool {
 pub type Answer = Option<Result<Reply, String>>;
 
 /// Threads that work through requests until these are done, the run is interrupted, or one of them halts it.
-pub struct Crew<'a> {
+pub struct Workers<'a> {
     pub ledger: &'a dyn Ledger,
     halt: OnceLock<Halt>,
 }
 
-impl<'a> Crew<'a> {
+impl<'a> Workers<'a> {
     pub fn new(ledger: &'a dyn Ledger) -> Self {
         Self { ledger, halt: OnceLock::new() }
     }
@@ -174,8 +175,8 @@ mod tests {
     #[test]
     fn waits_double_up_to_a_minute_and_differ() {
         for (failures, longest) in [(1, 0.5), (2, 1.0), (5, 8.0), (u32::MAX, 60.0)] {
-            assert!((longest / 2.0..=longest).contains(&backoff(failures, "a").as_secs_f64()));
+            assert!((longest / 2.0..=longest).contains(&backoff(failures).as_secs_f64()));
         }
-        assert_ne!(backoff(8, "a"), backoff(8, "b"));
+        assert_ne!(backoff(8), backoff(8));
     }
 }

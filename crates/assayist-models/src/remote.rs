@@ -10,8 +10,8 @@ use reqwest::Url;
 use serde_json::{Map, Value};
 
 use crate::endpoint::{self, Endpoint, LARGEST_REPLY};
-use crate::fault::{Fault, Kind};
-use crate::pace::{self, Answer, Crew, Throttle, lock};
+use crate::fault::{Fault, FaultKind};
+use crate::pace::{self, Answer, Throttle, Workers, lock};
 use crate::provider::Provider;
 use crate::settings::duration;
 use crate::wire::{Refused, Wire, anthropic, refused_field};
@@ -98,10 +98,10 @@ impl Remote {
     }
 
     /// Sends a request until it succeeds, cannot succeed, or has used up its retries.
-    fn ask(&self, request: &Request, crew: &Crew) -> Result<Answer, Halt> {
+    fn ask(&self, request: &Request, workers: &Workers) -> Result<Answer, Halt> {
         let mut failures = 0;
         let mut successes_seen = self.successes.load(Ordering::Relaxed);
-        while let Some(slot) = self.throttle.enter(|| crew.stopping()) {
+        while let Some(slot) = self.throttle.enter(|| workers.stopping()) {
             let body = self.wire.body(request, &lock(&self.refused));
             let fault = match self.send_once(request, &body) {
                 Ok(reply) => {
@@ -110,8 +110,10 @@ impl Remote {
                     self.failures_in_a_row.store(0, Ordering::Relaxed);
                     return Ok(Some(Ok(reply)));
                 }
-                Err(fault) if self.adapt(&fault, &body, crew.ledger) => continue,
-                Err(fault) if fault.kind == Kind::Rejected => return Ok(Some(Err(self.endpoint.describe(&fault)))),
+                Err(fault) if self.adapt(&fault, &body, workers.ledger) => continue,
+                Err(fault) if fault.kind == FaultKind::Rejected => {
+                    return Ok(Some(Err(self.endpoint.describe(&fault))));
+                }
                 Err(fault) if fault.is_retryable() && fault.retry_after.is_none_or(|wait| wait <= LONGEST_WAIT) => {
                     fault
                 }
@@ -121,18 +123,18 @@ impl Remote {
             let others_succeed = successes > std::mem::replace(&mut successes_seen, successes);
             let asked_wait = fault.retry_after.unwrap_or_default();
             // Waiting for a turn under a rate limit is no failure while others get theirs.
-            failures += u32::from(!(fault.kind == Kind::Throttled && others_succeed));
-            let wait = asked_wait.max(pace::backoff(failures, &request.id));
-            if fault.kind == Kind::Throttled {
+            failures += u32::from(!(fault.kind == FaultKind::Throttled && others_succeed));
+            let wait = asked_wait.max(pace::backoff(failures));
+            if fault.kind == FaultKind::Throttled {
                 let limit = slot.refused(asked_wait);
-                crew.ledger.status(&format!("{} is busy; sending at most {limit} at once", self.wire.model));
+                workers.ledger.status(&format!("{} is busy; sending at most {limit} at once", self.wire.model));
             } else {
                 drop(slot);
             }
             if failures > self.retries_for(&fault, successes) {
                 return self.give_up(&fault, failures);
             }
-            pace::sleep(wait, || crew.stopping());
+            pace::sleep(wait, || workers.stopping());
         }
         Ok(None)
     }
@@ -140,16 +142,16 @@ impl Remote {
     fn retries_for(&self, fault: &Fault, successes: u64) -> u32 {
         match fault.kind {
             // Long enough for a limit per minute to pass.
-            Kind::Throttled => self.retries.saturating_mul(2),
+            FaultKind::Throttled => self.retries.saturating_mul(2),
             // More likely a wrong address than an outage.
-            Kind::Unreachable if successes == 0 => self.retries.min(2),
+            FaultKind::Unreachable if successes == 0 => self.retries.min(2),
             _ => self.retries,
         }
     }
 
     fn give_up(&self, fault: &Fault, attempts: u32) -> Result<Answer, Halt> {
         let in_a_row = self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1;
-        if fault.kind == Kind::Unreachable || in_a_row >= FAILURES_TO_HALT {
+        if fault.kind == FaultKind::Unreachable || in_a_row >= FAILURES_TO_HALT {
             return Err(self.endpoint.halt(fault));
         }
         Ok(Some(Err(format!("{} (attempts: {attempts})", self.endpoint.describe(fault)))))
@@ -163,7 +165,7 @@ impl Model for Remote {
         if self.batch {
             return Ok(());
         }
-        let crew = Crew::new(ledger);
-        crew.run(&left, self.concurrency, |index| self.ask(&requests[index], &crew))
+        let workers = Workers::new(ledger);
+        workers.run(&left, self.concurrency, |index| self.ask(&requests[index], &workers))
     }
 }

@@ -1,4 +1,4 @@
-//! Recorded replies, found by task, variant and sample number.
+//! RowKeys replies, found by task, variant and sample number.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
@@ -14,11 +14,11 @@ use crate::wire::{openai, separate_reasoning};
 pub struct Replay {
     file: String,
     /// The recordings of each prompt, by sample number.
-    recordings: HashMap<Prompt, BTreeMap<u32, Recording>>,
+    recordings: HashMap<PromptKey, BTreeMap<u32, Recording>>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
-struct Prompt {
+struct PromptKey {
     /// A task's id, or a request's.
     id: String,
     variant: String,
@@ -35,7 +35,7 @@ struct Recording {
 
 /// A sample row, a result row or a line of OpenAI's batch output.
 #[derive(Deserialize)]
-struct Recorded {
+struct RowKeys {
     task_id: Option<String>,
     custom_id: Option<String>,
     id: Option<String>,
@@ -48,7 +48,7 @@ struct Recorded {
 }
 
 #[derive(Deserialize)]
-struct Sample {
+struct RowReply {
     solution: Option<String>,
     completion: Option<String>,
     response: Option<String>,
@@ -66,7 +66,7 @@ impl Replay {
         let mut clash = None;
         for row in rows::read(Path::new(file))? {
             let row = row?;
-            let recorded: Recorded = row.parse()?;
+            let recorded: RowKeys = row.parse()?;
             models.extend(recorded.model.clone());
             if chosen_model.is_some_and(|model| recorded.model.as_deref() != Some(model)) {
                 continue;
@@ -75,7 +75,7 @@ impl Replay {
             let id =
                 recorded.task_id.or(recorded.custom_id).or(recorded.id).ok_or_else(|| row.error("no `task_id`"))?;
             let variant = recorded.variant.unwrap_or_else(|| ORIGINAL.to_owned());
-            let repeats = recordings.entry(Prompt { id, variant, turn: recorded.turn.unwrap_or(0) }).or_default();
+            let repeats = recordings.entry(PromptKey { id, variant, turn: recorded.turn.unwrap_or(0) }).or_default();
             let repeat = recorded.repeat.unwrap_or(repeats.len() as u32);
             let recording = Recording { reply, statement: recorded.prompt, greedy: recorded.greedy, line: row.line() };
             if let Some(Recording { line, .. }) = repeats.insert(repeat, recording) {
@@ -95,7 +95,7 @@ impl Replay {
         let variant = if request.variant.is_empty() { ORIGINAL } else { &request.variant };
         let turn = request.messages.iter().filter(|message| message.role == Role::Assistant).count();
         let recorded = |id: &str, variant: &str, turn, repeat| {
-            self.recordings.get(&Prompt { id: id.to_owned(), variant: variant.to_owned(), turn })?.get(&repeat)
+            self.recordings.get(&PromptKey { id: id.to_owned(), variant: variant.to_owned(), turn })?.get(&repeat)
         };
         let by_task = || request.task_ids.iter().find_map(|id| recorded(id, variant, turn, request.repeat));
         let Some(recording) = recorded(&request.id, ORIGINAL, 0, 0).or_else(by_task) else {
@@ -126,7 +126,7 @@ fn batch_reply(row: &Row) -> Result<Result<Reply, String>> {
 }
 
 fn sample_reply(row: &Row) -> Result<Result<Reply, String>> {
-    let sample: Sample = row.parse()?;
+    let sample: RowReply = row.parse()?;
     if sample.outcome.as_deref() == Some("provider_error") {
         return Ok(Err(format!("{}: the recording is of a provider's error", row.place())));
     }

@@ -15,12 +15,12 @@ const FORMS: &str = "local:HUB_ID_OR_DIR, openai:NAME, anthropic:NAME, gemini:NA
 /// A parsed model specification. It prints without credentials.
 #[derive(Clone, PartialEq)]
 pub struct Spec {
-    pub(crate) source: Source,
+    pub(crate) backend: Backend,
     model: String,
 }
 
 #[derive(Clone, PartialEq)]
-pub(crate) enum Source {
+pub(crate) enum Backend {
     Local,
     Http { provider: Provider, base_url: Option<Url> },
     Agent(String),
@@ -34,39 +34,42 @@ impl Spec {
     }
 
     pub fn agent(&self) -> Option<&str> {
-        match &self.source {
-            Source::Agent(name) => Some(name),
+        match &self.backend {
+            Backend::Agent(name) => Some(name),
             _ => None,
         }
     }
 
     /// The hub id or folder of an embedded model.
     pub fn local(&self) -> Option<&str> {
-        (self.source == Source::Local).then_some(&self.model)
+        (self.backend == Backend::Local).then_some(&self.model)
     }
 
     /// The whole specification, less any user, password and query in its URL.
     pub fn redacted(&self) -> String {
         let model = &self.model;
-        match &self.source {
-            Source::Local => format!("local:{model}"),
-            Source::Http { provider, base_url: None } => format!("{}:{model}", provider.name()),
-            Source::Http { provider, base_url: Some(url) } => {
+        match &self.backend {
+            Backend::Local => format!("local:{model}"),
+            Backend::Http { provider, base_url: None } => format!("{}:{model}", provider.name()),
+            Backend::Http { provider, base_url: Some(url) } => {
                 format!("{}:{model}@{}", provider.name(), public_url(url))
             }
-            Source::Agent(agent) => format!("agent:{agent}/{model}"),
-            Source::Replay { path, recorded_model: None } => format!("replay:{path}"),
-            Source::Replay { path, recorded_model: Some(_) } => format!("replay:{path}#{model}"),
+            Backend::Agent(agent) => format!("agent:{agent}/{model}"),
+            Backend::Replay { path, recorded_model: None } => format!("replay:{path}"),
+            Backend::Replay { path, recorded_model: Some(_) } => format!("replay:{path}#{model}"),
         }
     }
 
     pub fn supports_batch(&self) -> bool {
-        matches!(self.source, Source::Http { provider: Provider::OpenAi | Provider::Anthropic, .. })
+        matches!(self.backend, Backend::Http { provider: Provider::OpenAi | Provider::Anthropic, .. })
     }
 
     /// Whether replies cost nothing, so that no price is to be expected.
     pub fn is_free(&self) -> bool {
-        matches!(self.source, Source::Local | Source::Replay { .. } | Source::Http { provider: Provider::Ollama, .. })
+        matches!(
+            self.backend,
+            Backend::Local | Backend::Replay { .. } | Backend::Http { provider: Provider::Ollama, .. }
+        )
     }
 
     fn compat(rest: &str) -> Result<Self> {
@@ -74,7 +77,7 @@ impl Spec {
         let at = ["@http://", "@https://"].iter().filter_map(|start| rest.find(start)).min().filter(|&at| at > 0);
         let at = at.context("write compat:NAME@BASE_URL, as in compat:my-model@http://localhost:8000/v1")?;
         let base_url = Some(parse_url(&rest[at + 1..])?);
-        Ok(Self { source: Source::Http { provider: Provider::Compat, base_url }, model: rest[..at].to_owned() })
+        Ok(Self { backend: Backend::Http { provider: Provider::Compat, base_url }, model: rest[..at].to_owned() })
     }
 
     fn replay(rest: &str) -> Self {
@@ -84,7 +87,7 @@ impl Spec {
         };
         let stem = Path::new(path.strip_suffix(".gz").unwrap_or(path)).file_stem().and_then(|stem| stem.to_str());
         let model = recorded_model.as_deref().or(stem).unwrap_or(path).to_owned();
-        Self { source: Source::Replay { path: path.to_owned(), recorded_model }, model }
+        Self { backend: Backend::Replay { path: path.to_owned(), recorded_model }, model }
     }
 }
 
@@ -97,19 +100,19 @@ impl FromStr for Spec {
         };
         ensure!(!rest.trim().is_empty(), "nothing follows `{kind}:`; write {FORMS}");
         match kind {
-            "local" => Ok(Self { source: Source::Local, model: rest.to_owned() }),
+            "local" => Ok(Self { backend: Backend::Local, model: rest.to_owned() }),
             "compat" => Self::compat(rest),
             "replay" => Ok(Self::replay(rest)),
             "agent" => {
                 let parts = rest.split_once('/').filter(|(agent, model)| !agent.is_empty() && !model.is_empty());
                 let (agent, model) = parts.context("write agent:NAME/MODEL, as in agent:aider/gpt-5-mini")?;
-                Ok(Self { source: Source::Agent(agent.to_owned()), model: model.to_owned() })
+                Ok(Self { backend: Backend::Agent(agent.to_owned()), model: model.to_owned() })
             }
             _ => {
                 let provider = Provider::HOSTED.into_iter().find(|provider| provider.name() == kind);
                 let provider = provider.with_context(|| format!("unknown provider `{kind}`; write {FORMS}"))?;
                 ensure!(!rest.contains("://"), "`{kind}:` takes no URL; set base_url, or write compat:NAME@BASE_URL");
-                Ok(Self { source: Source::Http { provider, base_url: None }, model: rest.to_owned() })
+                Ok(Self { backend: Backend::Http { provider, base_url: None }, model: rest.to_owned() })
             }
         }
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::edits::Change;
 use crate::prompt::overlaps_any;
-use crate::regions::Role;
+use crate::regions::LineRole;
 use crate::{Mutant, Prompt, Region};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -65,7 +65,7 @@ impl Ablated {
     pub fn new(prompt: &Prompt<'_>, layer: Layer) -> Option<Self> {
         let mut runs: Vec<Range<usize>> = Vec::new();
         for (position, line) in prompt.lines.iter().enumerate() {
-            if line.region == layer.region() && line.role != Role::Blank {
+            if line.region == layer.region() && line.role != LineRole::Blank {
                 let start = prompt.with_blanks_before(position);
                 match runs.last_mut() {
                     Some(run) if run.end == start => run.end = position + 1,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::identifiers::{self, looks_like_code};
 use crate::prompt::pattern;
-use crate::regions::Role;
+use crate::regions::LineRole;
 use crate::{Kind, Mutant, Prompt, Region};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -71,7 +71,7 @@ fn has_wrapper(original: &str, mutant: &str) -> bool {
 fn keeps_examples(original: &Prompt<'_>, mutant: &str) -> bool {
     let word = pattern!(r"\w+");
     let mut remaining = word.find_iter(mutant).map(|token| token.as_str());
-    let data = original.lines.iter().filter(|line| line.region == Region::Examples && line.role == Role::Data);
+    let data = original.lines.iter().filter(|line| line.region == Region::Examples && line.role == LineRole::Data);
     let value = pattern!(r#""[^"]*"|\B'[^']*'\B|\b(\d+|[Tt]rue|[Ff]alse|Yes|No|YES|NO|None)\b"#);
     // A line of one bare word is what a stdin program reads or prints.
     let is_bare = |text| original.entry_point.is_none() && pattern!(r"^\w+$").is_match(text);
@@ -89,7 +89,7 @@ fn renames_consistently(original: &Prompt<'_>, kind: Kind, mutant: &Mutant) -> b
         return false;
     }
     let is_example = |offset| {
-        original.line_at(offset).is_some_and(|line| line.region == Region::Examples && line.role == Role::Data)
+        original.line_at(offset).is_some_and(|line| line.region == Region::Examples && line.role == LineRole::Data)
     };
     let example_calls = identifiers::calls(original.text, old).filter(|call| is_example(call.start)).count();
     let headers = identifiers::declared(text).filter(|name| *name == new).count();

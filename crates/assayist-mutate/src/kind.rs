@@ -1,3 +1,5 @@
+//! The kinds of rewording, and their names in files and on the command line.
+
 use std::fmt;
 use std::str::FromStr;
 

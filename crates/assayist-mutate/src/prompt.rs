@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::identifiers::{self, Header};
-use crate::regions::{self, Line, Region, Role};
+use crate::regions::{self, Line, LineRole, Region};
 
 /// A pattern that is compiled on first use.
 macro_rules! pattern {
@@ -111,7 +111,10 @@ impl<'a> Prompt<'a> {
 
     /// The position of the first of the blank lines that stand straight before the line at `position`.
     pub(crate) fn with_blanks_before(&self, position: usize) -> usize {
-        self.lines[..position].iter().rposition(|line| line.role != Role::Blank).map_or(position, |filled| filled + 1)
+        self.lines[..position]
+            .iter()
+            .rposition(|line| line.role != LineRole::Blank)
+            .map_or(position, |filled| filled + 1)
     }
 
     /// A line break with the indentation and comment mark that would continue `line`.

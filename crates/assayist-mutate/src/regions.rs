@@ -19,7 +19,7 @@ pub enum Region {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum LineRole {
     Blank,
     Heading,
     Words,
@@ -32,13 +32,13 @@ pub(crate) struct Line {
     /// Its text, without indentation, quotes or comment marks.
     pub span: Range<usize>,
     pub region: Region,
-    pub role: Role,
+    pub role: LineRole,
 }
 
 impl Line {
     /// Whether it specifies the task in words. The explanation of an example does not.
     pub fn is_prose(&self) -> bool {
-        self.role == Role::Words && self.region != Region::Examples
+        self.role == LineRole::Words && self.region != Region::Examples
     }
 }
 
@@ -119,51 +119,51 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn next(&mut self, line: &str) -> (Region, Role) {
+    fn next(&mut self, line: &str) -> (Region, LineRole) {
         if line.starts_with("```") || self.is_fenced {
             self.is_fenced ^= line.starts_with("```");
-            return (self.region, if line.is_empty() { Role::Blank } else { Role::Data });
+            return (self.region, if line.is_empty() { LineRole::Blank } else { LineRole::Data });
         }
         if line.is_empty() {
             self.passage = None;
-            return (self.region, Role::Blank);
+            return (self.region, LineRole::Blank);
         }
         if let Some(region) = self.heading(line) {
             (self.region, self.passage) = (region, None);
             self.has_had_examples |= region == Region::Examples;
-            return (region, Role::Heading);
+            return (region, LineRole::Heading);
         }
         if !self.is_code && identifiers::declared(line).next().is_some() {
-            return (Region::Signature, Role::Data);
+            return (Region::Signature, LineRole::Data);
         }
         if line.starts_with(">>>") {
             self.passage = Some(Passage::Doctest);
-            return (Region::Examples, Role::Data);
+            return (Region::Examples, LineRole::Data);
         }
         let is_sample_value = self.is_code && self.has_had_examples && pattern!(r"^(\w+ = \[|-> )").is_match(line);
         if self.is_call(line) || is_sample_value {
             if self.passage == Some(Passage::Definition) {
-                return (self.region, Role::Data);
+                return (self.region, LineRole::Data);
             }
             self.passage = None;
             if self.is_code {
                 self.region = Region::Examples;
             }
-            return (Region::Examples, Role::Data);
+            return (Region::Examples, LineRole::Data);
         }
         self.words_or_data(line)
     }
 
-    fn words_or_data(&mut self, line: &str) -> (Region, Role) {
+    fn words_or_data(&mut self, line: &str) -> (Region, LineRole) {
         let unquoted = pattern!(r#""[^"]*"|\B'[^']*'\B"#).replace_all(line, "''");
         let is_sentence = pattern!(r"^[A-Z][a-z]*,?( [a-zA-Z\-]+,?){3}").is_match(&unquoted);
         let is_note = pattern!(r"(?i)^(note|constraints?) ?: ?\S").is_match(line);
         if is_note && (self.is_code || self.region == Region::Description) || self.passage == Some(Passage::Note) {
             self.passage = (!line.ends_with('.')).then_some(Passage::Note);
-            return (Region::Constraints, Role::Words);
+            return (Region::Constraints, LineRole::Words);
         }
         if self.passage == Some(Passage::Doctest) && !is_sentence {
-            return (Region::Examples, Role::Data);
+            return (Region::Examples, LineRole::Data);
         }
         if self.region == Region::Examples {
             if pattern!(r"^(Explanation|For |Input|Output|Because|Since)").is_match(line) {
@@ -172,13 +172,16 @@ impl Reader<'_> {
             // A docstring's description may go on after its examples.
             if !(self.is_code && is_sentence) || self.passage == Some(Passage::Explanation) {
                 let has_words = pattern!(r"[a-z]{2,},? [a-z]+,? [a-z]{2,}|^Explanation").is_match(&unquoted);
-                return (Region::Examples, if has_words { Role::Words } else { Role::Data });
+                return (Region::Examples, if has_words { LineRole::Words } else { LineRole::Data });
             }
             self.region = Region::Description;
         }
         let defines = pattern!(r"(?i)\bdefin.*:$").is_match(line);
         self.passage = defines.then_some(Passage::Definition);
-        (self.region, if pattern!(r"(^|[^\\\w])[A-Za-z][a-z]{2,}\b").is_match(line) { Role::Words } else { Role::Data })
+        (
+            self.region,
+            if pattern!(r"(^|[^\\\w])[A-Za-z][a-z]{2,}\b").is_match(line) { LineRole::Words } else { LineRole::Data },
+        )
     }
 
     fn heading(&self, line: &str) -> Option<Region> {

@@ -4,6 +4,9 @@ mod bundled;
 mod euler;
 mod filters;
 mod formats;
+#[cfg(test)]
+#[path = "../../../tests/fuzz.rs"]
+mod fuzz;
 pub mod impossible;
 mod named;
 mod numeric;

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use assayist_io::http::retry_after;
+use backon::{BlockingRetryable, ExponentialBuilder};
 use jiff::Timestamp;
 use reqwest::blocking::{Client, Response};
 use reqwest::{Url, header};
@@ -17,8 +19,9 @@ use crate::library::MAX_ARCHIVE_BYTES;
 use crate::memo::Memo;
 use crate::options::without_credentials;
 
-const ATTEMPTS: u32 = 3;
-const FIRST_PAUSE: Duration = Duration::from_millis(200);
+/// The pauses between three tries, where the server asks for none.
+const PAUSES: ExponentialBuilder =
+    ExponentialBuilder::new().with_min_delay(Duration::from_millis(200)).with_max_times(2);
 /// A server that asks for a longer wait is left alone.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const BETWEEN_REQUESTS: Duration = Duration::from_millis(100);
@@ -144,36 +147,39 @@ impl Http {
         act(servers.entry(url.origin().ascii_serialization()).or_insert_with(fresh))
     }
 
+    fn wait_for_turn(&self, url: &Url) -> Result<(), Fault> {
+        let spacing = if is_loopback(url) { Duration::ZERO } else { BETWEEN_REQUESTS };
+        let turn = self.with_server(url, |server| {
+            let turn = server.next_turn.max(Instant::now());
+            server.next_turn = turn + spacing;
+            if server.failures < MAX_FAILURES { Ok(turn) } else { Err(Fault::Lasting(server.last_failure.clone())) }
+        })?;
+        std::thread::sleep(turn.saturating_duration_since(Instant::now()));
+        Ok(())
+    }
+
     fn retry(&self, request: &Request, stale: &mut Option<Reply>) -> Result<Reply, String> {
         let url = &request.url;
-        let spacing = if is_loopback(url) { Duration::ZERO } else { BETWEEN_REQUESTS };
-        for attempt in 1.. {
-            let turn = self.with_server(url, |server| {
-                let turn = server.next_turn.max(Instant::now());
-                server.next_turn = turn + spacing;
-                if server.failures < MAX_FAILURES { Ok(turn) } else { Err(server.last_failure.clone()) }
-            })?;
-            std::thread::sleep(turn.saturating_duration_since(Instant::now()));
-            let (why, asked) = match self.send(request, stale) {
-                Ok(reply) => {
-                    self.with_server(url, |server| server.failures = 0);
-                    return Ok(reply);
-                }
-                Err(Fault::Lasting(why)) => return Err(why),
-                Err(Fault::Passing { why, pause }) => (why, pause),
-            };
-            let pause = asked.unwrap_or(FIRST_PAUSE * 2_u32.pow(attempt - 1));
-            if attempt < ATTEMPTS && pause <= LONGEST_PAUSE {
-                self.with_server(url, |server| server.next_turn = server.next_turn.max(Instant::now() + pause));
-                continue;
+        let attempt = || self.wait_for_turn(url).and_then(|()| self.send(request, stale));
+        let may_pass = |fault: &Fault| matches!(fault, Fault::Passing { pause, .. } if *pause <= Some(LONGEST_PAUSE));
+        // A pause holds back every request to the server, so it is spent in `wait_for_turn`.
+        let hold_back = |fault: &Fault, usual: Duration| {
+            let pause = if let Fault::Passing { pause: Some(asked), .. } = fault { *asked } else { usual };
+            self.with_server(url, |server| server.next_turn = server.next_turn.max(Instant::now() + pause));
+        };
+        let outcome = attempt.retry(PAUSES).when(may_pass).notify(hold_back).sleep(|_| ()).call();
+        self.with_server(url, |server| match outcome {
+            Ok(reply) => {
+                server.failures = 0;
+                Ok(reply)
             }
-            self.with_server(url, |server| {
-                server.failures += if pause > LONGEST_PAUSE { MAX_FAILURES } else { 1 };
-                server.last_failure = why;
-            });
-            break;
-        }
-        Err(self.with_server(url, |server| server.last_failure.clone()))
+            Err(Fault::Lasting(why)) => Err(why),
+            Err(Fault::Passing { why, pause }) => {
+                server.failures += if pause > Some(LONGEST_PAUSE) { MAX_FAILURES } else { 1 };
+                server.last_failure.clone_from(&why);
+                Err(why)
+            }
+        })
     }
 
     fn send(&self, request: &Request, stale: &mut Option<Reply>) -> Result<Reply, Fault> {
@@ -211,7 +217,7 @@ impl Http {
         match status {
             200 | 404 | 410 | 451 => read(response),
             408 | 429 | 500.. => {
-                Err(Fault::Passing { why: format!("HTTP status {status}"), pause: asked_pause(&response) })
+                Err(Fault::Passing { why: format!("HTTP status {status}"), pause: retry_after(response.headers()) })
             }
             _ => Err(Fault::Lasting(format!("HTTP status {status}"))),
         }
@@ -220,12 +226,6 @@ impl Http {
 
 fn header_of(response: &Response, name: header::HeaderName) -> Option<String> {
     Some(response.headers().get(name)?.to_str().ok()?.to_owned())
-}
-
-fn asked_pause(response: &Response) -> Option<Duration> {
-    let asked = header_of(response, header::RETRY_AFTER)?;
-    let until = || httpdate::parse_http_date(&asked).ok()?.duration_since(std::time::SystemTime::now()).ok();
-    asked.trim().parse().ok().map(Duration::from_secs).or_else(until)
 }
 
 fn read(response: Response) -> Result<Reply, Fault> {

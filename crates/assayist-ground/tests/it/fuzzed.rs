@@ -55,9 +55,7 @@ fn fuzzed_manifests_scripts_and_replies() {
     };
     for (name, example) in FILES {
         assert!(!file_references(Path::new(name), example).unwrap().is_empty(), "{name}");
-        assayist_fuzz::text(&[example], |text| {
-            check(text, &file_references(Path::new(name), text).unwrap_or_default())
-        });
+        crate::fuzz::text(&[example], |text| check(text, &file_references(Path::new(name), text).unwrap_or_default()));
     }
-    assayist_fuzz::text(&REPLIES, |text| check(text, &reply_references(text, Some(Language::Python))));
+    crate::fuzz::text(&REPLIES, |text| check(text, &reply_references(text, Some(Language::Python))));
 }

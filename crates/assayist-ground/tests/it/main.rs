@@ -1,3 +1,5 @@
+#[path = "../../../../tests/fuzz.rs"]
+mod fuzz;
 mod fuzzed;
 mod members;
 mod mock;

@@ -5,8 +5,7 @@ use std::borrow::Cow;
 use serde::de::value::{CowStrDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, Visitor};
 
-use super::scan::{self, Error};
-use super::{Fields, Json, same_name};
+use super::{Error, Fields, Json, same_name};
 
 impl<'a> Json<'a> {
     /// The text of a number or a truth value, whether or not it stands in quotes.
@@ -146,7 +145,8 @@ impl<'a> Deserializer<'a> for Json<'a> {
     }
 
     fn deserialize_str<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
-        if scan::is_number(self.0) {
+        let is_number = self.0.ends_with(|last: char| last.is_ascii_digit());
+        if is_number {
             return visitor.visit_borrowed_str(self.0);
         }
         match self.as_str().ok_or_else(|| self.unexpected("text"))? {

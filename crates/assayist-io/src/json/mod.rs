@@ -1,7 +1,8 @@
 //! JSON as Python writes it, kept as text so that big integers, `NaN` and `Infinity` pass through unchanged.
 
+mod error;
 mod lenient;
-mod scan;
+mod spans;
 
 use std::borrow::Cow;
 use std::io::Write;
@@ -11,8 +12,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use scan::Scanner;
-pub(crate) use scan::{Error, excerpt, string_stop};
+pub(crate) use error::{Error, excerpt};
 
 /// One value, by its exact text.
 #[derive(Debug, Clone, Copy)]
@@ -21,7 +21,7 @@ pub struct Json<'a>(&'a str);
 impl<'a> Json<'a> {
     /// Checks that `text` is one value.
     pub fn new(text: &'a str) -> Result<Self> {
-        Ok(Scanner::whole(text, Scanner::value)?)
+        Ok(spans::value(text)?)
     }
 
     /// For an object or a list, which is checked when it is taken apart.
@@ -48,7 +48,7 @@ impl<'a> Json<'a> {
 
     /// The content, if this is a string.
     pub fn as_str(self) -> Option<Cow<'a, str>> {
-        self.0.starts_with('"').then(|| scan::unquote(self.0).ok())?
+        self.0.starts_with('"').then(|| spans::unquote(self.0).ok())?
     }
 
     /// The text without the line breaks and indentation of a pretty-printed file.
@@ -78,19 +78,15 @@ impl<'a> Json<'a> {
         if !self.0.starts_with('{') {
             return Err(self.unexpected("an object"));
         }
-        let mut members = Vec::with_capacity(16);
-        let mut keep = |key, value| members.push((key, value));
-        Scanner::whole(self.0, |scanner| scanner.object(&mut keep))?;
-        members.into_iter().map(|(key, value)| Ok((scan::unquote(key)?, value))).collect::<Result<_, _>>().map(Fields)
+        let members = spans::members(self.0)?.into_iter().map(|(key, value)| Ok((spans::unquote(key)?, value)));
+        members.collect::<Result<_, _>>().map(Fields)
     }
 
     fn elements(self) -> Result<Vec<Json<'a>>, Error> {
         if !self.0.starts_with('[') {
             return Err(self.unexpected("a list"));
         }
-        let mut elements = Vec::new();
-        Scanner::whole(self.0, |scanner| scanner.list(&mut |element| elements.push(element)))?;
-        Ok(elements)
+        spans::elements(self.0)
     }
 
     fn unexpected(self, wanted: &str) -> Error {

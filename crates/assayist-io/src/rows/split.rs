@@ -5,7 +5,6 @@ use std::io::{BufRead, BufReader};
 use anyhow::Result;
 
 use super::{Place, Reader, Row};
-use crate::json::string_stop;
 use crate::limits::{self, NESTING, ROW_BYTES};
 use crate::source::{NOT_UTF8, Stream, line_breaks};
 
@@ -139,4 +138,12 @@ impl Brackets {
         }
         Ok(())
     }
+}
+
+/// Where the plain text of a string ends. Most strings are too short to repay the start of a vector search.
+#[inline]
+fn string_stop(bytes: &[u8]) -> Option<usize> {
+    let (near, far) = bytes.split_at(bytes.len().min(16));
+    let in_far = || Some(near.len() + memchr::memchr3(b'"', b'\\', b'\n', far)?);
+    near.iter().position(|byte| matches!(byte, b'"' | b'\\' | b'\n')).or_else(in_far)
 }

@@ -128,7 +128,9 @@ impl Reader for Table {
         while let Some((place, record)) = self.next_record()? {
             let cells: Result<Vec<&str>, _> = record.iter().map(str::from_utf8).collect();
             let mut cells = cells.map_err(|_| place.error(NOT_UTF8))?;
-            cells.iter_mut().filter(|_| self.is_spaced).for_each(|cell| *cell = cell.trim_matches(' '));
+            // A cell of several lines stood in quotes, and its first spaces may be the indentation of code.
+            let padded = cells.iter_mut().filter(|cell| self.is_spaced && !cell.contains('\n'));
+            padded.for_each(|cell| *cell = cell.trim_matches(' '));
             // Files that were joined repeat their header.
             if width(&record) == 0 || cells.iter().map(|cell| cell.trim()).eq(&self.columns) {
                 continue;

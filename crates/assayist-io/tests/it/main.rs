@@ -1,3 +1,5 @@
 mod download;
+#[path = "../../../../tests/fuzz.rs"]
+mod fuzz;
 mod output;
 mod rows;

@@ -124,7 +124,7 @@ fn parquet_rows_are_read_with_their_lists() {
 fn a_fault_is_named_with_its_line() {
     let deep = format!("\n{{\"task_id\": 1, \"x\": {}}}", "[".repeat(100_000));
     let compressed = gzip(LINES.repeat(50));
-    let faults: [(&[u8], &str); 19] = [
+    let faults: [(&[u8], &str); 22] = [
         (b"{\"task_id\": 1}\n\n{\"task_id\": 2\n{\"task_id\": 3}", "line 3: not valid JSON: this row lacks a `}`"),
         (b"{\"task_id\": 1}\n{\"task_id\": \"2\n", "line 2: not valid JSON: a line of this row ends inside a string"),
         (b"{\"task_id\": 1}\n{\"task_id\": 2, ", "line 2: the file ends before this row does"),
@@ -141,6 +141,9 @@ fn a_fault_is_named_with_its_line() {
         (b"task_id,note,note\n1,a,b\n", "line 1: two columns are named `note`"),
         (b"# run 3\n{\"task_id\": 1}", "it starts with `# run 3...`, which is neither JSON nor CSV"),
         (b"{\"task_id\": 1,}", "line 1: not valid JSON: remove the comma before `}`"),
+        (b"{\"task_id\": None}", "line 1: not valid JSON: expected a value, found `None}`"),
+        (b"{\"task_id\": \"\\ud83d\t\",\x01\"a\": 1}", "line 1: not valid JSON"),
+        (b"{\0\"\0a\0", "the text is not UTF-8"),
         (b"PK\x03\x04", "save the sheet as CSV"),
         (deep.as_bytes(), "line 2: lists and objects are nested over the limit of 128"),
         (&compressed[..compressed.len() - 12], "gzip data is damaged"),
@@ -170,6 +173,20 @@ fn fields_pass_through_byte_for_byte() {
 }
 
 #[test]
+fn what_the_parser_alone_would_refuse_is_read() {
+    let digits = "1234567890".repeat(900);
+    let text = format!(
+        "{{\"k\\uDC00\": \"a\tb\\n\", \"n\" : -{digits}, \"s\": \"\\u0041{digits}\", \"x\": [NaN, 0.{digits}]}}"
+    );
+    let fields = Json::new(&text).unwrap().fields().unwrap();
+    assert_eq!(fields.iter().next().unwrap().1.as_str().unwrap(), "a\tb\n");
+    assert_eq!(fields.field::<String>("n").unwrap().unwrap(), format!("-{digits}"));
+    assert_eq!(fields.field::<String>("s").unwrap().unwrap(), format!("A{digits}"));
+    assert_eq!(fields.get("x").unwrap().items().unwrap()[1].text(), format!("0.{digits}"));
+    assert!(Json::new(&("[".repeat(100_000) + &"]".repeat(100_000))).is_err());
+}
+
+#[test]
 fn a_carriage_return_in_a_string_is_kept_and_one_between_values_is_not() {
     assert_eq!(Json::new("[\r\n  \"a\\\"\r b\\\\\",\r1]").unwrap().one_line(), r#"["a\"\r b\\",1]"#);
 }
@@ -181,8 +198,9 @@ fn a_bookmark_finds_its_row_again() {
     for row in rows::read(source.path()).unwrap().map(Result::unwrap) {
         assert_eq!(row.bookmark().unwrap().read(&mut handle).unwrap().text(), row.text());
     }
-    let compressed = file(gzip(LINES));
-    assert!(rows::read(compressed.path()).unwrap().all(|row| row.unwrap().bookmark().is_none()));
+    for recoded in [gzip(LINES), format!("\u{feff}{LINES}").into_bytes(), utf16(LINES, u16::to_le_bytes)].map(file) {
+        assert!(rows::read(recoded.path()).unwrap().all(|row| row.unwrap().bookmark().is_none()));
+    }
 }
 
 #[test]
@@ -232,7 +250,7 @@ proptest! {
     }
 
     #[test]
-    fn the_scanner_agrees_with_serde_json_on_damaged_text(
+    fn the_syntax_check_agrees_with_serde_json_on_damaged_text(
         value in json_value(),
         at in any::<prop::sample::Index>(),
         inserted in "[\"\\\\{}\\[\\],:.+0e -]{0,2}",
@@ -279,7 +297,7 @@ fn fuzzed_files_give_rows_that_can_be_written_again_or_an_error_that_names_the_f
         b"\xef\xbb\xbfTitle;;\r\ntask_id;passed;list\r\n\"a\r\nb\";1;\"[[1,\"\"a\"\"]]\"\r\n;;\r\n".to_vec(),
         b"task_id,n\n1,2\n3,\ntask_id,n\n".to_vec(),
     ];
-    assayist_fuzz::bytes(&examples, |input| {
+    crate::fuzz::bytes(&examples, |input| {
         let source = file(input);
         let copy = |row: anyhow::Result<rows::Row>| -> anyhow::Result<()> {
             let (row, mut line) = (row?, Vec::new());
@@ -300,5 +318,6 @@ fn fuzzed_files_give_rows_that_can_be_written_again_or_an_error_that_names_the_f
 fn spaces_after_separators_are_dropped_only_where_the_header_has_them() {
     let cell = |table: &str| rows::read_all::<Value>(file(table).path()).unwrap()[0]["text"].clone();
     assert_eq!(cell("id, text\n1, lv\n"), "lv");
+    assert_eq!(cell("id, text\n1,\"  return 1\n\"\n"), "  return 1\n");
     assert_eq!(cell("id,text\n1,  return 1\n"), "  return 1");
 }

@@ -1,3 +1,5 @@
+//! Downloads, against a hub of our own on loopback.
+
 use std::sync::{Arc, Mutex};
 use std::thread;
 

@@ -14,12 +14,11 @@ use assayist_core::{Halt, Ledger, Model, Reply, Request, Role};
 use assayist_sandbox::{Command, End, Finished, Limit, Policy, Sandbox};
 use serde_json::json;
 
-use crate::pace::{Answer, Crew, TICK};
+use crate::pace::{Answer, TICK, Workers};
 use crate::secrets::Secrets;
 use crate::settings::duration;
 use crate::{AgentOutput, Options};
 use folder::Folder;
-use template::Template;
 
 /// The finish reason of an attempt that is no answer but left work or a bill. Its text is the error.
 pub const FAILED_ATTEMPT: &str = "failed_attempt";
@@ -48,7 +47,7 @@ pub struct Agent {
     name: String,
     model: String,
     program: PathBuf,
-    template: Template,
+    command: Vec<String>,
     output: AgentOutput,
     time_limit: Duration,
     environment: Vec<(String, String)>,
@@ -81,7 +80,7 @@ impl Agent {
             program: program.with_context(|| format!("cannot run {} for the agent `{name}`", settings.command[0]))?,
             output: settings.output.unwrap_or(AgentOutput::Text),
             time_limit: duration("time_limit", settings.time_limit.unwrap_or(DEFAULT_TIME_LIMIT))?,
-            template: Template::new(settings.command),
+            command: settings.command,
             secrets: Secrets::new(secrets),
             environment,
             denied: denied
@@ -101,10 +100,10 @@ impl Agent {
         let prompt = user_messages.map(|message| message.content.as_str()).next_back().unwrap_or_default();
         let folder = Folder::create(parent, prompt, &request.files)?;
         let command = Command::new(&self.program)
-            .args(self.template.arguments(&self.model, prompt, &folder))
+            .args(template::arguments(&self.command, &self.model, prompt, &folder))
             .envs(self.environment.iter().cloned())
             .current_dir(folder.work())
-            .stdin(if self.template.takes_prompt() { Vec::new() } else { prompt.into() });
+            .stdin(if template::takes_prompt(&self.command) { Vec::new() } else { prompt.into() });
         let policy = Policy::open().wall(self.time_limit).output(LARGEST_OUTPUT);
         let policy = self.denied.iter().fold(policy.denied(parent), Policy::denied).writable(folder.root());
         let child = self.sandbox.spawn(&command, &policy)?;
@@ -154,7 +153,7 @@ impl Agent {
             sent: json!({
                 "agent": self.name,
                 "model": self.model,
-                "command": self.template.words(),
+                "command": self.command,
                 "isolation": self.sandbox.summary(),
                 "time_limit": self.time_limit.as_secs_f64(),
             }),
@@ -198,7 +197,7 @@ impl Model for Agent {
         let parent = folder::shared_parent();
         let parent = parent.map_err(|error| Halt(format!("cannot create a folder for `{}`: {error}", self.name)))?;
         let indices: Vec<_> = (0..requests.len()).collect();
-        Crew::new(ledger)
+        Workers::new(ledger)
             .run(&indices, self.concurrency, |index| self.ask(index, &requests[index], parent.path(), ledger))
     }
 }

@@ -10,7 +10,7 @@ const LONGEST_TRANSCRIPT: usize = 1 << 20;
 const LAST_WORDS: usize = 400;
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Report {
+pub struct AgentReport {
     pub message: String,
     pub usage: Usage,
     /// The limit of its own at which it stopped, as a finish reason. What it wrote until then counts.
@@ -19,9 +19,9 @@ pub struct Report {
     pub error: Option<String>,
 }
 
-pub fn read(format: AgentOutput, stdout: &str, stderr: &str) -> Report {
+pub fn read(format: AgentOutput, stdout: &str, stderr: &str) -> AgentReport {
     match format {
-        AgentOutput::Text => Report { message: stdout.to_owned(), ..Report::default() },
+        AgentOutput::Text => AgentReport { message: stdout.to_owned(), ..AgentReport::default() },
         AgentOutput::Claude | AgentOutput::Cursor => result_event(&events(stdout)),
         AgentOutput::Codex => codex(&events(stdout)),
         AgentOutput::Gemini => gemini(&events(stdout), stderr),
@@ -39,12 +39,12 @@ fn events(stdout: &str) -> Vec<Value> {
 }
 
 /// Claude Code and Cursor end with the same kind of event.
-fn result_event(events: &[Value]) -> Report {
-    let Some(result) = events.iter().rfind(|event| event["type"] == "result") else { return Report::default() };
+fn result_event(events: &[Value]) -> AgentReport {
+    let Some(result) = events.iter().rfind(|event| event["type"] == "result") else { return AgentReport::default() };
     let subtype = text(&result["subtype"]);
     let message = text(&result["result"]);
     let failed = result["is_error"] == true || subtype.starts_with("error");
-    Report {
+    AgentReport {
         usage: Usage { cost: result["total_cost_usd"].as_f64(), ..anthropic::usage(&result["usage"]) },
         limit: match subtype.as_str() {
             "error_max_turns" => Some("turn_limit"),
@@ -58,8 +58,8 @@ fn result_event(events: &[Value]) -> Report {
     }
 }
 
-fn codex(events: &[Value]) -> Report {
-    let mut report = Report::default();
+fn codex(events: &[Value]) -> AgentReport {
+    let mut report = AgentReport::default();
     for event in events {
         match event["type"].as_str() {
             Some("item.completed") if event["item"]["type"] == "agent_message" => {
@@ -82,9 +82,10 @@ fn codex(events: &[Value]) -> Report {
     report
 }
 
-fn gemini(events: &[Value], stderr: &str) -> Report {
+fn gemini(events: &[Value], stderr: &str) -> AgentReport {
     const TURN_LIMIT: &str = "FatalTurnLimitedError";
-    let mut report = Report { limit: stderr.contains(TURN_LIMIT).then_some("turn_limit"), ..Report::default() };
+    let mut report =
+        AgentReport { limit: stderr.contains(TURN_LIMIT).then_some("turn_limit"), ..AgentReport::default() };
     for event in events {
         match event["type"].as_str() {
             Some("message") if event["role"] == "assistant" => report.message += &text(&event["content"]),
@@ -106,11 +107,11 @@ fn gemini(events: &[Value], stderr: &str) -> Report {
 }
 
 /// aider prints prose, and exits with 0 even when it never reached its model. A `Tokens:` line follows each reply.
-fn aider(stdout: &str) -> Report {
+fn aider(stdout: &str) -> AgentReport {
     let after_banner =
         stdout.split_once("Aider v").and_then(|(_, rest)| rest.split_once("\n\n")).map_or(stdout, |(_, rest)| rest);
     let replies = after_banner.rsplit_once("\nTokens: ").map_or("", |(replies, _)| replies);
-    let mut report = Report { message: replies.trim().to_owned(), ..Report::default() };
+    let mut report = AgentReport { message: replies.trim().to_owned(), ..AgentReport::default() };
     let mut exchanges = stdout.split("\nTokens: ");
     let mut ending = exchanges.next().unwrap_or_default();
     let mut has_replied = false;
@@ -161,7 +162,7 @@ mod tests {
     use super::*;
 
     fn summary(format: AgentOutput, stdout: &str) -> (String, [u64; 3], Option<f64>) {
-        let Report { message, usage, limit, error } = read(format, stdout, "");
+        let AgentReport { message, usage, limit, error } = read(format, stdout, "");
         assert_eq!((limit, error), (None, None));
         (message, [usage.input_tokens, usage.cached_tokens, usage.output_tokens], usage.cost)
     }

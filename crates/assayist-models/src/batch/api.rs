@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::journal::Batch;
 use crate::endpoint::{self, Endpoint, LARGEST_REPLY, fetch};
-use crate::fault::{Fault, Kind};
+use crate::fault::{Fault, FaultKind};
 use crate::provider::Provider;
 use crate::remote::Remote;
 use crate::wire::{count, openai};
@@ -141,10 +141,10 @@ impl<'a> Api<'a> {
             "failed" => {
                 let error = &batch["errors"]["data"][0];
                 let fault = Fault::from_body(error);
-                let kind = if fault.is_retryable() { Kind::Rejected } else { fault.kind };
+                let kind = if fault.is_retryable() { FaultKind::Rejected } else { fault.kind };
                 let message = format!("batch {id} failed: {}", fault.message);
                 if error["code"] == "token_limit_exceeded" {
-                    Progress::QueueFull(Fault::new(Kind::Throttled, message))
+                    Progress::QueueFull(Fault::new(FaultKind::Throttled, message))
                 } else {
                     Progress::Failed(Fault::new(kind, message))
                 }
@@ -176,7 +176,7 @@ impl<'a> Api<'a> {
             (Vendor::OpenAi, _) => openai::batch_response(line),
             (Vendor::Anthropic, "succeeded") => Ok(&result["message"]),
             (Vendor::Anthropic, "errored") => Err(Fault::from_body(result)),
-            (Vendor::Anthropic, state) => Err(Fault::new(Kind::Transient, format!("{state} in its batch"))),
+            (Vendor::Anthropic, state) => Err(Fault::new(FaultKind::Transient, format!("{state} in its batch"))),
         }
     }
 }
@@ -186,7 +186,7 @@ fn id_of(object: &Value) -> Result<String, Fault> {
 }
 
 fn unexpected(response: &Value) -> Fault {
-    Fault::new(Kind::Transient, format!("unexpected response: {response}"))
+    Fault::new(FaultKind::Transient, format!("unexpected response: {response}"))
 }
 
 fn created_at(batch: &Value) -> Option<i64> {

@@ -10,7 +10,7 @@ use std::time::Duration;
 use assayist_core::{Halt, Ledger, Reply, Request};
 use serde_json::Value;
 
-use crate::fault::{Fault, Kind};
+use crate::fault::{Fault, FaultKind};
 use crate::pace::{self, lock};
 use crate::remote::{LONGEST_WAIT, Remote};
 use api::{Api, Progress};
@@ -25,11 +25,11 @@ pub fn answer(remote: &Remote, requests: &[Request], ledger: &dyn Ledger) -> Res
     let Some(api) = Api::of(remote) else { return Ok((0..requests.len()).collect()) };
     let journal = Journal::open(ledger)?;
     lock(&remote.refused).extend(journal.batches.iter().flat_map(|batch| batch.refused.iter().cloned()));
-    let mut open = HashMap::<_, Open>::new();
+    let mut open = HashMap::<_, Unanswered>::new();
     for (index, request) in requests.iter().enumerate() {
         open.entry(request.id.as_str()).or_default().indices.push(index);
     }
-    let mut run = Run { remote, api, requests, ledger, journal, open, room: usize::MAX, halt: None };
+    let mut run = BatchRun { remote, api, requests, ledger, journal, open, room: usize::MAX, halt: None };
     match run.work() {
         Ok(()) | Err(Stop::Interrupted) => {}
         Err(Stop::Fault(fault)) => return Err(remote.endpoint.halt(&fault)),
@@ -45,7 +45,7 @@ pub fn submitted_requests(ledger: &dyn Ledger) -> Result<HashSet<String>, Halt> 
 
 /// A request without a reply.
 #[derive(Default)]
-struct Open {
+struct Unanswered {
     indices: Vec<usize>,
     admitted: bool,
     failures: u32,
@@ -69,20 +69,20 @@ impl From<Halt> for Stop {
     }
 }
 
-struct Run<'a> {
+struct BatchRun<'a> {
     remote: &'a Remote,
     api: Api<'a>,
     requests: &'a [Request],
     ledger: &'a dyn Ledger,
     journal: Journal<'a>,
-    open: HashMap<&'a str, Open>,
+    open: HashMap<&'a str, Unanswered>,
     /// How many requests the provider's queue is thought to hold.
     room: usize,
     /// Why nothing more is submitted. Batches under way are left for a resumed run.
     halt: Option<Halt>,
 }
 
-impl Run<'_> {
+impl BatchRun<'_> {
     fn work(&mut self) -> Result<(), Stop> {
         let mut pause = Duration::from_secs(1);
         loop {
@@ -127,7 +127,7 @@ impl Run<'_> {
     /// Finds out whether the batches whose creation was never confirmed exist.
     fn recover(&mut self) -> Result<(), Stop> {
         for unconfirmed in self.awaited().into_iter().filter(|batch| batch.id.is_none()) {
-            let found = self.persist(|run| Ok(run.api.find(&unconfirmed)?))?;
+            let found = self.with_retries(|run| Ok(run.api.find(&unconfirmed)?))?;
             self.journal.adopt(&unconfirmed, found)?;
         }
         Ok(())
@@ -138,14 +138,14 @@ impl Run<'_> {
         while let Some((batch, lines)) = self.next_batch()? {
             let size = batch.requests.len();
             self.ledger.status(&format!("submitting a batch of {size} requests to {}", self.remote.wire.model));
-            let input_file = self.persist(|run| Ok(run.api.upload(&lines)?))?;
+            let input_file = self.with_retries(|run| Ok(run.api.upload(&lines)?))?;
             let batch = Batch { input_file, ..batch };
             self.journal.add(batch.clone())?;
             match self.api.create(&batch, &lines) {
                 Ok(id) => self.journal.confirm(&batch, id)?,
                 Err(fault) => {
                     // Only after a transient fault can the batch exist all the same.
-                    if fault.kind != Kind::Transient {
+                    if fault.kind != FaultKind::Transient {
                         self.journal.remove(&batch)?;
                     }
                     failures += 1;
@@ -190,12 +190,12 @@ impl Run<'_> {
     /// Looks at a batch, collects it if it has ended, and returns whether it has.
     fn poll(&mut self, batch: &Batch) -> Result<bool, Stop> {
         let Some(id) = &batch.id else { return Ok(false) };
-        match self.look(batch, id) {
-            Err(Stop::Fault(fault)) if fault.kind == Kind::NotFound && batch.is_past_retention() => {
+        match self.check_progress(batch, id) {
+            Err(Stop::Fault(fault)) if fault.kind == FaultKind::NotFound && batch.is_past_retention() => {
                 self.journal.remove(batch)?;
                 Ok(true)
             }
-            Err(Stop::Fault(fault)) if fault.kind == Kind::NotFound => Err(Stop::Halt(Halt(format!(
+            Err(Stop::Fault(fault)) if fault.kind == FaultKind::NotFound => Err(Stop::Halt(Halt(format!(
                 "{} does not know batch {id}, which this run submitted; resume with the key and address that were \
                  used then, or start again with another --out",
                 self.remote.endpoint.address()
@@ -204,8 +204,8 @@ impl Run<'_> {
         }
     }
 
-    fn look(&mut self, batch: &Batch, id: &str) -> Result<bool, Stop> {
-        match self.persist(|run| Ok(run.api.progress(id)?))? {
+    fn check_progress(&mut self, batch: &Batch, id: &str) -> Result<bool, Stop> {
+        match self.with_retries(|run| Ok(run.api.progress(id)?))? {
             Progress::Running { done } => {
                 let size = batch.requests.len();
                 self.ledger
@@ -235,7 +235,7 @@ impl Run<'_> {
         let asked = unsettled.len();
         for path in results {
             // After a download that breaks off, the next one skips what is settled.
-            self.persist(|run| {
+            self.with_retries(|run| {
                 for line in run.api.results(path)? {
                     let line = line?;
                     if let Some(id) = line["custom_id"].as_str().and_then(|id| unsettled.take(id)) {
@@ -247,7 +247,7 @@ impl Run<'_> {
         }
         // A batch that was only matched by its size, and holds none of these requests, is someone else's.
         if !(batch.guessed && unsettled.len() == asked) {
-            let missing = Fault::new(Kind::Transient, "the batch ended without a result for this request");
+            let missing = Fault::new(FaultKind::Transient, "the batch ended without a result for this request");
             unsettled.into_iter().try_for_each(|id| self.settle(batch, id, Err(missing.clone())))?;
         }
         Ok(self.journal.narrow(batch, unasked.into_iter().map(str::to_owned).collect())?)
@@ -265,7 +265,7 @@ impl Run<'_> {
                 open.failures += 1;
                 return Ok(());
             }
-            Err(fault) if fault.is_retryable() || fault.kind == Kind::Rejected => {
+            Err(fault) if fault.is_retryable() || fault.kind == FaultKind::Rejected => {
                 Err(self.remote.endpoint.describe(&fault))
             }
             Err(fault) => {
@@ -278,7 +278,7 @@ impl Run<'_> {
     }
 
     /// Repeats a call that is safe to repeat.
-    fn persist<T>(&mut self, mut call: impl FnMut(&mut Self) -> Result<T, Stop>) -> Result<T, Stop> {
+    fn with_retries<T>(&mut self, mut call: impl FnMut(&mut Self) -> Result<T, Stop>) -> Result<T, Stop> {
         let mut failures = 0;
         loop {
             failures += 1;
@@ -291,7 +291,7 @@ impl Run<'_> {
 
     /// Waits before another try, or returns the fault if there is to be none.
     fn wait_to_retry(&self, fault: Fault, failures: u32) -> Result<(), Stop> {
-        let wait = fault.retry_after.unwrap_or_default().max(pace::backoff(failures, ""));
+        let wait = fault.retry_after.unwrap_or_default().max(pace::backoff(failures));
         // A wait of hours should outlast an outage of minutes, but a wrong address should fail soon.
         let is_waiting = self.journal.batches.iter().any(|batch| batch.id.is_some());
         let retries = self.remote.retries.saturating_mul(if is_waiting { 3 } else { 1 });

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{check_error, count, malformed, non_empty, stop_sequences, text};
 use crate::endpoint::parse;
-use crate::fault::{Fault, Kind};
+use crate::fault::{Fault, FaultKind};
 
 /// Above this, a reply can take over ten minutes, after which an idle connection is dropped.
 pub const MOST_TOKENS_UNSTREAMED: u32 = 21_333;
@@ -89,5 +89,5 @@ pub fn join_stream(stream: &[u8]) -> Result<Value, Fault> {
             _ => {}
         }
     }
-    Err(Fault::new(Kind::Transient, "the stream ended before the reply did"))
+    Err(Fault::new(FaultKind::Transient, "the stream ended before the reply did"))
 }

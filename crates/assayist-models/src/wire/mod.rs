@@ -12,7 +12,7 @@ use assayist_core::{Reply, Request};
 use serde_json::{Map, Value, json};
 
 use crate::ModelSettings;
-use crate::fault::{Fault, Kind};
+use crate::fault::{Fault, FaultKind};
 use crate::provider::Provider;
 
 pub use reasoning::separate_reasoning;
@@ -112,10 +112,10 @@ pub fn refused_field(fault: &Fault, body: &Map<String, Value>) -> Option<&'stati
     let names = |field| message.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == field);
     let mut sent = DISPENSABLE.into_iter().filter(|&field| body.contains_key(field));
     // OpenRouter does not say which field no host supports.
-    if fault.kind == Kind::NotFound && message.contains("requested parameters") {
+    if fault.kind == FaultKind::NotFound && message.contains("requested parameters") {
         return sent.find(|&field| field != "max_tokens");
     }
-    let refuses = fault.kind == Kind::Rejected && REFUSALS.iter().any(|phrase| message.contains(phrase));
+    let refuses = fault.kind == FaultKind::Rejected && REFUSALS.iter().any(|phrase| message.contains(phrase));
     sent.find(|&field| refuses && names(field) && (field != "max_tokens" || names("max_completion_tokens")))
 }
 
@@ -169,7 +169,7 @@ fn check_error(response: &Value) -> Result<(), Fault> {
 }
 
 fn malformed(response: &Value) -> Fault {
-    Fault::new(Kind::Transient, format!("the response holds no finished reply: {response}"))
+    Fault::new(FaultKind::Transient, format!("the response holds no finished reply: {response}"))
 }
 
 #[cfg(test)]
@@ -190,7 +190,7 @@ mod tests {
         ];
         let mut request = Request::default();
         request.sampling.stop = vec!["END".to_owned()];
-        assayist_fuzz::bytes(&examples, |input| {
+        crate::fuzz::bytes(&examples, |input| {
             let Ok(response) = crate::endpoint::parse(input).or_else(|_| anthropic::join_stream(input)) else { return };
             for provider in [Provider::Compat, Provider::Anthropic, Provider::Ollama] {
                 let wire = Wire { provider, model: "m".to_owned(), settings: ModelSettings::default() };
@@ -220,7 +220,7 @@ mod tests {
             ("Unsupported parameter: 'stop'", None),
         ] {
             assert_eq!(
-                refused_field(&Fault::new(Kind::Rejected, message), body.as_object().unwrap()),
+                refused_field(&Fault::new(FaultKind::Rejected, message), body.as_object().unwrap()),
                 field,
                 "{message}"
             );

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::plain_prompt;
 use crate::ModelSettings;
-use crate::fault::{Fault, Kind};
+use crate::fault::{Fault, FaultKind};
 
 /// Half of the smallest window in use. A lower count is a placeholder, not what a cut left over.
 const SMALLEST_CUT: u64 = 256;
@@ -24,7 +24,7 @@ pub fn check(request: &Request, settings: &ModelSettings, response: &Value, usag
         response["system_fingerprint"] == "fp_ollama" && (11..=18).any(|power| read.abs_diff(1 << power) <= 2);
     if response["truncated"] == true || shifted || (!surely_fits && (read_too_little || at_ollamas_cut)) {
         return Err(Fault::new(
-            Kind::Rejected,
+            FaultKind::Rejected,
             format!(
                 "the server shortened the prompt to fit its context window (it read {read} tokens of {} bytes); \
                  give it a larger window, and set the model's `context_length` to that",

@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 
 use crate::edits::Change;
 use crate::prompt::{overlaps_any, pattern};
-use crate::regions::Role;
+use crate::regions::LineRole;
 use crate::{Prompt, Region};
 
 const WORDS_PER_TYPO: usize = 15;
@@ -49,9 +49,9 @@ fn delimiters(prompt: &Prompt<'_>) -> Vec<Change> {
         let bracket = prompt.of(&header.span).find(']');
         bracket.into_iter().for_each(|at| replace(header.span.start + at, ")"));
     }
-    for line in prompt.lines.iter().filter(|line| line.role == Role::Heading || line.is_prose()) {
+    for line in prompt.lines.iter().filter(|line| line.role == LineRole::Heading || line.is_prose()) {
         if prompt.of(&line.span).ends_with(':') {
-            replace(line.span.end - 1, if line.role == Role::Heading { ";" } else { "" });
+            replace(line.span.end - 1, if line.role == LineRole::Heading { ";" } else { "" });
         } else if pattern!(r"[a-z]\.$").is_match(prompt.of(&line.span)) {
             replace(line.span.end - 1, "..");
         }
@@ -90,7 +90,7 @@ fn example_layout(prompt: &Prompt<'_>) -> Vec<Change> {
         replace("Output: ", "Output:");
         replace(") == ", ")==");
         replace(") => ", ")=> ");
-        if line.role == Role::Heading {
+        if line.role == LineRole::Heading {
             replace(" Input", "Input");
             replace(" Output", " output");
             replace(" input:", " input");

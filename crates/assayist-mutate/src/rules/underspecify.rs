@@ -8,7 +8,7 @@ use rand::seq::IndexedRandom;
 use super::{article_before, article_for, cased_like};
 use crate::edits::Change;
 use crate::prompt::{overlaps_any, pattern};
-use crate::regions::Role;
+use crate::regions::LineRole;
 use crate::{Prompt, Region, constraint};
 
 /// A longer sentence says more than one thing.
@@ -30,7 +30,7 @@ fn listed_items(prompt: &Prompt<'_>) -> Vec<Change> {
     let lines = &prompt.lines;
     let mut changes = Vec::new();
     let is_heading =
-        |position: &usize| lines[*position].role == Role::Heading && lines[*position].region == Region::Constraints;
+        |position: &usize| lines[*position].role == LineRole::Heading && lines[*position].region == Region::Constraints;
     for heading in (0..lines.len()).filter(is_heading) {
         let items = items_under(prompt, heading);
         for (number, item) in items.iter().enumerate() {
@@ -49,9 +49,10 @@ fn listed_items(prompt: &Prompt<'_>) -> Vec<Change> {
 
 /// The positions of the lines of each item, up to the first blank line after one.
 fn items_under(prompt: &Prompt<'_>, heading: usize) -> Vec<Range<usize>> {
-    let below = prompt.lines.iter().enumerate().skip(heading + 1).skip_while(|(_, line)| line.role == Role::Blank);
-    let section = below
-        .take_while(|(_, line)| line.region == Region::Constraints && matches!(line.role, Role::Words | Role::Data));
+    let below = prompt.lines.iter().enumerate().skip(heading + 1).skip_while(|(_, line)| line.role == LineRole::Blank);
+    let section = below.take_while(|(_, line)| {
+        line.region == Region::Constraints && matches!(line.role, LineRole::Words | LineRole::Data)
+    });
     let (mut items, mut has_bullets, mut is_open) = (Vec::<Range<usize>>::new(), false, false);
     for (position, line) in section {
         let is_bullet = pattern!(r"^([-*•]|\d+[.)]) ").is_match(prompt.of(&line.span));
@@ -61,7 +62,8 @@ fn items_under(prompt: &Prompt<'_>, heading: usize) -> Vec<Range<usize>> {
             _ => items.push(position..position + 1),
         }
         // Docstrings are wrapped; elsewhere each line is an item.
-        is_open = prompt.is_code && line.role == Role::Words && !pattern!(r"[.<>=]").is_match(prompt.of(&line.span));
+        is_open =
+            prompt.is_code && line.role == LineRole::Words && !pattern!(r"[.<>=]").is_match(prompt.of(&line.span));
         is_open |= prompt.is_code && prompt.of(&line.span).len() > 60 && !prompt.of(&line.span).ends_with('.');
     }
     items
@@ -137,7 +139,7 @@ fn sentence_extent(prompt: &Prompt<'_>, sentence: &Range<usize>) -> Range<usize>
     if sentence.start > prompt.lines[first].span.start {
         return prompt.text[..sentence.start].trim_end().len()..sentence.end;
     }
-    let ends_paragraph = prompt.lines.get(last + 1).is_none_or(|line| line.role == Role::Blank);
+    let ends_paragraph = prompt.lines.get(last + 1).is_none_or(|line| line.role == LineRole::Blank);
     prompt.extent(if ends_paragraph { prompt.with_blanks_before(first) } else { first }..last + 1)
 }
 

@@ -37,7 +37,7 @@ fn fuzzed_programs_get_an_answer() {
     for language in Language::ALL {
         let own = || cases.iter().filter(|case| case.language == language);
         let examples: Vec<&str> = own().map(|case| case.code.as_str()).collect();
-        assayist_fuzz::text(&examples, |code| {
+        crate::fuzz::text(&examples, |code| {
             let entry = own().map(|case| case.expected[0].as_str()).find(|entry| *entry != "-" && code.contains(entry));
             analyse(language, code, entry);
         });

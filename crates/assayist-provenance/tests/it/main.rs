@@ -1,4 +1,6 @@
 mod bounded;
 mod cases;
 mod entries;
+#[path = "../../../../tests/fuzz.rs"]
+mod fuzz;
 mod reviews;

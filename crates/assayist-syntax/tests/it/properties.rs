@@ -78,7 +78,7 @@ fn fuzzed_replies_give_code_or_nothing() {
     ];
     let mut languages = Language::ALL.into_iter().cycle();
     let mut compats = [None, None, None, Some(Compat::Evalplus), Some(Compat::Lcb)].into_iter().cycle();
-    assayist_fuzz::text(&examples, |reply| {
+    crate::fuzz::text(&examples, |reply| {
         assert!(code_blocks(reply).iter().all(|block| reply.get(block.range.clone()).is_some()));
         let other = Task { style: Style::Stdin, ..task(languages.next().unwrap(), "") };
         for task in [task(Language::Python, STUB), task(other.language, "int area(int r) {\n"), other] {

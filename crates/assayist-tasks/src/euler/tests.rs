@@ -141,7 +141,7 @@ fn fuzzed_answer_lists_give_answers_or_an_error_that_names_the_file() {
     ];
     let folder = folder(&[]);
     let path = folder.path().join("answers.txt");
-    assayist_fuzz::bytes(&examples, |input| {
+    crate::fuzz::bytes(&examples, |input| {
         std::fs::write(&path, input).unwrap();
         match answers::read(&path) {
             Ok(answers) => assert!(answers.values().all(|answer| !answer.is_empty() && answer == answer.trim())),

@@ -69,7 +69,7 @@ mod tests {
 
     #[test]
     fn fuzzed_pickles_give_a_string_before_their_stop_or_an_error() {
-        assayist_fuzz::bytes(&PICKLES, |pickle| {
+        crate::fuzz::bytes(&PICKLES, |pickle| {
             assert!(find_string(pickle).map_or(true, |string| pickle[string.end..].contains(&STOP)));
         });
     }
