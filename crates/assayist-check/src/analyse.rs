@@ -1,4 +1,6 @@
-//! One file's findings.
+//! Turns one file into findings. It is parsed once; the provenance review looks for functions that only pretend to
+//! work, and each name that it uses is looked up. Test files go first, because their inputs show which branches are
+//! special cases.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

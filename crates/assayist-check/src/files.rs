@@ -1,4 +1,5 @@
-//! Which files are checked, and reading them.
+//! Which files are checked, and reading them. The walk honours ignore files and leaves out installed packages. Tests
+//! near the given paths are collected too, for their inputs only.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -67,7 +68,7 @@ impl File {
     pub fn read(&self) -> Result<String> {
         ensure!(self.path.metadata()?.len() <= LARGEST_FILE, "it is larger than {} MiB", LARGEST_FILE >> 20);
         let text = decode(&std::fs::read(&self.path)?);
-        ensure!(!text.contains('\0'), "it is not text, or is UTF-16 without a byte-order mark");
+        ensure!(!text.contains('\0'), "it is not text; save it as UTF-8, or as UTF-16 with a byte-order mark");
         let is_minified =
             matches!(self.kind, Kind::Source(_)) && text.len() > LONGEST_MEAN_LINE * (text.lines().count() + 20);
         ensure!(!is_minified, "it is minified");

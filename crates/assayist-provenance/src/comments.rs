@@ -1,4 +1,5 @@
-//! What comments and messages say about the code beside them.
+//! What comments and messages say about the code beside them: whether they admit that an answer is not computed, or
+//! claim that it is.
 
 use std::sync::LazyLock;
 

@@ -1,4 +1,5 @@
-//! A set of files that is parsed once and asked about many entries.
+//! The way in for tracing answers: a set of files that is parsed once and then asked about many entries. Calls are
+//! followed from file to file.
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};

@@ -1,4 +1,5 @@
-//! The classes in a jar, and their members.
+//! The classes in a jar, and their members, inherited ones included. A class file's attributes are skipped unread, so
+//! nothing that a jar nests in them can exhaust the stack.
 
 use super::Files;
 use crate::namespace::{Found, Namespace};

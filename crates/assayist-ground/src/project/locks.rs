@@ -1,4 +1,5 @@
-//! The packages in lock files.
+//! The packages in lock files. An entry shows that a package exists without asking a registry, and which release is in
+//! use.
 
 use std::path::Path;
 

@@ -1,4 +1,5 @@
-//! Which package supplies an import.
+//! Which package supplies an import that is not the standard library's. The project's own files and environment come
+//! first, then its declared dependencies and the well-known packages. Last, the import is looked up under its own name.
 
 use std::path::PathBuf;
 

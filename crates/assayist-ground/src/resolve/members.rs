@@ -1,4 +1,5 @@
-//! The modules and members inside a package that exists.
+//! The modules and members inside a package that exists. They are read from the installed copy, or from the release
+//! that the project would get. Where no version is declared, earlier releases count too.
 
 use std::path::PathBuf;
 

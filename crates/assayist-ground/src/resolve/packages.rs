@@ -1,4 +1,5 @@
-//! Names and versions in a registry.
+//! Whether a package and its versions exist, and whether there is reason to distrust it. A name that is the project's
+//! own, or belongs to a private registry, is never sent to another.
 
 use jiff::Timestamp;
 

@@ -1,4 +1,5 @@
-//! Names in the standard libraries, and headers.
+//! Names in the standard libraries, and headers. A name that the table lacks is absent, unless the project needs a
+//! newer toolchain or may supply the name itself.
 
 use std::path::Path;
 

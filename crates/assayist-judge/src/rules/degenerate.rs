@@ -1,4 +1,4 @@
-//! Output without substance.
+//! Replies that hold no answer at all: text that repeats itself in a loop, and code that is nothing but a placeholder.
 
 use std::collections::HashSet;
 

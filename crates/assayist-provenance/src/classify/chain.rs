@@ -1,4 +1,5 @@
-//! The chain of evidence, in words.
+//! The steps from a value's origin to the answer, each with its line and a note. Users see them as the reason for a
+//! class.
 
 use std::collections::{HashMap, VecDeque};
 

@@ -1,4 +1,5 @@
-//! From a syntax tree to the common form.
+//! From a syntax tree to the common form. The language's table gives each node a role, and the role says which form it
+//! becomes.
 
 mod control;
 mod definitions;
