@@ -126,7 +126,7 @@ mod tests {
     #[test]
     fn every_line_of_every_table_can_be_found() {
         for table in assayist_core::Language::ALL
-            .map(|language| crate::languages::of(language).table())
+            .map(|language| crate::languages::of(language).table)
             .into_iter()
             .chain([&HEADERS, &FLAGS])
         {

@@ -66,7 +66,7 @@ pub(super) fn references(reply: &str, language: Option<Language>) -> Vec<Referen
             .partition(|line| install_line(&reply[line.clone()]).is_some());
         found.extend(commands.into_iter().flat_map(|line| line_command(reply, line)));
         let program = only(reply, &statements);
-        own_names.extend(languages::of(language).own_packages(&program));
+        own_names.extend((languages::of(language).own_packages)(&program));
         found.extend(parse(language, &program).iter().flat_map(|tree| absolute_references(language, &program, tree)));
     }
     found.retain(|reference| !is_own(reference, &own_names));
@@ -75,7 +75,7 @@ pub(super) fn references(reply: &str, language: Option<Language>) -> Vec<Referen
 
 fn is_own(reference: &Reference, own_names: &[String]) -> bool {
     let is_import = matches!(reference.kind, Kind::Module | Kind::Member);
-    is_import && own_names.iter().any(|own| languages::of(reference.language).imports_own(&reference.name, own))
+    is_import && own_names.iter().any(|own| (languages::of(reference.language).imports_own)(&reference.name, own))
 }
 
 fn shifted(references: Vec<Reference>, by: usize) -> impl Iterator<Item = Reference> {

@@ -217,7 +217,7 @@ impl<'t> Scan<'t> {
     }
 
     fn separator(&self) -> &'static str {
-        crate::languages::of(self.language).separator()
+        crate::languages::of(self.language).separator
     }
 
     fn lookup(&self, mut key: Key<'t>) -> Option<&(Binding<'t>, usize)> {

@@ -8,8 +8,7 @@ use assayist_syntax::tree_sitter::{Node, Tree};
 
 use super::Dialect;
 use crate::find::scan::{Binding, NodePath, Scan, is_name};
-use crate::resolve::Name;
-use crate::tables::{self, Table};
+use crate::tables;
 use crate::{Guard, Kind, Reference};
 
 /// What decides whether a called name can only come from the C library.
@@ -21,57 +20,18 @@ struct Calls<'t> {
     has_other_headers: bool,
 }
 
-pub(super) struct C;
+pub(super) static C: Dialect = Dialect {
+    tools: &["gcc", "clang", "cc"],
+    separator: "::",
+    kind: |_, _| Some(Kind::Member),
+    ..Dialect::new(&tables::C, references, |_, name| name.parts.len() == 1)
+};
 
-impl Dialect for C {
-    fn table(&self) -> &'static Table {
-        &tables::C
-    }
-
-    fn tools(&self) -> &'static [&'static str] {
-        &["gcc", "clang", "cc"]
-    }
-
-    fn references<'t>(&self, scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
-        references(scan, tree)
-    }
-
-    fn is_standard(&self, _reference: &Reference, name: &Name) -> bool {
-        name.parts.len() == 1
-    }
-
-    fn separator(&self) -> &'static str {
-        "::"
-    }
-
-    fn kind(&self, _name: &Name, _depth: usize) -> Option<Kind> {
-        Some(Kind::Member)
-    }
-}
-
-pub(super) struct Cpp;
-
-impl Dialect for Cpp {
-    fn table(&self) -> &'static Table {
-        &tables::CPP
-    }
-
-    fn tools(&self) -> &'static [&'static str] {
-        &["g++", "clang++", "c++"]
-    }
-
-    fn references<'t>(&self, scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
-        references(scan, tree)
-    }
-
-    fn is_standard(&self, _reference: &Reference, name: &Name) -> bool {
-        name.parts[0] == "std"
-    }
-
-    fn separator(&self) -> &'static str {
-        "::"
-    }
-}
+pub(super) static CPP: Dialect = Dialect {
+    tools: &["g++", "clang++", "c++"],
+    separator: "::",
+    ..Dialect::new(&tables::CPP, references, |_, name| name.parts[0] == "std")
+};
 
 fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
     let is_cpp = scan.language == Language::Cpp;

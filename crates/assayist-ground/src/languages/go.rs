@@ -7,56 +7,44 @@ use crate::find::scan::{Binding, NodePath, Scan, is_capitalised, is_name};
 use crate::namespace::Namespace;
 use crate::project::Declared;
 use crate::resolve::{Context, Name};
-use crate::tables::{self, Table};
+use crate::tables;
 use crate::{Guard, Kind, Reference, names};
 
 /// Roots of import paths without a host that the API files leave out.
 const UNLISTED: [&str; 5] = ["internal", "cmd", "vendor", "appengine", "appengine_internal"];
 
-pub(super) struct Go;
+pub(super) static GO: Dialect = Dialect {
+    tools: &["go"],
+    split: Some(split),
+    is_shadowed,
+    imports_own: |import, own| names::is_within(import, own, "/.") && !tables::GO.lists("", own),
+    ..Dialect::new(&tables::GO, references, is_standard)
+};
 
-impl Dialect for Go {
-    fn table(&self) -> &'static Table {
-        &tables::GO
-    }
+fn is_standard(_reference: &Reference, name: &Name) -> bool {
+    let (table, root) = (&tables::GO, name.parts[0]);
+    let first = root.split('/').next().unwrap_or(root);
+    let is_beside_standard = || table.names("").iter().any(|package| names::is_within(package, first, "/"));
+    let is_hostless = !first.contains('.') && !UNLISTED.contains(&first) && !root.contains("/internal");
+    table.lists("", root) || (is_hostless && (first == root || is_beside_standard()))
+}
 
-    fn tools(&self) -> &'static [&'static str] {
-        &["go"]
+fn split(reference: &Reference) -> Vec<&str> {
+    let name = reference.name.as_str();
+    if reference.kind == Kind::Module {
+        return vec![name];
     }
+    // An import path may hold dots too, but exported names start with a capital.
+    let last = name.rfind('/').unwrap_or(0);
+    let mut dots = name.match_indices('.').map(|(at, _)| at).filter(|&at| at > last);
+    let exported = dots.clone().find(|&at| is_capitalised(&name[at + 1..]));
+    let (path, rest) = name.split_at(exported.or_else(|| dots.next_back()).unwrap_or(name.len()));
+    super::with_members(path, rest)
+}
 
-    fn references<'t>(&self, scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
-        references(scan, tree)
-    }
-
-    fn is_standard(&self, _reference: &Reference, name: &Name) -> bool {
-        let (table, root) = (self.table(), name.parts[0]);
-        let first = root.split('/').next().unwrap_or(root);
-        let is_beside_standard = || table.names("").iter().any(|package| names::is_within(package, first, "/"));
-        let is_hostless = !first.contains('.') && !UNLISTED.contains(&first) && !root.contains("/internal");
-        table.lists("", root) || (is_hostless && (first == root || is_beside_standard()))
-    }
-
-    fn split<'r>(&self, reference: &'r Reference) -> Vec<&'r str> {
-        let name = reference.name.as_str();
-        if reference.kind == Kind::Module {
-            return vec![name];
-        }
-        // An import path may hold dots too, but exported names start with a capital.
-        let last = name.rfind('/').unwrap_or(0);
-        let mut dots = name.match_indices('.').map(|(at, _)| at).filter(|&at| at > last);
-        let exported = dots.clone().find(|&at| is_capitalised(&name[at + 1..]));
-        let (path, rest) = name.split_at(exported.or_else(|| dots.next_back()).unwrap_or(name.len()));
-        super::with_members(path, rest)
-    }
-
-    fn is_shadowed(&self, context: &Context, _declared: &Declared, name: &Name) -> bool {
-        let root = name.parts[0];
-        !self.table().lists("", root) && context.has_source(root.rsplit('/').next().unwrap_or(root), &["go"])
-    }
-
-    fn imports_own(&self, import: &str, own: &str) -> bool {
-        names::is_within(import, own, "/.") && !self.table().lists("", own)
-    }
+fn is_shadowed(context: &Context, _declared: &Declared, name: &Name) -> bool {
+    let root = name.parts[0];
+    !tables::GO.lists("", root) && context.has_source(root.rsplit('/').next().unwrap_or(root), &["go"])
 }
 
 fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {

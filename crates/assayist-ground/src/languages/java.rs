@@ -7,48 +7,33 @@ use crate::find::scan::{Access, Binding, NodePath, Scan, children, is_capitalise
 use crate::namespace::{Found, Walk};
 use crate::project::Declared;
 use crate::resolve::{Context, Name};
-use crate::tables::{self, Table};
+use crate::tables;
 use crate::{Kind, Reference, names};
 
 const FIELD: Access = Access { kind: "field_access", object: "object", member: "field" };
 
-pub(super) struct Java;
+pub(super) static JAVA: Dialect = Dialect {
+    tools: &["java", "javac"],
+    kind: |name, depth| if depth <= 1 { Some(Kind::Module) } else { name.is_type(depth).then_some(Kind::Member) },
+    is_shadowed,
+    own_packages,
+    imports_own: |import, own| names::is_within(import, own, ".") && own.contains('.'),
+    ..Dialect::new(&tables::JAVA, references, is_standard)
+};
 
-impl Dialect for Java {
-    fn table(&self) -> &'static Table {
-        &tables::JAVA
-    }
+fn is_standard(_reference: &Reference, name: &Name) -> bool {
+    let walk = Walk::along(&tables::JAVA, &name.parts);
+    walk.found != Found::Unsure || walk.scope.contains(char::is_uppercase)
+}
 
-    fn tools(&self) -> &'static [&'static str] {
-        &["java", "javac"]
-    }
+fn is_shadowed(context: &Context, _declared: &Declared, name: &Name) -> bool {
+    let class = name.parts.iter().find(|part| is_capitalised(part));
+    class.is_some_and(|class| context.has_source(class, &["java", "kt"]))
+}
 
-    fn references<'t>(&self, scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
-        references(scan, tree)
-    }
-
-    fn is_standard(&self, _reference: &Reference, name: &Name) -> bool {
-        let walk = Walk::along(self.table(), &name.parts);
-        walk.found != Found::Unsure || walk.scope.contains(char::is_uppercase)
-    }
-
-    fn kind(&self, name: &Name, depth: usize) -> Option<Kind> {
-        if depth <= 1 { Some(Kind::Module) } else { name.is_type(depth).then_some(Kind::Member) }
-    }
-
-    fn is_shadowed(&self, context: &Context, _declared: &Declared, name: &Name) -> bool {
-        let class = name.parts.iter().find(|part| is_capitalised(part));
-        class.is_some_and(|class| context.has_source(class, &["java", "kt"]))
-    }
-
-    fn own_packages(&self, code: &str) -> Vec<String> {
-        let packages = code.lines().filter_map(|line| line.trim().strip_prefix("package ")?.strip_suffix(';'));
-        packages.map(str::to_owned).collect()
-    }
-
-    fn imports_own(&self, import: &str, own: &str) -> bool {
-        names::is_within(import, own, ".") && own.contains('.')
-    }
+fn own_packages(code: &str) -> Vec<String> {
+    let packages = code.lines().filter_map(|line| line.trim().strip_prefix("package ")?.strip_suffix(';'));
+    packages.map(str::to_owned).collect()
 }
 
 fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {

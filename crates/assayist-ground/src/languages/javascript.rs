@@ -7,9 +7,8 @@ use assayist_syntax::tree_sitter::{Node, Tree};
 
 use super::Dialect;
 use crate::find::scan::{Access, Binding, NodePath, Scan, children, is_capitalised};
-use crate::project::Declared;
-use crate::resolve::{Context, Gap, Name, near_name};
-use crate::tables::{self, Table};
+use crate::resolve::{Gap, Name, near_name};
+use crate::tables;
 use crate::{Guard, Kind, Project, Reference};
 
 const SCRIPT_EXTENSIONS: [&str; 8] = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
@@ -19,63 +18,49 @@ const ENVIRONMENT_TESTS: [&str; 5] =
 /// Ends the specifier until the names are final, since a specifier may hold dots.
 const END_OF_SPECIFIER: char = '\0';
 
-pub(super) struct JavaScript;
+pub(super) static JAVASCRIPT: Dialect = Dialect {
+    tools: &["node"],
+    split: Some(split),
+    table_path,
+    is_shadowed: |_, declared, name| declared.is_alias(name.parts[0]) || declared.dependency(name.parts[0]).is_some(),
+    patched_by: &[Language::JavaScript, Language::TypeScript],
+    relative_gap,
+    ..Dialect::new(&tables::NODE, references, is_standard)
+};
 
-impl Dialect for JavaScript {
-    fn table(&self) -> &'static Table {
-        &tables::NODE
-    }
+fn is_standard(reference: &Reference, name: &Name) -> bool {
+    let root = name.parts[0];
+    let is_global = reference.kind == Kind::Member && reference.within.is_none() && tables::NODE.lists("", root);
+    is_global || root.starts_with("node:") || tables::node_module(root).is_some()
+}
 
-    fn tools(&self) -> &'static [&'static str] {
-        &["node"]
+fn split(reference: &Reference) -> Vec<&str> {
+    let (name, specifier) = (reference.name.as_str(), reference.within.as_deref().unwrap_or_default());
+    match name.strip_prefix(specifier.trim_start_matches("node:")) {
+        _ if reference.kind == Kind::Module => vec![name],
+        Some(rest) if rest.starts_with('.') => super::with_members(specifier, rest),
+        _ => name.split('.').collect(),
     }
+}
 
-    fn references<'t>(&self, scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
-        references(scan, tree)
-    }
+fn table_path<'n>(_reference: &Reference, name: &Name<'n>) -> Vec<&'n str> {
+    let mut path = name.parts.clone();
+    path[0] = tables::node_module(path[0]).unwrap_or(path[0]);
+    path
+}
 
-    fn is_standard(&self, reference: &Reference, name: &Name) -> bool {
-        let root = name.parts[0];
-        let is_global = reference.kind == Kind::Member && reference.within.is_none() && self.table().lists("", root);
-        is_global || root.starts_with("node:") || tables::node_module(root).is_some()
-    }
-
-    fn split<'r>(&self, reference: &'r Reference) -> Vec<&'r str> {
-        let (name, specifier) = (reference.name.as_str(), reference.within.as_deref().unwrap_or_default());
-        match name.strip_prefix(specifier.trim_start_matches("node:")) {
-            _ if reference.kind == Kind::Module => vec![name],
-            Some(rest) if rest.starts_with('.') => super::with_members(specifier, rest),
-            _ => name.split('.').collect(),
-        }
-    }
-
-    fn table_path<'n>(&self, _reference: &Reference, name: &Name<'n>) -> Vec<&'n str> {
-        let mut path = name.parts.clone();
-        path[0] = tables::node_module(path[0]).unwrap_or(path[0]);
-        path
-    }
-
-    fn is_shadowed(&self, _context: &Context, declared: &Declared, name: &Name) -> bool {
-        declared.is_alias(name.parts[0]) || declared.dependency(name.parts[0]).is_some()
-    }
-
-    fn patched_by(&self) -> &'static [Language] {
-        &[Language::JavaScript, Language::TypeScript]
-    }
-
-    /// Any file of the same stem will do, as compilers and bundlers put their own extensions on it.
-    fn relative_gap(&self, project: &Project, from: &Path, import: &str) -> Option<Gap> {
-        let (way, name) = import.rsplit_once('/')?;
-        let (stem, extensions) = name.split_once('.').unwrap_or((name, "js"));
-        let is_script = SCRIPT_EXTENSIONS.contains(&extensions.rsplit('.').next()?);
-        let folder = from.join(way).canonicalize().ok().filter(|folder| project.ancestors(folder).next().is_some())?;
-        let has_stem = project.listing(&folder).iter().any(|file| file.split('.').next() == Some(stem));
-        (is_script && !stem.is_empty() && !has_stem).then(|| Gap {
-            path: folder.join(format!("{stem}.js")),
-            import: import.to_owned(),
-            near: near_name(project, &folder, stem).map(|near| format!("{way}/{near}")),
-        })
-    }
+/// Any file of the same stem will do, as compilers and bundlers put their own extensions on it.
+fn relative_gap(project: &Project, from: &Path, import: &str) -> Option<Gap> {
+    let (way, name) = import.rsplit_once('/')?;
+    let (stem, extensions) = name.split_once('.').unwrap_or((name, "js"));
+    let is_script = SCRIPT_EXTENSIONS.contains(&extensions.rsplit('.').next()?);
+    let folder = from.join(way).canonicalize().ok().filter(|folder| project.ancestors(folder).next().is_some())?;
+    let has_stem = project.listing(&folder).iter().any(|file| file.split('.').next() == Some(stem));
+    (is_script && !stem.is_empty() && !has_stem).then(|| Gap {
+        path: folder.join(format!("{stem}.js")),
+        import: import.to_owned(),
+        near: near_name(project, &folder, stem).map(|near| format!("{way}/{near}")),
+    })
 }
 
 fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {

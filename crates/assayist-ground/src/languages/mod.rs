@@ -19,84 +19,78 @@ use crate::resolve::{Context, Gap, Name};
 use crate::tables::Table;
 use crate::{Kind, Project, Reference};
 
-pub(crate) fn of(language: Language) -> &'static dyn Dialect {
+pub(crate) fn of(language: Language) -> &'static Dialect {
     match language {
-        Language::Python => &python::Python,
-        Language::JavaScript | Language::TypeScript => &javascript::JavaScript,
-        Language::Go => &go::Go,
-        Language::Java => &java::Java,
-        Language::Rust => &rust::Rust,
+        Language::Python => &python::PYTHON,
+        Language::JavaScript | Language::TypeScript => &javascript::JAVASCRIPT,
+        Language::Go => &go::GO,
+        Language::Java => &java::JAVA,
+        Language::Rust => &rust::RUST,
         Language::C => &c::C,
-        Language::Cpp => &c::Cpp,
+        Language::Cpp => &c::CPP,
     }
 }
 
 /// The language whose flags a command such as `cargo build` takes.
 pub(crate) fn of_command(command: &str) -> Option<Language> {
     let tool = command.split(' ').next()?;
-    let runs = |language: &Language| of(*language).tools().contains(&tool);
+    let runs = |language: &Language| of(*language).tools.contains(&tool);
     // TypeScript shares JavaScript's tools.
     Language::ALL.into_iter().filter(|language| *language != Language::TypeScript).find(runs)
 }
 
 /// The references in a syntax tree, relative imports among them.
 pub(crate) fn references(language: Language, source: &str, tree: &Tree) -> Vec<Reference> {
-    of(language).references(Scan::new(language, source), tree)
+    (of(language).references)(Scan::new(language, source), tree)
 }
 
-pub(crate) trait Dialect {
+type Finder = for<'t> fn(Scan<'t>, &'t Tree) -> Vec<Reference>;
+
+pub(crate) struct Dialect {
     /// The names of its standard library.
-    fn table(&self) -> &'static Table;
-
-    /// The programs whose flags are listed.
-    fn tools(&self) -> &'static [&'static str];
-
-    fn references<'t>(&self, scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference>;
-
+    pub table: &'static Table,
+    references: Finder,
     /// Whether a name is the table's to decide, and no package's.
-    fn is_standard(&self, reference: &Reference, name: &Name) -> bool;
-
-    fn separator(&self) -> &'static str {
-        "."
-    }
-
-    fn split<'r>(&self, reference: &'r Reference) -> Vec<&'r str> {
-        reference.name.split(self.separator()).collect()
-    }
-
+    pub is_standard: fn(&Reference, &Name) -> bool,
+    /// The programs whose flags are listed.
+    tools: &'static [&'static str],
+    pub separator: &'static str,
+    /// A name's parts, where the separator alone does not tell them.
+    pub split: Option<fn(&Reference) -> Vec<&str>>,
     /// The parts of a name as the table has them.
-    fn table_path<'n>(&self, _reference: &Reference, name: &Name<'n>) -> Vec<&'n str> {
-        name.parts.clone()
-    }
-
-    /// What the first `depth` parts of a name stand for, where their spelling says more than the reference does.
-    fn kind(&self, _name: &Name, depth: usize) -> Option<Kind> {
-        (depth <= 1).then_some(Kind::Module)
-    }
-
+    pub table_path: for<'n> fn(&Reference, &Name<'n>) -> Vec<&'n str>,
+    /// What so many parts of a name stand for, where their spelling says more than the reference does.
+    pub kind: fn(&Name, usize) -> Option<Kind>,
     /// Whether the project or a dependency may stand in the place of the standard name.
-    fn is_shadowed(&self, _context: &Context, _declared: &Declared, _name: &Name) -> bool {
-        false
-    }
-
+    pub is_shadowed: fn(&Context, &Declared, &Name) -> bool,
     /// The languages of the files that can add members to its standard objects.
-    fn patched_by(&self) -> &'static [Language] {
-        &[]
-    }
-
-    /// The part of a relative import from `folder` that has no file.
-    fn relative_gap(&self, _project: &Project, _folder: &Path, _import: &str) -> Option<Gap> {
-        None
-    }
-
+    pub patched_by: &'static [Language],
+    /// The part of a relative import from a folder that has no file.
+    pub relative_gap: fn(&Project, &Path, &str) -> Option<Gap>,
     /// The packages that a reply's code says it belongs to.
-    fn own_packages(&self, _code: &str) -> Vec<String> {
-        Vec::new()
-    }
+    pub own_packages: fn(&str) -> Vec<String>,
+    /// Whether an import is of a file or a package that the same reply shows.
+    pub imports_own: fn(&str, &str) -> bool,
+}
 
-    /// Whether `import` is of `own`, which is a file or a package that the same reply shows.
-    fn imports_own(&self, _import: &str, _own: &str) -> bool {
-        false
+impl Dialect {
+    /// A language with dotted names and none of the special cases.
+    const fn new(table: &'static Table, references: Finder, is_standard: fn(&Reference, &Name) -> bool) -> Self {
+        Self {
+            table,
+            references,
+            is_standard,
+            tools: &[],
+            separator: ".",
+            split: None,
+            table_path: |_, name| name.parts.clone(),
+            kind: |_, depth| (depth <= 1).then_some(Kind::Module),
+            is_shadowed: |_, _, _| false,
+            patched_by: &[],
+            relative_gap: |_, _, _| None,
+            own_packages: |_| Vec::new(),
+            imports_own: |_, _| false,
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use super::Dialect;
 use crate::find::scan::{Access, Binding, NodePath, Scan, children, is_name};
 use crate::project::Declared;
 use crate::resolve::{Context, Gap, Name, python_gap};
-use crate::tables::{self, Table};
+use crate::tables;
 use crate::{Guard, Kind, Project, Reference, names};
 
 /// The built-in types whose members are judged.
@@ -31,48 +31,32 @@ const ENVIRONMENT_TESTS: [&str; 12] = [
     "__version__",
 ];
 
-pub(super) struct Python;
+pub(super) static PYTHON: Dialect = Dialect {
+    tools: &["python", "pip"],
+    table_path,
+    is_shadowed,
+    patched_by: &[Language::Python],
+    relative_gap,
+    imports_own: |import, own| names::is_within(import, own, ".") && !tables::PYTHON.lists("", own),
+    ..Dialect::new(&tables::PYTHON, references, |reference, name| {
+        tables::PYTHON.lists("", table_path(reference, name)[0])
+    })
+};
 
-impl Dialect for Python {
-    fn table(&self) -> &'static Table {
-        &tables::PYTHON
-    }
+fn table_path<'n>(reference: &Reference, name: &Name<'n>) -> Vec<&'n str> {
+    let is_builtin = reference.kind == Kind::Member && BUILTIN_TYPES.contains(&name.parts[0]);
+    is_builtin.then_some("builtins").into_iter().chain(name.parts.iter().copied()).collect()
+}
 
-    fn tools(&self) -> &'static [&'static str] {
-        &["python", "pip"]
-    }
+fn is_shadowed(context: &Context, _declared: &Declared, name: &Name) -> bool {
+    let root = name.parts[0];
+    let is_removed = tables::PYTHON.versions("", root).is_some_and(|(_, last)| !last.is_empty());
+    is_removed || context.place.is_some_and(|(project, folder)| project.has_module_near(folder, root))
+}
 
-    fn references<'t>(&self, scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
-        references(scan, tree)
-    }
-
-    fn is_standard(&self, reference: &Reference, name: &Name) -> bool {
-        self.table().lists("", self.table_path(reference, name)[0])
-    }
-
-    fn table_path<'n>(&self, reference: &Reference, name: &Name<'n>) -> Vec<&'n str> {
-        let is_builtin = reference.kind == Kind::Member && BUILTIN_TYPES.contains(&name.parts[0]);
-        is_builtin.then_some("builtins").into_iter().chain(name.parts.iter().copied()).collect()
-    }
-
-    fn is_shadowed(&self, context: &Context, _declared: &Declared, name: &Name) -> bool {
-        let root = name.parts[0];
-        let is_removed = self.table().versions("", root).is_some_and(|(_, last)| !last.is_empty());
-        is_removed || context.place.is_some_and(|(project, folder)| project.has_module_near(folder, root))
-    }
-
-    fn patched_by(&self) -> &'static [Language] {
-        &[Language::Python]
-    }
-
-    fn relative_gap(&self, project: &Project, folder: &Path, import: &str) -> Option<Gap> {
-        let dots = import.len() - import.trim_start_matches('.').len();
-        python_gap(project, project.ancestors(folder).nth(dots - 1)?, import, dots)
-    }
-
-    fn imports_own(&self, import: &str, own: &str) -> bool {
-        names::is_within(import, own, ".") && !self.table().lists("", own)
-    }
+fn relative_gap(project: &Project, folder: &Path, import: &str) -> Option<Gap> {
+    let dots = import.len() - import.trim_start_matches('.').len();
+    python_gap(project, project.ancestors(folder).nth(dots - 1)?, import, dots)
 }
 
 fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {

@@ -9,7 +9,7 @@ use super::Dialect;
 use crate::find::scan::{Binding, NodePath, Scan, children, is_capitalised, is_name};
 use crate::project::Declared;
 use crate::resolve::{Context, Name};
-use crate::tables::{self, Table};
+use crate::tables;
 use crate::{Guard, Kind, Reference};
 
 const STANDARD_CRATES: [&str; 3] = ["std", "core", "alloc"];
@@ -30,42 +30,25 @@ struct File<'t> {
     may_have_traits: bool,
 }
 
-pub(super) struct Rust;
-
-impl Dialect for Rust {
-    fn table(&self) -> &'static Table {
-        &tables::RUST
-    }
-
-    fn tools(&self) -> &'static [&'static str] {
-        &["cargo", "rustc"]
-    }
-
-    fn references<'t>(&self, scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {
-        references(scan, tree)
-    }
-
-    fn is_standard(&self, _reference: &Reference, name: &Name) -> bool {
+pub(super) static RUST: Dialect = Dialect {
+    tools: &["cargo", "rustc"],
+    separator: "::",
+    kind,
+    is_shadowed,
+    imports_own: |import, own| import.split("::").next() == Some(&own.replace('-', "_")),
+    ..Dialect::new(&tables::RUST, references, |_, name| {
         STANDARD_CRATES.contains(&name.parts[0]) || is_primitive(name.parts[0])
-    }
+    })
+};
 
-    fn separator(&self) -> &'static str {
-        "::"
-    }
+fn kind(name: &Name, depth: usize) -> Option<Kind> {
+    let is_member = name.is_type(depth) || (depth > 2 && depth == name.parts.len());
+    if depth <= 1 { Some(Kind::Module) } else { is_member.then_some(Kind::Member) }
+}
 
-    fn kind(&self, name: &Name, depth: usize) -> Option<Kind> {
-        let is_member = name.is_type(depth) || (depth > 2 && depth == name.parts.len());
-        if depth <= 1 { Some(Kind::Module) } else { is_member.then_some(Kind::Member) }
-    }
-
-    fn is_shadowed(&self, context: &Context, declared: &Declared, name: &Name) -> bool {
-        let root = name.parts[0];
-        declared.dependency(root).is_some() || (root != "std" && context.has_source(root, &["rs"]))
-    }
-
-    fn imports_own(&self, import: &str, own: &str) -> bool {
-        import.split("::").next() == Some(&own.replace('-', "_"))
-    }
+fn is_shadowed(context: &Context, declared: &Declared, name: &Name) -> bool {
+    let root = name.parts[0];
+    declared.dependency(root).is_some() || (root != "std" && context.has_source(root, &["rs"]))
 }
 
 fn references<'t>(mut scan: Scan<'t>, tree: &'t Tree) -> Vec<Reference> {

@@ -12,7 +12,7 @@ use crate::Ecosystem;
 impl Project {
     /// Reads every source file of the language once, so ask only about a member that is otherwise missing.
     pub(crate) fn adds_member(&self, language: Language, member: &str) -> bool {
-        let languages = crate::languages::of(language).patched_by();
+        let languages = crate::languages::of(language).patched_by;
         let Some(ecosystem) = Ecosystem::of(language).filter(|_| !languages.is_empty()) else { return false };
         let is_source = |extension: &str| languages.iter().any(|language| language.extensions().contains(&extension));
         let gather = || {

@@ -23,7 +23,7 @@ impl Context<'_> {
     /// `.sibling` in Python, and `./sibling` in JavaScript.
     pub(super) fn relative(&self, reference: &Reference) -> Resolution {
         let dialect = languages::of(reference.language);
-        let gap = self.place.and_then(|(project, folder)| dialect.relative_gap(project, folder, &reference.name));
+        let gap = self.place.and_then(|(project, folder)| (dialect.relative_gap)(project, folder, &reference.name));
         let found = || Resolution::new(Status::Exists, Kind::Module, &reference.name, PROJECT);
         gap.and_then(|gap| self.judge_gap(reference, gap)).unwrap_or_else(found)
     }

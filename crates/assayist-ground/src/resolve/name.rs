@@ -11,7 +11,8 @@ pub(crate) struct Name<'r> {
 impl<'r> Name<'r> {
     pub fn of(reference: &'r Reference) -> Self {
         let dialect = languages::of(reference.language);
-        Self { parts: dialect.split(reference), separator: dialect.separator() }
+        let plain = || reference.name.split(dialect.separator).collect();
+        Self { parts: dialect.split.map_or_else(plain, |split| split(reference)), separator: dialect.separator }
     }
 
     /// The first parts, joined.
@@ -29,7 +30,7 @@ impl<'r> Name<'r> {
 
     /// What the first parts stand for, as far as their spelling and the reference tell.
     pub fn kind(&self, reference: &Reference, depth: usize) -> Kind {
-        languages::of(reference.language).kind(self, depth).unwrap_or(reference.kind)
+        (languages::of(reference.language).kind)(self, depth).unwrap_or(reference.kind)
     }
 
     /// Whether the last of the first parts is spelt like a type.

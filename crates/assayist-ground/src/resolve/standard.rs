@@ -19,7 +19,7 @@ fn from_table(table: &Table, status: Status, kind: Kind, name: &str) -> Resoluti
 /// What the table says, as if nothing else could supply the name.
 pub(super) fn closed(reference: &Reference, name: &Name) -> Resolution {
     let dialect = languages::of(reference.language);
-    let (table, path) = (dialect.table(), dialect.table_path(reference, name));
+    let (table, path) = (dialect.table, (dialect.table_path)(reference, name));
     let walk = Walk::along(table, &path);
     let depth = walk.depth - (path.len() - name.parts.len());
     let (kind, judged) = (name.kind(reference, depth), name.through(depth));
@@ -94,7 +94,7 @@ impl Context<'_> {
     /// `None` where the name is not the standard library's to decide.
     pub(super) fn standard(&self, reference: &Reference, name: &Name) -> Option<Resolution> {
         let key = (reference.language, reference.kind, reference.name.clone(), reference.within.clone());
-        let is_standard = || languages::of(reference.language).is_standard(reference, name);
+        let is_standard = || (languages::of(reference.language).is_standard)(reference, name);
         let resolution = self.resolver.standard.get(key, || is_standard().then(|| closed(reference, name)))?;
         if !resolution.is_missing() {
             return Some(resolution);
@@ -111,7 +111,7 @@ impl Context<'_> {
     /// Why a name that the table lacks may exist all the same.
     fn doubt(&self, reference: &Reference, name: &Name) -> Option<String> {
         let dialect = languages::of(reference.language);
-        let table = dialect.table();
+        let table = dialect.table;
         let declared = self.declared(Ecosystem::of(reference.language)?);
         let newest = names::numbers(table.newest_version());
         let is_newer =
@@ -119,7 +119,7 @@ impl Context<'_> {
         if let Some(version) = declared.toolchain.as_ref().filter(is_newer) {
             return Some(format!("the project needs version {version}, which is newer than {}", table.description()));
         }
-        let is_shadowed = dialect.is_shadowed(self, declared, name);
+        let is_shadowed = (dialect.is_shadowed)(self, declared, name);
         let is_added = || {
             self.place
                 .is_some_and(|(project, _)| project.adds_member(reference.language, name.parts[name.parts.len() - 1]))
