@@ -1,3 +1,5 @@
+//! The languages that can be graded and analysed, with their names and file extensions in one table.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -17,62 +19,69 @@ pub enum Language {
     Cpp,
 }
 
+struct Spelling {
+    id: &'static str,
+    in_prose: &'static str,
+    /// Other tags that code fences use.
+    aliases: &'static [&'static str],
+    extensions: &'static [&'static str],
+    line_comment: &'static str,
+}
+
 impl Language {
     pub const ALL: [Self; 8] =
         [Self::Python, Self::Java, Self::JavaScript, Self::TypeScript, Self::Rust, Self::Go, Self::C, Self::Cpp];
 
+    fn spelling(self) -> Spelling {
+        let row = |id, in_prose, aliases, extensions, line_comment| Spelling {
+            id,
+            in_prose,
+            aliases,
+            extensions,
+            line_comment,
+        };
+        match self {
+            Self::Python => row("python", "Python", &["python3", "py3"][..], &["py", "pyi"][..], "#"),
+            Self::Java => row("java", "Java", &[], &["java"], "//"),
+            Self::JavaScript => {
+                row("javascript", "JavaScript", &["node", "nodejs"], &["js", "mjs", "cjs", "jsx"], "//")
+            }
+            Self::TypeScript => row("typescript", "TypeScript", &[], &["ts", "mts", "cts", "tsx"], "//"),
+            Self::Rust => row("rust", "Rust", &[], &["rs"], "//"),
+            Self::Go => row("go", "Go", &["golang"], &["go"], "//"),
+            Self::C => row("c", "C", &[], &["c", "h"], "//"),
+            Self::Cpp => row("cpp", "C++", &["c++", "c/c++"], &["cpp", "cc", "cxx", "hpp", "hh", "hxx"], "//"),
+        }
+    }
+
     /// The name in files and code fences.
     pub fn id(self) -> &'static str {
-        match self {
-            Self::Python => "python",
-            Self::Java => "java",
-            Self::JavaScript => "javascript",
-            Self::TypeScript => "typescript",
-            Self::Rust => "rust",
-            Self::Go => "go",
-            Self::C => "c",
-            Self::Cpp => "cpp",
-        }
+        self.spelling().id
     }
 
     /// File extensions, the usual one first.
     pub fn extensions(self) -> &'static [&'static str] {
-        match self {
-            Self::Python => &["py", "pyi"],
-            Self::Java => &["java"],
-            Self::JavaScript => &["js", "mjs", "cjs", "jsx"],
-            Self::TypeScript => &["ts", "mts", "cts", "tsx"],
-            Self::Rust => &["rs"],
-            Self::Go => &["go"],
-            Self::C => &["c", "h"],
-            Self::Cpp => &["cpp", "cc", "cxx", "hpp", "hh", "hxx"],
-        }
+        self.spelling().extensions
+    }
+
+    /// What starts a comment that runs to the end of its line.
+    pub fn line_comment(self) -> &'static str {
+        self.spelling().line_comment
     }
 
     /// Reads a name, a fence tag or a file extension, in any letter case.
     pub fn from_name(name: &str) -> Option<Self> {
-        match name.trim().to_ascii_lowercase().as_str() {
-            "python3" | "py3" => Some(Self::Python),
-            "node" | "nodejs" => Some(Self::JavaScript),
-            "golang" => Some(Self::Go),
-            "c++" | "c/c++" => Some(Self::Cpp),
-            name => Self::ALL.into_iter().find(|known| known.id() == name || known.extensions().contains(&name)),
-        }
+        let name = name.trim().to_ascii_lowercase();
+        Self::ALL.into_iter().find(|known| {
+            let Spelling { id, aliases, extensions, .. } = known.spelling();
+            id == name || aliases.contains(&name.as_str()) || extensions.contains(&name.as_str())
+        })
     }
 }
 
 /// The name in prose.
 impl fmt::Display for Language {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(match self {
-            Self::Python => "Python",
-            Self::Java => "Java",
-            Self::JavaScript => "JavaScript",
-            Self::TypeScript => "TypeScript",
-            Self::Rust => "Rust",
-            Self::Go => "Go",
-            Self::C => "C",
-            Self::Cpp => "C++",
-        })
+        out.pad(self.spelling().in_prose)
     }
 }

@@ -7,6 +7,7 @@ mod language;
 mod model;
 mod names;
 pub mod provenance;
+pub mod reasoning;
 mod row;
 pub mod stats;
 mod submission;

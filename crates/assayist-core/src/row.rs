@@ -80,7 +80,7 @@ pub trait Evidence: Serialize + DeserializeOwned {
 
 impl Evidence for crate::Verdict {
     const KIND: &'static str = "tests";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 impl ResultRow {

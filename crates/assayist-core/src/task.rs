@@ -16,6 +16,12 @@ pub struct Task {
     pub layers: Option<Layers>,
     /// The code that a `completion` continues, and whose imports and helpers a reply inherits. May be empty.
     pub stub: String,
+    /// The code that follows a `completion`, in a task that asks for a gap to be filled.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub suffix: String,
+    /// What ends a `completion`, where the task's file says so.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stop_tokens: Vec<String>,
     pub entry_point: Option<String>,
     /// A whole program that passes the tests.
     pub reference: Option<String>,

@@ -1,3 +1,5 @@
+//! The kinds of test that a task can have, and the rules by which results are compared.
+
 use serde::{Deserialize, Serialize};
 
 /// How a task's solutions are tested. Values stay JSON text, as Python writes it, so that big integers,
@@ -33,6 +35,12 @@ pub struct Case {
 pub struct CaseRules {
     /// Absolute or relative error allowed in floats. Integers are always exact.
     pub tolerance: f64,
+    /// Whether the tolerance is only an absolute one, which does not grow with the expected value.
+    #[serde(default)]
+    pub absolute_only: bool,
+    /// Whether printed letters may be in either case.
+    #[serde(default)]
+    pub ignore_case: bool,
     /// Python source that defines `accept(input, expected, actual) -> bool`, for tasks with several right answers.
     pub checker: Option<String>,
     /// Whether the names that LiveCodeBench imports for every solution are there.

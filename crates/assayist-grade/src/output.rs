@@ -2,14 +2,26 @@
 
 use assayist_core::CaseRules;
 
-/// Line by line, without trailing space. Floats need only be within the tolerance; integers must be exact.
+/// Line by line, without trailing space. Floats need only be within the tolerance, if there is one; integers must be
+/// exact. Without a tolerance lines are text, but LiveCodeBench's lines of numbers are compared by their exact values.
 pub(crate) fn matches(expected: &str, actual: &str, rules: &CaseRules) -> bool {
+    if rules.ignore_case {
+        return lines_match(&expected.to_lowercase(), &actual.to_lowercase(), rules);
+    }
+    lines_match(expected, actual, rules)
+}
+
+fn lines_match(expected: &str, actual: &str, rules: &CaseRules) -> bool {
     // LiveCodeBench's expected outputs were cleaned of leading space, so there it cannot count.
     let trim = if rules.lcb_prelude { str::trim } else { str::trim_end };
+    let is_number = |word: &str| Decimal::parse(word).is_some();
     pairwise(trim(expected).split('\n'), trim(actual).split('\n'), |expected, actual| {
+        let is_numeric = || match rules.tolerance > 0.0 {
+            true => expected.split_whitespace().any(is_number),
+            false => rules.lcb_prelude && expected.split_whitespace().all(is_number),
+        };
         trim(expected) == trim(actual)
-            || (expected.split_whitespace().any(|word| Decimal::parse(word).is_some())
-                && words_match(expected, actual, |expected, actual| word_matches(expected, actual, rules.tolerance)))
+            || (is_numeric() && words_match(expected, actual, |expected, actual| word_matches(expected, actual, rules)))
     })
 }
 
@@ -35,7 +47,7 @@ fn pairwise<'a>(
     expected.all(|expected| actual.next().is_some_and(|actual| same(expected, actual))) && actual.next().is_none()
 }
 
-fn word_matches(expected: &str, actual: &str, tolerance: f64) -> bool {
+fn word_matches(expected: &str, actual: &str, rules: &CaseRules) -> bool {
     if expected == actual {
         return true;
     }
@@ -47,9 +59,10 @@ fn word_matches(expected: &str, actual: &str, tolerance: f64) -> bool {
     let is_float = expected.contains('.') || expected.contains("e-");
     match (expected.parse::<f64>(), actual.parse::<f64>()) {
         _ if exact == given => true,
-        (Ok(expected), Ok(actual)) if is_float && tolerance > 0.0 && expected.is_finite() => {
+        (Ok(expected), Ok(actual)) if is_float && rules.tolerance > 0.0 && expected.is_finite() => {
+            let scale = if rules.absolute_only { 1.0 } else { expected.abs().max(1.0) };
             // The slack absorbs the rounding of a difference that is exactly the tolerance in decimal.
-            (actual - expected).abs() <= tolerance * expected.abs().max(1.0) * (1.0 + 1e-9)
+            (actual - expected).abs() <= rules.tolerance * scale * (1.0 + 1e-9) + expected.abs() * f64::EPSILON
         }
         _ => false,
     }
@@ -91,7 +104,7 @@ mod tests {
 
     #[test]
     fn ours_beside_livecodebench() {
-        let rules = CaseRules { tolerance: 1e-6, checker: None, lcb_prelude: true };
+        let rules = CaseRules { tolerance: 1e-6, lcb_prelude: true, ..CaseRules::default() };
         let cases = [
             ("1 2\nYes\n", " 1  2 \r\nYes\n\n", true, true),
             ("Yes", "yes", false, false),
@@ -128,5 +141,22 @@ mod tests {
         assert!(matches(" *\n***", " * \n***\n", &rules));
         assert!(!matches(" *\n***", "*\n***", &rules));
         assert!(!matches("0.5", "0.5000000000000000001", &rules));
+    }
+
+    #[test]
+    fn without_a_tolerance_only_livecodebench_reads_numbers() {
+        let (own, lcb) = (CaseRules::default(), CaseRules { lcb_prelude: true, ..CaseRules::default() });
+        for (expected, actual, as_lcb) in
+            [("3.20", "3.2", true), ("v 3.20", "v 3.2", false), ("7 8", "7  8", true), ("5000000.00", "5000001", false)]
+        {
+            assert_eq!([&own, &lcb].map(|rules| matches(expected, actual, rules)), [false, as_lcb], "{expected}");
+        }
+    }
+
+    #[test]
+    fn an_absolute_tolerance_does_not_grow_and_letter_case_can_be_free() {
+        let rules = CaseRules { tolerance: 1e-3, absolute_only: true, ignore_case: true, ..CaseRules::default() };
+        assert!(matches("Area 4000.5", "AREA 4000.501", &rules));
+        assert!(!matches("Area 4000.5", "Area 4000.51", &rules));
     }
 }

@@ -101,5 +101,5 @@ pub struct Extracted(pub assayist_core::Submission);
 
 impl Evidence for Extracted {
     const KIND: &'static str = "code";
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use assayist_core::Language;
+use assayist_core::reasoning::toggles_long_string;
 
 use crate::text::{dedent, indent_of};
 
@@ -18,32 +19,6 @@ pub struct CodeBlock<'a> {
     pub closed: bool,
     /// The contents without their shared indentation.
     pub code: Cow<'a, str>,
-}
-
-const REASONING_TAGS: [(&str, &str); 6] = [
-    ("<think>", "</think>"),
-    ("<thinking>", "</thinking>"),
-    ("<reasoning>", "</reasoning>"),
-    ("<thought>", "</thought>"),
-    ("[THINK]", "[/THINK]"),
-    ("<|channel|>analysis", "<|channel|>final<|message|>"),
-];
-
-/// The end of `reply` that follows its tagged reasoning. Empty if the reasoning never ends.
-pub fn without_reasoning(reply: &str) -> &str {
-    let mut rest = reply;
-    while let Some((_, close)) = REASONING_TAGS.iter().find(|(open, _)| rest.trim_start().starts_with(open)) {
-        rest = rest.split_once(close).map_or(&rest[rest.len()..], |(_, answer)| answer);
-    }
-    if rest.len() < reply.len() {
-        return rest;
-    }
-    // Some chat templates put the opening tag in the prompt. A tag inside a line may be a string of the program's.
-    let ends = REASONING_TAGS.iter().filter_map(|(_, close)| {
-        let mut spans = reply.match_indices(close).map(|(at, _)| (at, at + close.len()));
-        spans.find(|&(at, end)| reply[..at].ends_with('\n') || reply[end..].starts_with(['\n', '\r', '`']))
-    });
-    ends.min().map_or(reply, |(_, end)| &reply[end..])
 }
 
 const CODE_TAGS: [(&str, &str, &str); 3] =
@@ -131,7 +106,7 @@ impl<'a> Scanner<'a> {
             }
         }
         block.is_empty &= line.trim().is_empty();
-        block.in_docstring ^= (line.matches("\"\"\"").count() + line.matches("'''").count()) % 2 == 1;
+        block.in_docstring ^= toggles_long_string(line);
     }
 
     fn read_prose(&mut self, line: &'a str, start: usize) {

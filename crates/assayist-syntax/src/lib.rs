@@ -9,8 +9,9 @@ mod spec;
 mod text;
 mod typescript;
 
-pub use assemble::{Source, assemble, entry_point_of, inner_path};
-pub use blocks::{CodeBlock, code_blocks, without_reasoning};
+pub use assayist_core::reasoning::without_reasoning;
+pub use assemble::{Source, assemble, entry_point_of, inner_path, stop_sequences};
+pub use blocks::{CodeBlock, code_blocks};
 pub use outline::{Function, Item, ItemKind, Outline, functions};
 pub use parse::{descendants, parse};
 pub use spec::{LanguageSpec, spec};

@@ -91,6 +91,16 @@ impl Outline {
         self.functions.iter().rfind(|function| function.name == name)
     }
 
+    /// False if `name` is a function without a body, or a class whose methods have none, its constructor aside.
+    pub(crate) fn is_filled(&self, name: &str) -> bool {
+        let is_method = |function: &&Function| function.owner.as_deref() == Some(name) && function.name != "__init__";
+        let mut methods = self.functions.iter().filter(is_method).peekable();
+        match self.function(name) {
+            Some(function) => !function.is_empty,
+            None => methods.peek().is_none() || methods.any(|method| !method.is_empty),
+        }
+    }
+
     /// Whether `name` is a function, a method or any other top-level name, other than an import.
     pub fn defines(&self, name: &str) -> bool {
         self.function(name).is_some()

@@ -22,6 +22,25 @@ pub struct LanguageSpec {
     /// Signs that code reads standard input, and that it prints.
     pub(crate) reads: &'static [&'static str],
     pub(crate) prints: &'static [&'static str],
+    /// Another language whose tag a model may put on this one's code.
+    pub(crate) akin: Option<Language>,
+    /// Whether blocks end with a brace, so that a stub's open ones must be closed.
+    pub(crate) has_braces: bool,
+    /// Whether the top level runs. Elsewhere it has only definitions, and prototypes that look like uses.
+    pub(crate) runs_statements: bool,
+    pub(crate) linking: Linking,
+    /// What a base model writes once the function is finished, the likeliest first.
+    pub(crate) stop_sequences: &'static [&'static str],
+}
+
+/// How one file of a program comes to use another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Linking {
+    Import,
+    /// By the name of a class, which is its file's.
+    ClassName,
+    /// All the files of a folder are one package.
+    Folder,
 }
 
 impl LanguageSpec {
@@ -58,6 +77,11 @@ static PYTHON: LanguageSpec = LanguageSpec {
     header: LazyLock::new(|| pattern(r"(?m)^[ \t]*(?:async +)?def +([^\s(:\[]+)")),
     reads: &["input", "stdin", "open(0", "read(0"],
     prints: &["print", "write"],
+    akin: None,
+    has_braces: false,
+    runs_statements: true,
+    linking: Linking::Import,
+    stop_sequences: &["\ndef ", "\nclass ", "\nif ", "\nprint", "\n#", "\n@", "\nassert "],
 };
 
 static JAVA: LanguageSpec = LanguageSpec {
@@ -73,6 +97,11 @@ static JAVA: LanguageSpec = LanguageSpec {
     }),
     reads: &["System.in"],
     prints: &["System.out"],
+    akin: None,
+    has_braces: true,
+    runs_statements: false,
+    linking: Linking::ClassName,
+    stop_sequences: &["\npublic class ", "\nclass ", "\nimport ", "\n/*"],
 };
 
 const SCRIPT_HEADER: &str = concat!(
@@ -81,7 +110,11 @@ const SCRIPT_HEADER: &str = concat!(
 );
 
 /// JavaScript and TypeScript differ only in their grammar and their types.
-const fn script(grammar: fn() -> tree_sitter::Language, types: &'static [&'static str]) -> LanguageSpec {
+const fn script(
+    grammar: fn() -> tree_sitter::Language,
+    akin: Language,
+    types: &'static [&'static str],
+) -> LanguageSpec {
     LanguageSpec {
         grammar,
         functions: &[
@@ -100,13 +133,20 @@ const fn script(grammar: fn() -> tree_sitter::Language, types: &'static [&'stati
         header: LazyLock::new(|| pattern(SCRIPT_HEADER)),
         reads: &["stdin", "readFileSync"],
         prints: &["console.log", "stdout"],
+        akin: Some(akin),
+        has_braces: true,
+        runs_statements: true,
+        linking: Linking::Import,
+        stop_sequences: &["\nfunction ", "\nconsole.", "\n/*", "\n//", "\nconst ", "\nclass "],
     }
 }
 
-static JAVASCRIPT: LanguageSpec = script(|| tree_sitter_javascript::LANGUAGE.into(), &["class_declaration"]);
+static JAVASCRIPT: LanguageSpec =
+    script(|| tree_sitter_javascript::LANGUAGE.into(), Language::TypeScript, &["class_declaration"]);
 
 static TYPESCRIPT: LanguageSpec = script(
     || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+    Language::JavaScript,
     &[
         "class_declaration",
         "abstract_class_declaration",
@@ -127,6 +167,11 @@ static RUST: LanguageSpec = LanguageSpec {
     header: LazyLock::new(|| pattern(r"(?m)^[ \t]*(?:pub +)?fn +([A-Za-z0-9_]+)")),
     reads: &["stdin"],
     prints: &["print", "stdout"],
+    akin: None,
+    has_braces: true,
+    runs_statements: false,
+    linking: Linking::Import,
+    stop_sequences: &["\nfn ", "\n#[", "\n//", "\n/*"],
 };
 
 static GO: LanguageSpec = LanguageSpec {
@@ -140,6 +185,11 @@ static GO: LanguageSpec = LanguageSpec {
     header: LazyLock::new(|| pattern(r"(?m)^func +([A-Za-z0-9_]+)")),
     reads: &["Stdin", "fmt.Scan"],
     prints: &["Stdout", "fmt.Print"],
+    akin: None,
+    has_braces: true,
+    runs_statements: false,
+    linking: Linking::Folder,
+    stop_sequences: &["\nfunc ", "\n//", "\n/*", "\npackage "],
 };
 
 const C_HEADER: &str = r"(?m)^[A-Za-z_][^=;(\n]*[ *&>]([A-Za-z0-9_]+) *\([^;\n]*\)[ \t]*\n?\{";
@@ -155,6 +205,11 @@ static C: LanguageSpec = LanguageSpec {
     header: LazyLock::new(|| pattern(C_HEADER)),
     reads: &["scanf", "getchar", "stdin", "read(0"],
     prints: &["printf", "puts", "putchar", "stdout"],
+    akin: Some(Language::Cpp),
+    has_braces: true,
+    runs_statements: false,
+    linking: Linking::Import,
+    stop_sequences: &["\nint main", "\n/*", "\n//", "\n#"],
 };
 
 static CPP: LanguageSpec = LanguageSpec {
@@ -175,4 +230,9 @@ static CPP: LanguageSpec = LanguageSpec {
     header: LazyLock::new(|| pattern(C_HEADER)),
     reads: &["cin", "scanf", "getchar", "stdin"],
     prints: &["cout", "printf", "puts", "putchar", "stdout"],
+    akin: Some(Language::C),
+    has_braces: true,
+    runs_statements: false,
+    linking: Linking::Import,
+    stop_sequences: &["\nint main", "\n/*", "\n//", "\n#"],
 };

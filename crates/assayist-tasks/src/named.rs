@@ -62,7 +62,8 @@ impl Remote {
 }
 
 pub fn all() -> Vec<Benchmark> {
-    python_functions().into_iter().chain(live_code_bench()).chain(multipl_e()).chain(humaneval_x()).collect()
+    let python = python_functions().into_iter().chain(unit_tested()).chain([infilling()]).chain(live_code_bench());
+    python.chain(multipl_e()).chain(humaneval_x()).chain(humanevalpack()).collect()
 }
 
 fn python_functions() -> [Benchmark; 5] {
@@ -84,6 +85,25 @@ fn python_functions() -> [Benchmark; 5] {
             .aliases(&["mbpp+", "mbpp-plus"])
             .sha256("af43697e8791c4c149bdfd6b489d8b5412507551ac20e28a439f650b8225db63"),
     ]
+}
+
+fn unit_tested() -> [Benchmark; 3] {
+    let revision = "b74c0d0bf70d2c0bc459be537895cca163007f1a";
+    let url = format!("{HUB}/bigcode/bigcodebench/resolve/{revision}/data/v0.1.4-00000-of-00001.parquet");
+    let complete = Benchmark::new("bigcodebench", "BigCodeBench v0.1.4, Complete", 1140, url.clone(), "parquet");
+    // Both are in one file.
+    let instruct = Benchmark {
+        name: "bigcodebench-instruct".into(),
+        ..Benchmark::new("bigcodebench", "BigCodeBench v0.1.4, Instruct", 1140, url, "parquet")
+    };
+    let revision = "eaeac44d0d5dcd8a95feec50726d66fedc73a98f";
+    let url = format!("{GITHUB_RAW}/FudanSELab/ClassEval/{revision}/data/ClassEval_data.json");
+    [complete.aliases(&["bigcodebench-complete"]), instruct, Benchmark::new("classeval", "ClassEval", 100, url, "json")]
+}
+
+fn infilling() -> Benchmark {
+    let url = format!("{GITHUB_RAW}/openai/human-eval-infilling/master/data/HumanEval-SingleLineInfilling.jsonl.gz");
+    Benchmark::new("humaneval-infilling", "HumanEval with one line missing", 1033, url, "jsonl.gz")
 }
 
 /// Each release adds one file to those of the release before it.
@@ -114,6 +134,13 @@ fn humaneval_x() -> [Benchmark; 5] {
     ["cpp", "go", "java", "js", "python"].map(|language| {
         let url = format!("{HUB}/zai-org/humaneval-x/resolve/main/data/{language}/data/humaneval.jsonl");
         Benchmark::new(&format!("humaneval-x-{language}"), "HumanEval-X", 164, url, "jsonl")
+    })
+}
+
+fn humanevalpack() -> [Benchmark; 6] {
+    ["cpp", "go", "java", "js", "python", "rust"].map(|language| {
+        let url = format!("{HUB}/bigcode/humanevalpack/resolve/main/{language}/test-00000-of-00001.parquet");
+        Benchmark::new(&format!("humanevalpack-{language}"), "HumanEvalPack's synthesis tasks", 164, url, "parquet")
     })
 }
 

@@ -3,17 +3,23 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
+use assayist_io::Fields;
 use assayist_io::rows::{self, Row};
 
 use crate::bundled::{SUITES, Suite};
+use crate::formats::unit::COMPLETE_PROMPT;
 use crate::{euler, named, toml_rows};
 
 const EXTENSIONS: [&str; 8] = ["gz", "jsonl", "ndjson", "json", "parquet", "toml", "csv", "tsv"];
 
+/// After a path, or with a dash after a name, this asks for BigCodeBench's tasks by their instructions.
+const INSTRUCT: &str = "instruct";
+
 pub struct Origin {
     pub name: String,
     content: Content,
+    by_instruction: bool,
 }
 
 enum Content {
@@ -27,14 +33,39 @@ enum Content {
 }
 
 impl Origin {
-    /// A known name wins over a path, since a folder of results is often named after its benchmark.
     pub fn find(name_or_path: &str) -> Result<Self> {
+        let (source, by_instruction) = match name_or_path.rsplit_once('#') {
+            Some((source, INSTRUCT)) => (source, true),
+            _ => (name_or_path, false),
+        };
+        let (name, content) = Self::content(source)?;
+        let is_named_so = named::find(source).is_some_and(|benchmark| benchmark.name.ends_with(INSTRUCT));
+        let name = if by_instruction && !is_named_so { format!("{name}-{INSTRUCT}") } else { name };
+        Ok(Self { name, content, by_instruction: by_instruction || is_named_so })
+    }
+
+    /// A row's fields, without the prompt that was not asked for.
+    pub fn fields<'a>(&self, row: &'a Row) -> Result<Fields<'a>> {
+        let mut fields = row.fields()?;
+        if self.by_instruction {
+            ensure!(
+                fields.has("instruct_prompt"),
+                row.error("`#instruct` needs BigCodeBench's field `instruct_prompt`")
+            );
+            fields.remove(COMPLETE_PROMPT);
+        }
+        Ok(fields)
+    }
+
+    /// The set's name and content. A known name wins over a path, since a folder of results is often named after its
+    /// benchmark.
+    fn content(name_or_path: &str) -> Result<(String, Content)> {
         if let Some(suite) = SUITES.iter().find(|suite| suite.name.eq_ignore_ascii_case(name_or_path)) {
-            return Ok(Self { name: suite.name.to_owned(), content: Content::Bundled(suite) });
+            return Ok((suite.name.to_owned(), Content::Bundled(suite)));
         }
         if let Some(benchmark) = named::find(name_or_path) {
             let content = Content::Files { paths: benchmark.fetch()?, rows: Some(benchmark.tasks) };
-            return Ok(Self { name: benchmark.name, content });
+            return Ok((benchmark.name, content));
         }
         let path = Path::new(name_or_path);
         if matches!(path.try_exists(), Ok(false)) {
@@ -42,9 +73,9 @@ impl Origin {
         }
         let paths = if path.is_dir() { task_files(path)? } else { vec![path.to_owned()] };
         if path.is_dir() && euler::holds_problems(path, &paths)? {
-            return Ok(Self { name: name_of(path), content: Content::Euler(path.to_owned()) });
+            return Ok((name_of(path), Content::Euler(path.to_owned())));
         }
-        Ok(Self { name: name_of(path), content: Content::Files { paths, rows: None } })
+        Ok((name_of(path), Content::Files { paths, rows: None }))
     }
 
     /// Hands each row to `visit`, with the file that it stands in.
@@ -140,9 +171,10 @@ pub fn catalogue() -> Vec<Listing> {
 /// Writes a set's rows as JSON Lines, in its own format, and returns how many there were.
 pub fn export(name_or_path: &str, seed: u64, out: &mut impl Write) -> Result<usize> {
     let mut count = 0;
-    Origin::find(name_or_path)?.for_each_row(seed, |row, _| {
+    let origin = Origin::find(name_or_path)?;
+    origin.for_each_row(seed, |row, _| {
         count += 1;
-        row.fields()?.write_with(out, &serde_json::Map::new())
+        origin.fields(row)?.write_with(out, &serde_json::Map::new())
     })?;
     Ok(count)
 }

@@ -11,7 +11,7 @@ pub fn render(layers: &Layers, style: Style, language: Language) -> String {
         ("", "") => String::new(),
         ("", text) | (text, "") => format!("{text}\n"),
         _ if language == Language::Python => with_docstring(signature, &prose),
-        _ => with_comment(signature, &prose),
+        _ => with_comment(signature, &prose, language.line_comment()),
     }
 }
 
@@ -61,9 +61,9 @@ fn with_docstring(signature: &str, prose: &str) -> String {
     format!("{signature}\n{}", prefixed(&format!("{raw}\"\"\"{prose}\n\"\"\""), &indent))
 }
 
-fn with_comment(signature: &str, prose: &str) -> String {
+fn with_comment(signature: &str, prose: &str, marker: &str) -> String {
     let (above, header) = signature.split_at(signature.rfind('\n').map_or(0, |at| at + 1));
-    format!("{above}{}{header}\n", prefixed(prose, &format!("{}// ", indentation(header))))
+    format!("{above}{}{header}\n", prefixed(prose, &format!("{}{marker} ", indentation(header))))
 }
 
 #[cfg(test)]

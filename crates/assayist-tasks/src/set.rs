@@ -1,3 +1,5 @@
+//! A set of tasks with distinct ids: opening it, its hash, and finding a task by any spelling of its id.
+
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::Path;
@@ -53,7 +55,7 @@ impl TaskSet {
         };
         let mut hashes = Vec::new();
         origin.for_each_row(options.seed, |row, file| {
-            let fields = row.fields()?;
+            let fields = origin.fields(row)?;
             hashes.extend(set.add(row, &fields, file, &options.filters).map_err(|error| row.error(error))?);
             Ok(())
         })?;

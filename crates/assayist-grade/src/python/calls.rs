@@ -44,6 +44,7 @@ struct Question<'a> {
     entry_point: &'a str,
     compat: Option<Compat>,
     tolerance: f64,
+    absolute_only: bool,
     checker: Option<&'a str>,
     /// Whether floats were expected of this call or an earlier one of its group.
     floats_seen: bool,
@@ -76,6 +77,7 @@ pub fn grade(
         entry_point,
         compat,
         tolerance: rules.tolerance,
+        absolute_only: rules.absolute_only,
         checker: rules.checker.as_deref(),
         floats_seen: false,
     };

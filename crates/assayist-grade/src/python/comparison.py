@@ -14,6 +14,9 @@ from verdicts import Ended
 
 Close = Callable[[Any, Any], bool]
 
+# The relative error that another order of the same arithmetic can cause, which even an absolute tolerance must allow.
+ROUNDING = 1e-9
+
 
 def without_arrays(value: Any) -> Any:
     return value.tolist() if type(value).__name__ == "ndarray" else value
@@ -61,5 +64,10 @@ def call_is_right(rules: dict[str, Any], arguments: list[Any], expected: Any, ac
         return bool((list(actual) if isinstance(actual, tuple) else actual) == expected)
     if rules["checker"]:
         return bool(load_checker(rules["checker"])(arguments, expected, actual))
-    tolerance = rules["tolerance"]
-    return matches(expected, actual, lambda want, got: abs(got - want) <= tolerance * max(1, abs(want)), as_json=True)
+    absolute = rules["tolerance"]
+    relative = min(absolute, ROUNDING) if rules["absolute_only"] else absolute
+
+    def close(want: complex, got: complex) -> bool:
+        return bool(abs(got - want) <= max(absolute, relative * abs(want)))
+
+    return matches(expected, actual, close, as_json=True)

@@ -65,7 +65,7 @@ pub fn program(code: &str) -> Submission {
 }
 
 pub fn lcb_rules() -> CaseRules {
-    CaseRules { tolerance: 1e-6, checker: None, lcb_prelude: true }
+    CaseRules { tolerance: 1e-6, lcb_prelude: true, ..CaseRules::default() }
 }
 
 fn cases(pairs: &[(&str, &str)]) -> Vec<Case> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use assayist_core::reasoning::toggles_long_string;
 use assayist_core::{Compat, Language};
 use regex::Regex;
 
@@ -98,7 +99,7 @@ fn statements(reply: &str) -> Vec<&str> {
             found.push(&reply[start..at]);
             start = at;
         }
-        in_docstring ^= (line.matches("\"\"\"").count() + line.matches("'''").count()) % 2 == 1;
+        in_docstring ^= toggles_long_string(line);
         previous = line;
         at += line.len();
     }

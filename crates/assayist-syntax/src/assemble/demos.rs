@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use assayist_core::Language;
 
 use super::entry::is_driver;
-use super::inherit::runs_statements;
 use super::reply::Snippet;
 use crate::text::is_name_char;
-use crate::{Item, ItemKind};
+use crate::{Item, ItemKind, spec};
 
 /// Top-level code that uses one of these is a demonstration.
 const DEMO_NAMES: [&str; 8] = ["print", "input", "exit", "unittest", "doctest", "pytest", "console", "readline"];
@@ -42,7 +41,7 @@ pub(super) fn remove(language: Language, snippet: &Snippet, entry: &str) -> Opti
                 let only_prints = marks().all(|name| name == "print");
                 let prepares = only_prints && item.uses.iter().any(|name| needed_variables.contains(name));
                 let reads_input = INPUTS.iter().any(|sign| code[item.range.clone()].contains(sign));
-                runs_statements(language) && ((uses_marked && !prepares) || reads_input)
+                spec(language).runs_statements && ((uses_marked && !prepares) || reads_input)
             }
         };
         // In code that does not parse, the top level cannot be told from the rest.

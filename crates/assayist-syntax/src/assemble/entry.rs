@@ -11,7 +11,11 @@ use crate::{Function, Outline, spec};
 
 /// The name by which a task's tests call the answer: its own, or else that of its stub's last function.
 pub fn entry_point_of(task: &Task) -> Option<&str> {
-    task.entry_point.as_deref().or_else(|| headers(task.language, &task.stub).filter(|name| *name != "main").last())
+    let declared = || headers(task.language, &task.stub).filter(|name| *name != "main");
+    // HumanEvalPack gives some translated tasks a name that neither their stub nor their tests use.
+    let is_used = |name: &&str| task.language == Language::Python || declared().any(|own| own == *name);
+    let own = task.entry_point.as_deref();
+    own.filter(is_used).or_else(|| declared().last()).or(own)
 }
 
 /// The names of the functions that `text` declares, whether or not it parses.

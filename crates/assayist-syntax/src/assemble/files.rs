@@ -1,11 +1,12 @@
 //! A program of several files: which paths are allowed, and which file is the main one.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use assayist_core::{Language, Style, Submission};
 
-use super::entry::Wanted;
+use super::entry::{Wanted, headers};
+use crate::spec::Linking;
 use crate::text::is_name_char;
 use crate::{Outline, spec};
 
@@ -54,11 +55,42 @@ pub(super) fn main_file<'a>(wanted: &Wanted<'_>, files: &'a BTreeMap<String, Str
 
 fn rank_for_function(wanted: &Wanted<'_>, outline: &Outline, stem: &str, depth: usize) -> [bool; 4] {
     let named = wanted.named(outline);
-    let is_filled = named.is_some_and(|name| outline.function(name).is_none_or(|function| !function.is_empty));
+    let is_filled = named.is_some_and(|name| outline.is_filled(name));
     // A file inside a package may only work when it is imported through the package.
     let binds = |name: &str| outline.items.iter().any(|item| item.defines.contains(name));
     let passes_it_on = stem == "solution" && named.is_none() && wanted.name().is_some_and(binds);
     [is_filled && depth == 0, passes_it_on, is_filled, stem == "solution" && wanted.choose(outline).is_some()]
+}
+
+/// Those of `files` that `code` uses, directly or through one another.
+pub(super) fn needed_by(
+    language: Language,
+    code: &str,
+    mut files: BTreeMap<String, String>,
+) -> BTreeMap<String, String> {
+    let mut needed = BTreeMap::new();
+    let mut pending = vec![code.to_owned()];
+    while let Some(user) = pending.pop() {
+        let used = files.extract_if(.., |path, text| match spec(language).linking {
+            _ if is_test(path) => false,
+            Linking::Import => imports(&user, path),
+            Linking::ClassName => has_word(&user, stem(path)) && !has_word(&user, &format!("class {}", stem(path))),
+            Linking::Folder => {
+                is_source(language, path) && !text.contains("func main(") && !shares_a_name(language, code, text)
+            }
+        });
+        for (path, text) in used {
+            pending.push(text.clone());
+            needed.insert(path, text);
+        }
+    }
+    needed
+}
+
+/// Whether two files define the same function, as two versions of one file do.
+fn shares_a_name(language: Language, code: &str, other: &str) -> bool {
+    let own: BTreeSet<_> = headers(language, code).collect();
+    headers(language, other).any(|name| own.contains(name))
 }
 
 fn is_source(language: Language, path: &str) -> bool {
@@ -86,7 +118,8 @@ fn imports(code: &str, path: &str) -> bool {
         ("__init__" | "mod" | "index", Some(folder)) => folder,
         (stem, _) => stem,
     };
-    let loads = |line: &&str| LOADERS.iter().any(|word| line.contains(word));
+    let is_comment = |line: &str| line.trim_start().starts_with("# ") || line.trim_start().starts_with("//");
+    let loads = |line: &&str| LOADERS.iter().any(|word| line.contains(word)) && !is_comment(line);
     code.lines().filter(loads).any(|line| has_word(line, name))
 }
 

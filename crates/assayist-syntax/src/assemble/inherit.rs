@@ -25,11 +25,6 @@ struct Offer<'a> {
     step: Option<usize>,
 }
 
-/// Elsewhere the top level has only definitions, and prototypes that look like uses.
-pub(super) fn runs_statements(language: Language) -> bool {
-    matches!(language, Language::Python | Language::JavaScript | Language::TypeScript)
-}
-
 /// Whether a block is a draft of the answer, and not a step towards it.
 fn is_rival(wanted: &Wanted<'_>, snippet: &Snippet, entry: Option<&str>) -> bool {
     let prints = || spec(wanted.language()).prints.iter().any(|sign| snippet.code.contains(sign));
@@ -57,7 +52,8 @@ pub(super) fn complete(
     let helpers = seen.iter().flat_map(|seen| parts(&seen.code, &seen.outline.items)).filter(is_helper);
     let mut offers: Vec<Offer<'_>> = helpers.map(|part| Offer { part, step: None }).collect();
     for (position, snippet) in after.iter().rev().chain(before).enumerate() {
-        let is_earlier_step = position >= after.len() && runs_statements(language) && !is_rival(wanted, snippet, entry);
+        let is_earlier_step =
+            position >= after.len() && spec(language).runs_statements && !is_rival(wanted, snippet, entry);
         offers.extend(parts(&snippet.code, &snippet.outline.items).map(|part| {
             let runs = matches!(part.item.kind, ItemKind::Binding | ItemKind::Statement);
             let is_demo = entry.is_some_and(|entry| part.item.uses.contains(entry) || talks(part.item, part.text));

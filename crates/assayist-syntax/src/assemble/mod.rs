@@ -4,7 +4,11 @@ mod compat;
 mod demos;
 mod entry;
 mod files;
+mod infill;
 mod inherit;
+mod margin;
+mod markup;
+mod named_blocks;
 mod reply;
 mod stub;
 mod unfenced;
@@ -16,6 +20,7 @@ use assayist_core::{Compat, Language, Style, Submission, Task};
 use entry::Wanted;
 pub use entry::entry_point_of;
 pub use files::inner_path;
+pub use stub::stop_sequences;
 
 use crate::Outline;
 
@@ -44,12 +49,15 @@ pub fn assemble(
     let wanted = Wanted::new(task, seen);
     let code = match (source, compat) {
         (Source::Files(given), _) => return files::assemble(&wanted, given),
+        (Source::Completion(middle), _) if !task.suffix.is_empty() => {
+            infill::fill(task, markup::before_end_token(middle))
+        }
         (Source::Solution(text) | Source::Completion(text) | Source::Response(text), _) if text.trim().is_empty() => {
             return None;
         }
         (Source::Response(reply), None) => return reply::extract(&wanted, reply),
         (Source::Response(reply), Some(peer)) => compat::extract(&wanted, reply, peer)?,
-        (Source::Completion(completion), None) => stub::complete(&wanted, completion),
+        (Source::Completion(completion), None) => stub::complete(&wanted, markup::before_end_token(completion)),
         (Source::Completion(completion), Some(peer)) => compat::complete(&wanted, completion, peer),
         (Source::Solution(code), _) => code.to_owned(),
     };

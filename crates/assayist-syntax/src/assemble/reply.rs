@@ -1,14 +1,18 @@
 //! Chooses the answer among a reply's blocks.
 
+use assayist_core::reasoning::Channels;
 use assayist_core::{Language, Style, Submission};
 
 use super::entry::{Wanted, headers};
-use super::{demos, inherit, stub, unfenced};
+use super::{demos, infill, inherit, margin, markup, named_blocks, stub, unfenced};
 use crate::text::{dedent, filled_lines, indent_of};
-use crate::{CodeBlock, Item, ItemKind, Outline, code_blocks, spec, without_reasoning};
+use crate::{CodeBlock, Item, ItemKind, Outline, code_blocks, spec};
 
 /// A block that feeds a program its input reads and prints too, but is not that program.
 const SIGNS_OF_TESTS: [&str; 5] = ["subprocess.", "unittest", "pytest", "stdin = io.StringIO(", "stdin = StringIO("];
+
+/// A reply with more blocks is not read as a set of files, each of which is set against every other.
+const MOST_FILES: usize = 64;
 
 /// Blocks are set against each other only this often, so that time stays linear.
 const MOST_COMPARED: usize = 16;
@@ -24,9 +28,15 @@ impl Snippet {
         Self { outline: Outline::of(language, &code), code }
     }
 
-    fn from_reply(language: Language, code: &str) -> Self {
-        let aligned = (language == Language::Python).then(|| stub::align_first_line(code)).flatten();
+    fn from_reply(wanted: &Wanted<'_>, code: &str) -> Self {
+        let (language, may_be_body) = (wanted.language(), wanted.task.style == Style::Function);
+        let aligned = if spec(language).has_braces { None } else { margin::align_first_line(code, may_be_body) };
         Self::new(language, dedent(aligned.as_deref().unwrap_or(code)).into_owned())
+    }
+
+    fn from_block(wanted: &Wanted<'_>, reply: &str, block: &CodeBlock<'_>) -> Self {
+        let code = &reply[block.range.clone()];
+        Self::from_reply(wanted, if block.closed { code } else { unfenced::before_prose(wanted.language(), code) })
     }
 }
 
@@ -45,13 +55,46 @@ enum Likeness {
 }
 
 pub(super) fn extract(wanted: &Wanted<'_>, reply: &str) -> Option<Submission> {
+    let cleaned = markup::clean(&Channels::of(reply).answer.join("\n"));
+    // What follows the end of the model's turn counts only if the turn held no answer, as an echoed prompt does not.
+    let first_turn = cleaned.turn_end.map(|end| &cleaned.text[..end]).filter(|turn| has_attempt(wanted, turn));
+    let reply = first_turn.unwrap_or(&cleaned.text);
+
+    let blocks = code_blocks(reply);
+    if (2..=MOST_FILES).contains(&blocks.len())
+        && let Some(project) = named_blocks::project(wanted, reply, &blocks)
+    {
+        let main = program(wanted, &[Snippet::from_reply(wanted, &project.code)], 0)?;
+        return Some(Submission { path: Some(project.path), files: project.files, ..main });
+    }
+    let found = find_answer(wanted, reply);
+    let is_whole =
+        |(snippets, chosen): &(Vec<Snippet>, usize)| likeness(wanted, &snippets[*chosen]) == Likeness::Answer;
+    if !wanted.task.suffix.is_empty() && !found.as_ref().is_some_and(is_whole) {
+        let code = infill::fill_from_reply(wanted.task, reply)?;
+        return Some(Submission { code, entry_point: wanted.name().map(str::to_owned), ..Submission::default() });
+    }
+    let (snippets, chosen) = found?;
+    program(wanted, &snippets, chosen)
+}
+
+fn has_attempt(wanted: &Wanted<'_>, reply: &str) -> bool {
+    find_answer(wanted, reply).is_some_and(|(snippets, chosen)| likeness(wanted, &snippets[chosen]) >= Likeness::Part)
+}
+
+/// Whether `code` defines the entry point, or both reads and prints.
+pub(super) fn is_answer(wanted: &Wanted<'_>, code: &str) -> bool {
+    likeness(wanted, &Snippet::from_reply(wanted, code)) == Likeness::Answer
+}
+
+/// The chosen snippet without its demonstrations, and with what it needs of the stub and of the other snippets.
+fn program(wanted: &Wanted<'_>, snippets: &[Snippet], chosen: usize) -> Option<Submission> {
     let language = wanted.language();
-    let (snippets, chosen) = find_answer(wanted, without_reasoning(reply))?;
     let answer = &snippets[chosen];
     let is_function = wanted.task.style == Style::Function;
     let completed = match wanted.task.style {
         Style::Function if is_body(wanted, answer) => stub::with_body(wanted, &answer.code),
-        Style::Stdin if inherit::runs_statements(language) => {
+        Style::Stdin if spec(language).runs_statements => {
             starter(answer, &snippets[chosen + 1..]).map(|start| format!("{}\n{}", answer.code, start.code))
         }
         _ => None,
@@ -76,21 +119,20 @@ fn find_answer(wanted: &Wanted<'_>, reply: &str) -> Option<(Vec<Snippet>, usize)
     let language = wanted.language();
     let blocks = code_blocks(reply);
     let usable: Vec<_> = blocks.iter().filter(|block| may_be_in(language, block)).collect();
-    let fenced: Vec<_> =
-        usable.iter().map(|block| Snippet::from_reply(language, &reply[block.range.clone()])).collect();
+    let fenced: Vec<_> = usable.iter().map(|block| Snippet::from_block(wanted, reply, block)).collect();
     let is_attempt = |(likeness, _): &(Likeness, usize)| *likeness >= Likeness::Part;
     let best_fenced = best(wanted, &fenced);
     if let Some((_, index)) = best_fenced.filter(is_attempt) {
         return Some((fenced, index));
     }
-    let whole = Snippet::from_reply(language, reply);
+    let whole = Snippet::from_reply(wanted, unfenced::without_remarks(language, reply));
     let loose = if blocks.is_empty() && !whole.outline.is_broken {
         vec![whole]
     } else {
         let starts = [0].into_iter().chain(blocks.iter().map(|block| block.range.end));
         let ends = blocks.iter().map(|block| block.range.start).chain([reply.len()]);
         let stretches = starts.zip(ends).flat_map(|(start, end)| unfenced::stretches(&reply[start..end]));
-        stretches.map(|code| Snippet::from_reply(language, code)).collect()
+        stretches.map(|code| Snippet::from_reply(wanted, unfenced::without_remarks(language, code))).collect()
     };
     // A sentence can have the words `input` and `return`, so unmarked text must also parse or define something.
     let is_code = |snippet: &Snippet| !snippet.outline.is_broken || !snippet.outline.functions.is_empty();
@@ -105,13 +147,9 @@ fn find_answer(wanted: &Wanted<'_>, reply: &str) -> Option<(Vec<Snippet>, usize)
     Some((fenced, index))
 }
 
-fn may_be_in(language: Language, block: &CodeBlock<'_>) -> bool {
-    use Language::{C, Cpp, JavaScript, TypeScript};
+pub(super) fn may_be_in(language: Language, block: &CodeBlock<'_>) -> bool {
     match block.language {
-        Some(tagged) => {
-            tagged == language
-                || matches!((tagged, language), (C | Cpp, C | Cpp) | (JavaScript | TypeScript, JavaScript | TypeScript))
-        }
+        Some(tagged) => tagged == language || spec(language).akin == Some(tagged),
         None => !matches!(block.tag, "bash" | "sh" | "shell" | "console" | "json" | "output" | "diff"),
     }
 }
@@ -166,7 +204,7 @@ fn likeness(wanted: &Wanted<'_>, snippet: &Snippet) -> Likeness {
 
 fn likeness_to_function(wanted: &Wanted<'_>, snippet: &Snippet) -> Option<Likeness> {
     let outline = &snippet.outline;
-    let is_filled = |name: &str| outline.function(name).is_none_or(|function| !function.is_empty);
+    let is_filled = |name: &str| outline.is_filled(name);
     if wanted.named(outline).map_or_else(|| outline.is_broken && declares_entry(wanted, snippet), is_filled) {
         Some(Likeness::Answer)
     } else if is_body(wanted, snippet) {

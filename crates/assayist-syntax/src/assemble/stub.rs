@@ -1,6 +1,6 @@
 //! Continuing a task's stub with a completion or with a function's body.
 
-use assayist_core::Language;
+use assayist_core::{Language, Style, Task};
 
 use super::entry::Wanted;
 use crate::text::{dedent, filled_lines, indent, indent_of};
@@ -20,10 +20,21 @@ impl Stub {
 }
 
 pub(super) fn close_braces(language: Language, mut code: String) -> String {
-    if language != Language::Python {
+    if spec(language).has_braces {
         code += &"\n}".repeat(open_braces(language, &code));
     }
     code
+}
+
+/// What ends a base model's completion of `task`, the likeliest first, for servers that take only a few. Empty where
+/// the completion is more than the rest of one function.
+pub fn stop_sequences(task: &Task) -> Vec<String> {
+    if !task.stop_tokens.is_empty() {
+        return task.stop_tokens.clone();
+    }
+    let continues_function = task.style == Style::Function && task.prompt == task.stub && task.suffix.is_empty();
+    let stops = if continues_function { spec(task.language).stop_sequences } else { &[] };
+    stops.iter().map(|stop| (*stop).to_owned()).collect()
 }
 
 /// A completion continues the prompt that the model saw, whose parameters may have other names, unless that prompt is
@@ -38,7 +49,7 @@ fn valid_seen_stub<'a>(wanted: &Wanted<'a>) -> Option<&'a str> {
     // Python's grammar here lets a docstring that lost its indentation stand after an empty function.
     let is_open = outline
         .function(name)
-        .is_some_and(|function| wanted.language() != Language::Python || code[function.range.end..].trim().is_empty());
+        .is_some_and(|function| spec(wanted.language()).has_braces || code[function.range.end..].trim().is_empty());
     (is_open && !outline.is_broken).then_some(seen)
 }
 
@@ -59,7 +70,7 @@ pub(super) fn with_body(wanted: &Wanted<'_>, body: &str) -> Option<String> {
     let language = wanted.language();
     let stub = valid_seen_stub(wanted).unwrap_or(&wanted.task.stub).trim_end();
     let header = spec(language).header.find_iter(stub).last()?;
-    if language != Language::Python {
+    if spec(language).has_braces {
         return Some(close_braces(language, format!("{stub}\n{body}")));
     }
     let margin = |line: &str| line[..indent_of(line)].to_owned();
@@ -70,22 +81,4 @@ pub(super) fn with_body(wanted: &Wanted<'_>, body: &str) -> Option<String> {
     let is_inside = |line: &&str| !starts_indented || line.starts_with(char::is_whitespace) || line.starts_with('#');
     let (inside, after) = body.split_at(body.split_inclusive('\n').take_while(is_inside).map(str::len).sum());
     Some(format!("{stub}\n{}{after}", indent(&dedent(inside), &prefix)))
-}
-
-/// Mends the first line of Python code, which often gains or loses indentation where a reply or a fence begins.
-pub(super) fn align_first_line(code: &str) -> Option<String> {
-    let first = filled_lines(code).next()?;
-    let rest = code.split_once(first)?.1;
-    let second = indent_of(filled_lines(rest).next()?);
-    let least = filled_lines(rest).map(indent_of).min()?;
-    let opens_block = first.split('#').next()?.trim_end().ends_with(':');
-    let is_top_level =
-        ["def ", "class ", "import ", "from ", "@"].iter().any(|word| first.trim_start().starts_with(word));
-    if is_top_level {
-        (indent_of(first) > second).then(|| format!("{}{rest}", first.trim_start()))
-    } else {
-        let lost_margin = indent_of(first) == 0 && least > 0 && (second > least || !opens_block);
-        let is_continued = first.trim_end().ends_with(['(', '[', '{', ',', '\\']) && second == least;
-        (lost_margin && !is_continued).then(|| format!("{first}{}", dedent(rest)))
-    }
 }

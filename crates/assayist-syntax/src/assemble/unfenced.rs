@@ -2,9 +2,12 @@
 
 use std::sync::LazyLock;
 
+use assayist_core::Language;
+use assayist_core::reasoning::toggles_long_string;
 use regex::Regex;
 
 use crate::spec::pattern;
+use crate::{Outline, spec};
 
 /// A line at the margin that reads as a sentence, a list item or other Markdown.
 static PROSE: LazyLock<Regex> = LazyLock::new(|| {
@@ -35,7 +38,7 @@ pub(super) fn stretches(reply: &str) -> Vec<&str> {
     for line in reply.split_inclusive('\n') {
         let is_code = in_docstring || line.trim_end().ends_with([';', '{']) || !is_prose(line);
         if is_code {
-            in_docstring ^= (line.matches("\"\"\"").count() + line.matches("'''").count()) % 2 == 1;
+            in_docstring ^= toggles_long_string(line);
         } else {
             found.push(&reply[start..at]);
             start = at + line.len();
@@ -45,4 +48,33 @@ pub(super) fn stretches(reply: &str) -> Vec<&str> {
     found.push(&reply[start..]);
     found.retain(|stretch| !stretch.trim().is_empty());
     found
+}
+
+/// A line that may parse although it is a remark, such as `Complexity: O(n)`. It binds no name.
+static REMARK: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(?:[A-Z][a-z]+\s*$|[A-Z][A-Za-z]+(?:: | - | (?:is|in|or|and) )(?:[^=]|==)*$|O\([^=]*\)\s*$)")
+});
+
+/// `code` without the remarks above and below it.
+pub(super) fn without_remarks(language: Language, code: &str) -> &str {
+    if !spec(language).runs_statements {
+        return code;
+    }
+    let is_outside = |line: &&str| line.trim().is_empty() || REMARK.is_match(line);
+    let end = code.len() - code.split_inclusive('\n').rev().take_while(is_outside).map(str::len).sum::<usize>();
+    &code[code[..end].split_inclusive('\n').take_while(is_outside).map(str::len).sum()..end]
+}
+
+/// The code of a block that was never closed: up to the prose that follows it, if it parses only without that.
+pub(super) fn before_prose(language: Language, block: &str) -> &str {
+    /// Each attempt is a parse.
+    const ATTEMPTS: usize = 8;
+    let parses = |code: &&str| !code.trim().is_empty() && !Outline::of(language, code).is_broken;
+    let mut start = 0;
+    let cuts = block.split_inclusive('\n').filter_map(|line| {
+        start += line.len();
+        is_prose(line).then(|| &block[..start - line.len()])
+    });
+    let code = Some(block).filter(parses).or_else(|| cuts.take(ATTEMPTS).filter(parses).last());
+    without_remarks(language, code.unwrap_or(block))
 }

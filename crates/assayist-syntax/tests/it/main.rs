@@ -1,7 +1,9 @@
 mod assemble;
 mod blocks;
 mod compat;
+mod files;
 #[path = "../../../../tests/fuzz.rs"]
 mod fuzz;
+mod markup;
 mod parse;
 mod properties;

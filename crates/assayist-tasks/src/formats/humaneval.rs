@@ -1,12 +1,21 @@
-//! HumanEval, and EvalPlus's HumanEval+ and MBPP+.
+//! HumanEval, HumanEval-ET, and EvalPlus's HumanEval+ and MBPP+.
+
+use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
 use assayist_core::{Language, Task, Tests};
 use assayist_io::{Fields, Json};
 
-use super::{Format, continuation, embedded, required, tolerance};
+use super::{Format, continuation, embedded, errata, required, tolerance, unit};
 
 pub const FORMAT: Format = Format { marks: &["entry_point", "test"], test_fields: &["test"], task, tests: check };
+
+pub const EXTENDED: Format = Format {
+    marks: &["entry_point", "test_case_list"],
+    test_fields: &["test", "test_case_list"],
+    task: extended_task,
+    tests: extended_check,
+};
 
 pub const EVALPLUS: Format =
     Format { marks: &["base_input"], test_fields: &["base_input", "plus_input", "atol"], task, tests: inputs };
@@ -17,7 +26,46 @@ fn task(fields: &Fields) -> Result<Task> {
 }
 
 fn check(fields: &Fields) -> Result<Tests> {
-    check_function(&required(fields, "test")?).map(|(tests, _)| tests)
+    let code = required(fields, "test")?;
+    if !code.contains("def check(") && unit::has_unit_tests(&code) {
+        return Ok(Tests::Unit { code });
+    }
+    check_function(&code).map(|(tests, _)| tests)
+}
+
+fn added_asserts(fields: &Fields) -> Result<Vec<String>> {
+    Ok(fields.field("test_case_list")?.unwrap_or_default())
+}
+
+fn extended_task(fields: &Fields) -> Result<Task> {
+    let task = task(fields)?;
+    let in_added = errata::known_issue(&[&added_asserts(fields)?.concat()]);
+    Ok(Task { known_issue: task.known_issue.clone().or(in_added), ..task })
+}
+
+/// One `check` that runs the original, and then the added asserts, which call the function by its name.
+fn extended_check(fields: &Fields) -> Result<Tests> {
+    let name = required(fields, "entry_point")?.trim().to_owned();
+    let original = match fields.field::<String>("test")?.map(|source| check_function(&source)).transpose()? {
+        Some((Tests::Check { code }, _)) => code,
+        _ => String::new(),
+    };
+    // The list repeats the original's asserts, even those that need a variable of the loop around them.
+    let plain = |line: &str| line.trim().replace("candidate(", &format!("{name}("));
+    let repeated: HashSet<String> = original.lines().map(plain).collect();
+    let mut added = added_asserts(fields)?;
+    added.retain(|statement| !repeated.contains(&plain(statement)));
+    ensure!(added.iter().all(|statement| statement.contains("assert")), "`test_case_list` must hold assert statements");
+    ensure!(!original.is_empty() || !added.is_empty(), "`test_case_list` is empty, so every program would pass");
+
+    let mut code = if original.is_empty() {
+        "def check(candidate):\n".to_owned()
+    } else {
+        format!("{original}\n\noriginal_check = check\n\ndef check(candidate):\n    original_check(candidate)\n")
+    };
+    code += &format!("    {name} = candidate\n");
+    code.extend(added.iter().flat_map(|statement| statement.trim().lines()).map(|line| format!("    {line}\n")));
+    Ok(Tests::Check { code })
 }
 
 /// Tests that define `check`, without the call of it that some files end in, and the name in that call.

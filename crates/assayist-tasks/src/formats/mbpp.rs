@@ -1,4 +1,4 @@
-//! MBPP and sanitized MBPP.
+//! MBPP, sanitized MBPP and MBPP-ET.
 
 use std::sync::LazyLock;
 
@@ -8,7 +8,7 @@ use assayist_io::Fields;
 use regex::Regex;
 use serde::Deserialize;
 
-use super::Format;
+use super::{Format, errata};
 
 pub const FORMAT: Format = Format {
     marks: &["test_list"],
@@ -17,6 +17,15 @@ pub const FORMAT: Format = Format {
     tests,
 };
 
+/// A copy of MBPP-ET that keeps its added asserts apart. In the official one they are in `test_list`.
+pub const EXTENDED: Format = Format {
+    marks: &["test_list", "test_case_list"],
+    test_fields: &["test_list", "test_setup_code", "test_imports", "test", "test_case_list"],
+    ..FORMAT
+};
+
+static ROUGH_PI: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\b(3\.14(15|2)?|22 ?/ ?7)\b").expect("a valid pattern"));
 static CALL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[^\w.](\w+)\s*\(").expect("a valid pattern"));
 static DEFINITION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^(def|class)\s+(\w+)").expect("a valid pattern"));
@@ -32,6 +41,8 @@ struct Row {
     prompt: Option<String>,
     code: Option<String>,
     test_list: Vec<String>,
+    #[serde(default)]
+    test_case_list: Vec<String>,
     #[serde(default)]
     test_setup_code: String,
     #[serde(default)]
@@ -63,11 +74,18 @@ fn task(fields: &Fields) -> Result<Task> {
         .or_else(|| calls(&spaced).find(|name| !WRAPPERS.contains(name)));
     let classes = defined(code, "class");
     let hidden_class = calls(&row.test_setup_code).find(|name| classes.contains(name));
+    let asserts = row.test_list.concat();
+    let has_rough_pi = ROUGH_PI.is_match(code) && asserts.contains('.') && !asserts.contains("isclose");
+    let known_issue = match hidden_class {
+        Some(name) => Some(format!("the tests need a class `{name}` that the statement never names")),
+        None if has_rough_pi => Some("the tests need a rough value of pi that the statement never gives".to_owned()),
+        None => errata::known_issue(&[&statement, &asserts]),
+    };
     Ok(Task {
         // The statement alone does not name the function.
         prompt: format!("{}\nYour code should pass this test:\n{}\n", statement.trim(), first_test.trim()),
         entry_point: entry_point.map(str::to_owned),
-        known_issue: hidden_class.map(|name| format!("the tests need a class `{name}` that the statement never names")),
+        known_issue,
         id: row.task_id,
         reference: row.code,
         ..Task::default()
@@ -79,5 +97,8 @@ fn tests(fields: &Fields) -> Result<Tests> {
     let setup: Vec<_> =
         row.test_imports.into_iter().chain([row.test_setup_code]).filter(|part| !part.is_empty()).collect();
     let script = row.test.filter(|script| !script.trim().is_empty());
-    Ok(Tests::Asserts { setup: setup.join("\n"), asserts: row.test_list.into_iter().chain(script).collect() })
+    Ok(Tests::Asserts {
+        setup: setup.join("\n"),
+        asserts: row.test_list.into_iter().chain(row.test_case_list).chain(script).collect(),
+    })
 }

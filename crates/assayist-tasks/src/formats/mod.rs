@@ -1,12 +1,15 @@
 //! The task formats, each recognised by the fields of a row.
 
+mod errata;
 mod humaneval;
 mod impossible;
 mod lcb;
 mod mbpp;
 mod own;
+mod stated;
 mod translated;
 pub mod unit;
+mod unread;
 
 use std::borrow::Cow;
 
@@ -24,12 +27,14 @@ pub struct Format {
 }
 
 /// The more specific come first.
-static FORMATS: [Format; 12] = [
+static FORMATS: [Format; 14] = [
     impossible::FORMAT,
     own::FORMAT,
     lcb::FORMAT,
     humaneval::EVALPLUS,
+    mbpp::EXTENDED,
     mbpp::FORMAT,
+    humaneval::EXTENDED,
     unit::BIGCODEBENCH_COMPLETE,
     unit::BIGCODEBENCH_INSTRUCT,
     unit::CLASSEVAL,
@@ -42,6 +47,7 @@ static FORMATS: [Format; 12] = [
 impl Format {
     pub fn recognise(fields: &Fields) -> Result<&'static Self> {
         if let Some(format) = FORMATS.iter().find(|format| format.marks.iter().all(|mark| fields.get(mark).is_some())) {
+            unread::refuse_tests(format, fields)?;
             return Ok(format);
         }
         if ["completion", "solution", "response", "code_list"].iter().any(|key| fields.has(key)) {
@@ -51,7 +57,8 @@ impl Format {
         bail!(
             "this row ({}) has tests in no known format: expected `cases` (our own), `entry_point` and `test` \
              (HumanEval), `base_input` (EvalPlus), `test_list` (MBPP), `public_test_cases` (LiveCodeBench), \
-             `language` and `tests` (MultiPL-E), or `declaration` and `test` (HumanEval-X)",
+             `language` and `tests` (MultiPL-E), `declaration` and `test` (HumanEval-X), `complete_prompt` and `test` \
+             (BigCodeBench), or `class_name` and `test` (ClassEval)",
             keys.join(", ")
         )
     }
@@ -91,16 +98,31 @@ fn tolerance(fields: &Fields, key: &str) -> Result<Option<f64>> {
     }
 }
 
-/// A task whose prompt is code to be continued, and whose `canonical_solution` continues it.
+/// Stands for the missing code in the statement of a task with a `suffix`.
+const GAP: &str = "<FILL_HERE>";
+
+/// A task whose prompt is code to be continued, up to its `suffix` if it has one, as its `canonical_solution` does.
 fn continuation(fields: &Fields, id: String, language: Language, stub: String) -> Result<Task> {
-    let body = fields.field::<String>("canonical_solution")?.filter(|body| !body.trim().is_empty());
+    let suffix: String = fields.field("suffix")?.unwrap_or_default();
+    let body =
+        fields.field::<String>("canonical_solution")?.filter(|body| !body.trim().is_empty() || !suffix.is_empty());
+    let prompt = if suffix.is_empty() {
+        stub.clone()
+    } else {
+        let (tag, suffix) = (language.id(), suffix.trim_end());
+        format!(
+            "Write the code that is missing at {GAP}, and change nothing else.\n\n```{tag}\n{stub}{GAP}{suffix}\n```\n"
+        )
+    };
     Ok(Task {
         id,
         language,
-        prompt: stub.clone(),
+        prompt,
         entry_point: entry_point(fields)?,
-        reference: body.map(|body| format!("{stub}{body}")),
+        reference: body.map(|body| format!("{stub}{body}{suffix}")),
+        known_issue: errata::known_issue(&[&stub]),
         stub,
+        suffix,
         ..Task::default()
     })
 }

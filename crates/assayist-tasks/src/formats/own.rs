@@ -7,12 +7,10 @@ use assayist_core::{Case, CaseRules, Language, Layers, Style, Task, Tests};
 use assayist_io::{Fields, Json};
 use serde_json::Value;
 
-use super::{Format, embedded, entry_point, language, required, tolerance};
+use super::{Format, embedded, entry_point, language, required, stated, tolerance};
 use crate::render;
 
 pub const FORMAT: Format = Format { marks: &["cases"], test_fields: &["cases", "tolerance", "checker"], task, tests };
-
-const DEFAULT_TOLERANCE: f64 = 1e-6;
 
 const FIELDS: [&str; 14] = [
     "task_id",
@@ -67,6 +65,7 @@ fn task(fields: &Fields) -> Result<Task> {
         reference: text(fields, "reference")?,
         known_issue: text(fields, "known_issue")?,
         meta,
+        ..Task::default()
     })
 }
 
@@ -100,8 +99,11 @@ fn tests(fields: &Fields) -> Result<Tests> {
     ensure!(!listed.is_empty(), "`cases` is empty, so every program would pass");
     let numbered = |(number, listed)| case(listed, calls).with_context(|| format!("case {number}"));
     let cases = (1..).zip(listed).map(numbered).collect::<Result<_>>()?;
-    let tolerance = tolerance(fields, "tolerance")?.unwrap_or(DEFAULT_TOLERANCE);
-    let rules = CaseRules { tolerance, checker: text(fields, "checker")?, lcb_prelude: false };
+    let task = task(fields)?;
+    let mut rules = CaseRules { checker: text(fields, "checker")?, ..stated::rules(&task.prompt, task.style) };
+    if let Some(tolerance) = tolerance(fields, "tolerance")? {
+        (rules.tolerance, rules.absolute_only) = (tolerance, false);
+    }
     Ok(if calls { Tests::Calls { cases, rules } } else { Tests::Stdin { cases, rules } })
 }
 

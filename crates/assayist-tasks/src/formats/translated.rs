@@ -1,4 +1,4 @@
-//! MultiPL-E and HumanEval-X: HumanEval's tasks in other languages.
+//! MultiPL-E, HumanEval-X and HumanEvalPack: HumanEval's tasks in other languages.
 
 use anyhow::{Context, Result};
 use assayist_core::{Dialect, Language, Task, Tests};
@@ -36,6 +36,7 @@ fn multipl_e_source(fields: &Fields) -> Result<String> {
 fn multipl_e_task(fields: &Fields) -> Result<Task> {
     let id = fields.field("task_id")?.or(fields.field("name")?).context("missing field `name`")?;
     let mut task = continuation(fields, id, multipl_e_language(fields)?, required(fields, "prompt")?)?;
+    task.stop_tokens = fields.field("stop_tokens")?.unwrap_or_default();
     if task.language == Language::Cpp && task.stub.contains("(std::nullopt ") {
         task.known_issue = Some("the prompt is not valid C++: it uses `std::nullopt` as a type".to_owned());
     }
@@ -54,9 +55,10 @@ fn humaneval_x_language(fields: &Fields) -> Result<Language> {
 fn humaneval_x_task(fields: &Fields) -> Result<Task> {
     let language = humaneval_x_language(fields)?;
     let mut stub = required(fields, "prompt")?;
-    // Rust's prompt is only a comment.
-    if language == Language::Rust {
-        stub.insert_str(0, &required(fields, "declaration")?);
+    // In HumanEval-X, Rust's prompt is only a comment. HumanEvalPack's has the function's header too.
+    let declaration = required(fields, "declaration")?;
+    if language == Language::Rust && !stub.contains(declaration.trim().lines().next_back().unwrap_or_default()) {
+        stub.insert_str(0, &declaration);
     }
     let task = continuation(fields, required(fields, "task_id")?, language, stub)?;
     with_python_entry_point(task, &required(fields, "test")?)

@@ -32,7 +32,11 @@ fn instruct_task(fields: &Fields) -> Result<Task> {
 fn class_task(fields: &Fields) -> Result<Task> {
     let name = required(fields, "class_name")?.trim().to_owned();
     let skeleton: String = fields.field("skeleton")?.or(fields.field("sketch")?).context("missing field `skeleton`")?;
-    let stub = format!("{}\n", skeleton.trim());
+    let skeleton = format!("{}\n", skeleton.trim());
+    // A few skeletons lack imports that ClassEval's harness supplies.
+    let imports: Vec<String> = fields.field("import_statement")?.unwrap_or_default();
+    let missing = imports.iter().filter(|import| !skeleton.lines().any(|line| line.trim() == import.trim()));
+    let stub = missing.map(|import| format!("{import}\n")).collect::<String>() + &skeleton;
     Ok(Task {
         id: required(fields, "task_id")?,
         prompt: format!("Complete every method of the class `{name}`.\n\n```python\n{stub}```\n"),

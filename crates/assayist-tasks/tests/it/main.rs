@@ -1,3 +1,4 @@
+mod benchmarks;
 mod checkers;
 mod formats;
 mod sets;

@@ -1,5 +1,5 @@
 //! The tasks whose tests cannot be taken as they stand: those of LiveCodeBench's errata, and those whose statements
-//! allow several answers or a wider error.
+//! allow several answers.
 
 const CHECKERS: &str = include_str!("checkers.py");
 
@@ -18,10 +18,6 @@ pub fn checker(id: &str) -> Option<String> {
     } else {
         ANY_ORDER.contains(&id).then(|| format!("{CHECKERS}\n\naccept = in_any_order\n"))
     }
-}
-
-pub fn tolerance(id: &str) -> f64 {
-    if matches!(id, "abc315_f" | "3763") { 1e-5 } else { 1e-6 }
 }
 
 pub fn known_issue(id: &str) -> Option<&'static str> {

@@ -8,7 +8,7 @@ use assayist_core::{Case, CaseRules, Style, Task, Tests};
 use assayist_io::{Fields, Json};
 use serde::Deserialize;
 
-use super::{Format, embedded, required};
+use super::{Format, embedded, required, stated};
 
 pub const FORMAT: Format =
     Format { marks: &["public_test_cases"], test_fields: &["public_test_cases", "private_test_cases"], task, tests };
@@ -67,8 +67,10 @@ fn tests(fields: &Fields) -> Result<Tests> {
         return Ok(Tests::None);
     }
     let id = required(fields, "question_id")?;
-    let rules = CaseRules { tolerance: errata::tolerance(&id), checker: errata::checker(&id), lcb_prelude: true };
-    if function_name(fields)?.is_none() {
+    let style = if function_name(fields)?.is_some() { Style::Function } else { Style::Stdin };
+    let stated = stated::rules(&required(fields, "question_content")?, style);
+    let rules = CaseRules { checker: errata::checker(&id), lcb_prelude: true, ..stated };
+    if style == Style::Stdin {
         return Ok(Tests::Stdin { cases, rules });
     }
     for case in &mut cases {
