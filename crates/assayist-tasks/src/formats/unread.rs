@@ -68,7 +68,7 @@ fn looks_like_tests(key: &str, value: Json<'_>) -> bool {
     }
     let is_list_of = |start: &str| text.starts_with('[') && items.is_some_and(|items| items.starts_with(start));
     let has_cases = is_list_of("{") && text.contains("\"input\"") && text.contains("output\"");
-    is_list_of("\"assert ") || text.starts_with("def check(") || (has_cases && !name.contains("example"))
+    is_list_of("\"assert ") || text.starts_with("def check(candidate)") || (has_cases && !name.contains("example"))
 }
 
 /// `hiddenTests` and `hidden_tests` as `hidden tests`.

@@ -78,6 +78,8 @@ fn tests_that_would_not_run_are_refused() {
     }
     let harmless = json!({"num_tests": 3, "test_split": "dev", "extra_tests": [], "contest": ["a"], "tags": ["maths"]});
     assert_eq!(load(with(humaneval(), harmless)), load(humaneval()));
+    let with_helper = json!({"canonical_solution": "    def check(n):\n        return 2 * n\n    return check(n)\n"});
+    assert_eq!(load(with(humaneval(), with_helper)).1, load(humaneval()).1);
 }
 
 #[test]
