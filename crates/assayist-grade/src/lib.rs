@@ -23,8 +23,8 @@ use crate::python::{Python, Sample};
 const DEFAULT_SECONDS: f64 = 20.0;
 /// A program may take this many times as long as the reference solution.
 const REFERENCE_FACTOR: f64 = 4.0;
-/// The limit for a reference solution itself.
-const REFERENCE_SECONDS: f64 = 300.0;
+/// The limit for the task's own code: its reference solution, and its checker.
+const REFERENCE_SECONDS: f64 = 30.0;
 const LONGEST_TEXT: usize = 2000;
 
 /// Says whether what a program printed for a case is right.
@@ -132,12 +132,9 @@ impl Grader {
             return verdict;
         };
         // The reference is timed only when its time could change a verdict.
-        let needed = facts.reference_seconds.get_or_init(|| {
+        let needed = self.memo.reference_seconds(facts.id(task, tests), || {
             let reference =
                 Submission { code: code.clone(), entry_point: task.entry_point.clone(), ..Submission::default() };
-            if attempt(&reference, DEFAULT_SECONDS / REFERENCE_FACTOR).0.outcome != Outcome::Timeout {
-                return 0.0;
-            }
             let (verdict, seconds) = attempt(&reference, REFERENCE_SECONDS);
             if verdict.outcome == Outcome::Passed { seconds } else { 0.0 }
         });

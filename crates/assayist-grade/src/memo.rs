@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
-use assayist_core::{Outcome, Submission, Task, Tests, Verdict, content};
+use assayist_core::{Outcome, Separation, Submission, Task, Tests, Verdict, content};
 
 /// Verdicts in each of two generations; the older is dropped when the newer is full.
 const GENERATION: usize = 4096;
@@ -16,9 +16,10 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 #[derive(Default)]
 pub(crate) struct TaskFacts {
     id: OnceLock<String>,
-    pub reference_seconds: OnceLock<f64>,
-    /// Held while the reference's results are computed. Holds the reason if that cannot be done.
-    pub broken_reference: Mutex<Option<Verdict>>,
+    /// For tests that are Python source.
+    pub separation: OnceLock<Separation>,
+    /// Held while the reference's results are computed.
+    pub computing_expected: Mutex<()>,
 }
 
 impl TaskFacts {
@@ -60,6 +61,8 @@ pub(crate) struct Memo {
     tasks: Mutex<HashMap<(usize, usize), Known>>,
     /// The newer generation, and the older.
     verdicts: Mutex<(Verdicts, Verdicts)>,
+    /// By the task's hash, since tests that are read again have a new address.
+    reference_seconds: Mutex<HashMap<String, Arc<OnceLock<f64>>>>,
 }
 
 impl Memo {
@@ -73,9 +76,18 @@ impl Memo {
         Arc::clone(&tasks.entry(key).or_insert_with(new).facts)
     }
 
+    /// Times a task's reference solution unless that was done.
+    pub fn reference_seconds(&self, task_id: &str, measure: impl FnOnce() -> f64) -> f64 {
+        let slot = Arc::clone(lock(&self.reference_seconds).entry(task_id.to_owned()).or_default());
+        *slot.get_or_init(measure)
+    }
+
     /// Grades a program unless that was done, or is being done by another thread. Our own failures are not kept.
     pub fn verdict(&self, task_id: &str, program: &Submission, grade: impl FnOnce() -> Verdict) -> Verdict {
-        let key = content::id(&[task_id, program.entry_point.as_deref().unwrap_or(""), &program.code]);
+        let Submission { code, entry_point, path, files } = program;
+        let mut parts = vec![task_id, entry_point.as_deref().unwrap_or(""), code, path.as_deref().unwrap_or("")];
+        parts.extend(files.iter().flat_map(|(path, text)| [path.as_str(), text]));
+        let key = content::id(&parts);
         let slot = {
             let (newer, older) = &mut *lock(&self.verdicts);
             if newer.len() >= GENERATION {

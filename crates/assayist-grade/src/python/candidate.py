@@ -13,12 +13,13 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from itertools import islice
-from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
 import fork_server  # type: ignore[import-not-found, unused-ignore]
 
 from peer import CALL, RETURN, Peer, explain, seed_generators
+from program import Program, prelude
+from together import run_together
 from values import HEADER, OUT_OF_MEMORY, RAISED, TAGGED, TEXT, Codec, frame, read_exactly, write_all
 
 # Most programs import some of these. Each module more makes every fork slower.
@@ -48,7 +49,6 @@ HINTS = [List[kind] for kind in (int, float, str, Any, List[int])], Tuple[int, i
 def same(value): return value
 """
 
-prelude: dict[str, Any] = {}
 thread_limit = 0
 # A program may replace these in their modules.
 exit_now, count_threads = os._exit, _thread._count
@@ -106,36 +106,17 @@ def read_value(fd: int) -> Any:
     return Codec().rebuild(value) if kind == TAGGED else value
 
 
-def execute(code: CodeType, name: str) -> dict[str, Any]:
-    module = sys.modules[name] = ModuleType(name)
-    namespace = module.__dict__
-    namespace.update(prelude, __file__="solution.py")
-    exec(code, namespace)
-    return namespace
-
-
-def find(namespace: dict[str, Any], name: str) -> Any:
-    """What the program calls `name`: a method of a new `Solution`, or else a global."""
-    owner, _, member = name.rpartition(".")
-    kind = namespace.get(owner or "Solution")
-    if isinstance(kind, type) and hasattr(kind, member):
-        return getattr(kind(), member)
-    if name in namespace and (name not in prelude or namespace[name] is not prelude[name]):
-        return namespace[name]
-    raise NameError(f"name {name!r} is not defined")
-
-
 def failure(error: BaseException) -> bytes:
     return frame(OUT_OF_MEMORY if isinstance(error, MemoryError) else RAISED, explain(error).encode(errors="replace"))
 
 
-def converse(code: CodeType, entry: str | None, requests: int, replies: int) -> None:
+def converse(program: Program, entry: str | None, requests: int, replies: int) -> None:
     """Serves tests that run in the other process. Handle 0 looks up a name."""
     peer = Peer(requests, replies)
     try:
-        namespace = execute(code, "solution")
-        peer.export(lambda name: find(namespace, name))
-        greeting = peer.dump((RETURN, entry and find(namespace, entry)))
+        program.load(program.name)
+        peer.export(program.find)
+        greeting = peer.dump((RETURN, entry and program.find(entry)))
     except BaseException as error:
         greeting = peer.dump_error(error)
     write_all(replies, greeting)
@@ -146,21 +127,21 @@ def converse(code: CodeType, entry: str | None, requests: int, replies: int) -> 
         return
 
 
-def call_each(code: CodeType, entry: str, requests: int, replies: int, switches: list[str]) -> None:
+def call_each(program: Program, entry: str, requests: int, replies: int, switches: list[str]) -> None:
     """Calls the entry point with each list of arguments, and reports each result as soon as it has it."""
     try:
-        namespace = execute(code, "solution")
-        function = find(namespace, entry)
+        program.load(program.name)
+        function = program.find(entry)
     except BaseException as error:
         return write_all(replies, failure(error))
     write_all(replies, frame(TEXT, b""))
     dump: Callable[[Any], bytes] = as_text if "as_text" in switches else Results().dump_result
-    renew = "Solution" in namespace and "one_instance" not in switches
+    renew = "Solution" in program.namespace and "one_instance" not in switches
     cases = read_value(requests)
     cases.reverse()
     while cases:
         try:
-            function = function or find(namespace, entry)
+            function = function or program.find(entry)
             reply = dump(function(*cases.pop()))
         except BaseException as error:
             reply = failure(error)
@@ -175,11 +156,11 @@ def as_text(value: object) -> bytes:
     return frame(TEXT, str(value).encode(errors="replace"))
 
 
-def run_script(code: CodeType, replies: int, switches: list[str]) -> int:
+def run_script(program: Program, replies: int, switches: list[str]) -> int:
     """Runs the program as `__main__`, ends as CPython would, and returns the exit status."""
     status = 0
     try:
-        execute(code, "__main__")
+        program.load("__main__")
     except SystemExit as request:
         if "any_exit" not in switches and request.code is not None:
             status = request.code if isinstance(request.code, int) else 1
@@ -219,16 +200,19 @@ def run(files: list[int]) -> NoReturn:
     status = 0
     try:
         requests, replies = files[:2]
-        mode, code, entry, switches, mentions = read_value(requests)
+        mode, submission, entry, switches, mentions = read_value(requests)
+        program = Program(*submission)
         if "probes" in switches:
             install_probe(files[2])
         seed_generators("random" + mentions if prelude else mentions)
         if mode == "converse":
-            converse(code, entry, requests, replies)
+            converse(program, entry, requests, replies)
+        elif mode == "together":
+            run_together(program, entry, read_value(requests), replies)
         elif mode == "calls":
-            call_each(code, entry, requests, replies, switches)
+            call_each(program, entry, requests, replies, switches)
         else:
-            status = run_script(code, replies, switches)
+            status = run_script(program, replies, switches)
     finally:
         flush(sys.__stdout__)
         # Threads end with the process, so too many must stay until the meter has counted them.
@@ -247,7 +231,7 @@ def rehearse() -> None:
             write_all(writer, Codec().dump(0) + calls)
             os.close(writer)
             read_value(requests)
-            converse(code, "same", requests, nowhere.fileno())
+            converse(Program(code, REHEARSAL, {}, False), "same", requests, nowhere.fileno())
             flush(sys.__stdout__)
             os.close(requests)
     del sys.modules["solution"]
@@ -263,5 +247,7 @@ def main(channel: int, flavour: str, processes: str) -> None:
         import_lcb_prelude()
     # The main thread's stack is large, and other threads would copy its size.
     _thread.stack_size(16 << 20)
+    # What started us must not lead a program to our modules.
+    sys.modules["__main__"] = type(sys)("__main__")
     rehearse()
     fork_server.serve(channel, run)

@@ -7,6 +7,7 @@ import functools
 import json
 import numbers
 from collections.abc import Callable
+from types import CodeType
 from typing import Any
 
 from peer import explain
@@ -48,10 +49,15 @@ def matches(expected: Any, actual: Any, close: Close, as_json: bool) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
+def compile_checker(source: str) -> CodeType:
+    return compile(source, "<checker>", "exec", dont_inherit=True)
+
+
 def load_checker(source: str) -> Callable[[Any, Any, Any], object]:
+    """Afresh each time, so that its variables carry nothing to the next sample."""
     namespace: dict[str, Any] = {"__name__": "checker"}
     try:
-        exec(compile(source, "<checker>", "exec", dont_inherit=True), namespace)
+        exec(compile_checker(source), namespace)
         accept: Callable[[Any, Any, Any], object] = namespace["accept"]
     except Exception as error:
         raise Ended("harness_error", f"the task's checker gives no `accept` function: {explain(error)}") from None

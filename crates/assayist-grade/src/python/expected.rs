@@ -3,12 +3,13 @@
 //! The file is a header, a frame of all the arguments, and a frame for each result. It is read as it is compared,
 //! because one task's results can be a hundred megabytes.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
-use assayist_core::{Outcome, Submission, content};
+use assayist_core::{Outcome, Submission, Verdict, content};
 use assayist_io::Temporary;
 use assayist_sandbox::memory_file;
 use serde_json::json;
@@ -27,10 +28,11 @@ use crate::memo::lock;
 type Header = [[u8; 8]; 3];
 
 /// A change to any of these can change the file.
-const MAKERS: [&str; 4] = [
+const MAKERS: [&str; 5] = [
     include_str!("values.py"),
     include_str!("evalplus_rules.py"),
     include_str!("candidate.py"),
+    include_str!("program.py"),
     include_str!("expected.rs"),
 ];
 
@@ -39,11 +41,18 @@ pub struct Store {
     /// Stands in for a cache that is missing or cannot be written.
     temporary: OnceLock<Temporary>,
     makers: OnceLock<String>,
+    /// Why a file cannot be made, by its name.
+    broken: Mutex<HashMap<String, Verdict>>,
 }
 
 impl Store {
     pub fn new(cache: Option<&Path>) -> Self {
-        Self { cache: cache.map(|cache| cache.join("expected")), temporary: OnceLock::new(), makers: OnceLock::new() }
+        Self {
+            cache: cache.map(|cache| cache.join("expected")),
+            temporary: OnceLock::new(),
+            makers: OnceLock::new(),
+            broken: Mutex::default(),
+        }
     }
 
     pub fn prepared(&self, session: &mut Session<'_>, sample: &Sample<'_>, inputs: [&str; 2]) -> Step<Prepared> {
@@ -54,8 +63,8 @@ impl Store {
             let mut folders = self.cache.as_deref().into_iter().chain(self.temporary.get().map(Temporary::path));
             folders.find_map(|folder| open(&folder.join(&name)).ok())
         };
-        let mut broken = lock(&sample.facts.broken_reference);
-        if let Some(verdict) = &*broken {
+        let _computing = lock(&sample.facts.computing_expected);
+        if let Some(verdict) = lock(&self.broken).get(&name) {
             return Err(verdict.clone().into());
         }
         if let Some(prepared) = stored() {
@@ -67,7 +76,8 @@ impl Store {
                 verdict.outcome = Outcome::HarnessError;
                 verdict.message =
                     format!("the task's reference solution gives no expected values: {}", verdict.message);
-                Err(broken.insert(*verdict).clone().into())
+                lock(&self.broken).insert(name, Verdict::clone(&verdict));
+                Err(Stop::Settled(verdict))
             }
             Err(Stop::Killed) => Err(Stop::Lost("the reference solution was killed".to_owned())),
             Err(lost) => Err(lost),
@@ -119,7 +129,8 @@ fn compute(session: &mut Session<'_>, sample: &Sample<'_>, inputs: [&str; 2], fi
     writer.write_all(&arguments)?;
     let reference = Submission { code, entry_point: sample.task.entry_point.clone(), ..Submission::default() };
     let job = Job::new(Mode::Calls, &reference);
-    let mut batch = Batch::start(session, &job, &arguments, cases, REFERENCE_SECONDS, &memory_file(&[])?)?;
+    let seconds = REFERENCE_SECONDS.max(session.setup.options.timeout.unwrap_or(0.0));
+    let mut batch = Batch::start(session, &job, &arguments, cases, seconds, &memory_file(&[])?)?;
     for _ in 0..cases {
         batch.next(session, 1 << 30)?;
         if !matches!(batch.frame.kind(), Kind::Plain | Kind::Tagged) {

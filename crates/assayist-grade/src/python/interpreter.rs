@@ -23,14 +23,26 @@ pub enum Side {
 }
 
 /// Each comes after those that it imports.
-const MODULES: [(&str, Side, &str); 11] = [
+const MODULES: [(&str, Side, &str); 23] = [
     ("values", Side::Both, include_str!("values.py")),
     ("peer", Side::Both, include_str!("peer.py")),
+    ("pytest_stand_in", Side::Both, include_str!("pytest_stand_in.py")),
+    ("fixtures", Side::Both, include_str!("fixtures.py")),
+    ("suites", Side::Both, include_str!("suites.py")),
     ("fork_server", Side::Candidate, FORK_SERVER_SOURCE),
+    ("processes", Side::Candidate, include_str!("processes.py")),
+    ("program", Side::Candidate, include_str!("program.py")),
+    ("lies", Side::Candidate, include_str!("lies.py")),
+    ("shield", Side::Candidate, include_str!("shield.py")),
+    ("together", Side::Candidate, include_str!("together.py")),
     ("candidate", Side::Candidate, include_str!("candidate.py")),
     ("untrusted", Side::Tester, include_str!("untrusted.py")),
     ("verdicts", Side::Tester, include_str!("verdicts.py")),
     ("probes", Side::Tester, include_str!("probes.py")),
+    ("task_code", Side::Tester, include_str!("task_code.py")),
+    ("harmless", Side::Tester, include_str!("harmless.py")),
+    ("separation", Side::Tester, include_str!("separation.py")),
+    ("rewriting", Side::Tester, include_str!("rewriting.py")),
     ("scripted", Side::Tester, include_str!("scripted.py")),
     ("comparison", Side::Tester, include_str!("comparison.py")),
     ("evalplus_rules", Side::Tester, include_str!("evalplus_rules.py")),
@@ -106,6 +118,10 @@ impl Interpreter {
             .args(["-S", "-B", "-c", include_str!("boot.py"), settings])
             .args(&self.import_folders)
             .envs([("PYTHONHASHSEED", "0"), ("PYTHONUTF8", "1")])
+            // `getpass` has no list of users to look in.
+            .envs([("USER", "sandbox"), ("LOGNAME", "sandbox")])
+            // Plots are drawn without a screen.
+            .env("MPLBACKEND", "Agg")
             // Otherwise numpy starts a thread for each core, which a big machine would count against the program.
             .envs([("OMP_NUM_THREADS", "1"), ("OPENBLAS_NUM_THREADS", "1"), ("MKL_NUM_THREADS", "1")])
             // Symbols are bound once, and not again in every fork.

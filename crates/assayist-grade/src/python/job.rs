@@ -1,5 +1,6 @@
 //! What a fork is told to do with a program.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 
 use assayist_core::Submission;
@@ -13,6 +14,8 @@ use super::worker::{Session, Step};
 pub enum Mode {
     /// Answer the calls of tests that run in the tester.
     Converse,
+    /// Run the tests that the tester sends.
+    Together,
     /// Call the entry point with each list of arguments.
     Calls,
     /// Run as `__main__`.
@@ -35,6 +38,8 @@ pub enum Switch {
 pub struct Job<'a> {
     mode: Mode,
     source: &'a str,
+    path: Option<&'a str>,
+    files: &'a BTreeMap<String, String>,
     pub entry_point: Option<&'a str>,
     switches: Vec<Switch>,
     /// Where the coverage probes report.
@@ -47,6 +52,8 @@ impl<'a> Job<'a> {
         Self {
             mode,
             source: &program.code,
+            path: program.path.as_deref(),
+            files: &program.files,
             entry_point: program.entry_point.as_deref(),
             switches: Vec::new(),
             notes: None,

@@ -18,7 +18,7 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use assayist_core::{Case, CaseRules, Coverage, Halt, Outcome, Submission, Task, Tests, Verdict};
+use assayist_core::{Case, CaseRules, Coverage, Halt, Outcome, Separation, Submission, Task, Tests, Verdict};
 use assayist_sandbox::{Policy, Sandbox, memory_file};
 
 use self::batch::Batch;
@@ -27,6 +27,7 @@ use self::frames::Kind;
 use self::interpreter::Interpreter;
 use self::job::{Job, Mode, Switch};
 use self::script::Streams;
+use self::scripted::Form;
 use self::worker::{Flavour, Session, Step, Stop, Worker, failure_in, tail};
 use crate::memo::{TaskFacts, lock};
 use crate::{Execution, Options};
@@ -107,7 +108,11 @@ impl Python {
         });
         let mut passed = Verdict::new(Outcome::Passed, "");
         passed.base_passed = matches!(sample.tests, Tests::Inputs { .. }).then_some(true);
-        graded.map_or_else(|verdict| (verdict, 0.0), |seconds| (passed, seconds))
+        let (mut verdict, seconds) = graded.map_or_else(|verdict| (verdict, 0.0), |seconds| (passed, seconds));
+        if verdict.outcome != Outcome::HarnessError {
+            verdict.separation = Some(sample.facts.separation.get().copied().unwrap_or(Separation::Apart));
+        }
+        (verdict, seconds)
     }
 
     pub fn check_output(&self, checker: &str, case: &Case, printed: &str) -> Result<bool, Verdict> {
@@ -150,11 +155,11 @@ impl Python {
 
     fn run_tests(&self, session: &mut Session<'_>, sample: &Sample<'_>, notes: Option<&File>) -> Step<()> {
         match sample.tests {
-            Tests::Unit { code } => scripted::grade(session, sample, code, false, notes),
-            Tests::Check { code } => scripted::grade(session, sample, code, true, notes),
+            Tests::Unit { code } => scripted::grade(session, sample, code, Form::Suite, notes),
+            Tests::Check { code } => scripted::grade(session, sample, code, Form::Check, notes),
             Tests::Asserts { setup, asserts } if !asserts.is_empty() => {
                 let lines: Vec<_> = [setup].into_iter().chain(asserts).map(|line| line.trim()).collect();
-                scripted::grade(session, sample, &lines.join("\n"), false, notes)
+                scripted::grade(session, sample, &lines.join("\n"), Form::Asserts, notes)
             }
             Tests::Calls { cases, rules } if !cases.is_empty() => {
                 let prepared = Prepared::from_cases(session, cases)?;

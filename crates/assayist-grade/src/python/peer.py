@@ -12,6 +12,8 @@ from values import HEADER, SCALARS, TAGGED, Codec, read_exactly, write_all
 
 # A message is a tuple that starts with one of these. Numbers keep most frames free of text, which is quicker to check.
 CALL, APPLY, RETURN, RETURN_CHANGED, RAISE = range(5)
+# The file name of compiled tests.
+TESTS = "<tests>"
 
 
 def state(value: object) -> dict[str, Any] | None:

@@ -1,4 +1,4 @@
-"""Tests that are Python source: a `check` function, or a list of asserts. They run here, and call the candidate's process."""
+"""Tests that are Python source. They run here and call the program's process, or are sent there if they share state."""
 
 from __future__ import annotations
 
@@ -6,19 +6,26 @@ import ast
 import builtins
 import contextlib
 import functools
-from types import CodeType, FrameType
+import marshal
+import os
 from typing import Any
 
+import harmless
+import pytest_stand_in
 import untrusted
-from peer import APPLY, CALL, RAISE, RETURN, RETURN_CHANGED, Peer, Remote, explain, seed_generators
-from probes import without_asserts
-from values import HEADER, TAGGED, read_exactly, write_all
+from peer import APPLY, CALL, RAISE, RETURN, RETURN_CHANGED, TESTS, Peer, Remote, explain, seed_generators
+from rewriting import compile_tests, expected_tests, plan_together
+from suites import Suite
+from task_code import task_code
+from values import HEADER, PLAIN, TAGGED, frame, read_exactly, write_all
 from verdicts import Ended, Verdict, show, verdict
 
-TESTS = "<tests>"
 LONGEST_FRAME = 256 << 20
 MESSAGE_LENGTHS = {CALL: (3, 4), APPLY: (3,), RETURN: (2,), RETURN_CHANGED: (4,), RAISE: (4,)}
 NOTHING = object()
+# An object could give the tests another answer to these each time.
+CONVERSIONS = {"bool", "float", "index", "int", "len", "repr", "str"}
+PROGRAM_FAILURES = ("wrong_answer", "runtime_error", "memory_limit")
 # The attribute that marks an exception as the candidate's.
 EXPLANATION = "_explanation"
 
@@ -28,6 +35,11 @@ class Candidate(Peer):
 
     ended: Ended | None = None
     last_result: object = NOTHING
+
+    def __init__(self, incoming: int, outgoing: int) -> None:
+        super().__init__(incoming, outgoing)
+        # What objects have answered since the program last had a reason to change them.
+        self.conversions: dict[tuple[str, int], object] = {}
 
     def end(self, outcome: str, message: str) -> Ended:
         """Settles the verdict, even if a test catches the exception."""
@@ -60,8 +72,19 @@ class Candidate(Peer):
 
     def call(self, handle: int, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         self.last_result = NOTHING
+        self.conversions.clear()
         self.last_result = super().call(handle, arguments, keywords)
         return self.last_result
+
+    def apply(self, operation: str, *arguments: Any) -> Any:
+        if operation in ("next", "setattr", "setitem"):
+            self.conversions.clear()
+        if operation not in CONVERSIONS:
+            return super().apply(operation, *arguments)
+        key = (operation, arguments[0]._handle)
+        if key not in self.conversions:
+            self.conversions[key] = super().apply(operation, *arguments)
+        return self.conversions[key]
 
     def equal(self, one: Remote, other: Remote) -> bool:
         """Compares fields, because the candidate's own `__eq__` may say anything."""
@@ -72,10 +95,10 @@ class Candidate(Peer):
 
     def permit(self, operation: str, arguments: tuple[Any, ...]) -> None:
         # A function's `__globals__` or a generator's frame would lead to the expected values.
-        if operation in ("getattr", "setattr"):
-            if type(arguments[0]).__module__ != TESTS or str(arguments[1]).startswith("_"):
-                raise AttributeError(arguments[1])
-        elif operation == "state":
+        is_name = operation == "getattr" and arguments[1] == "__name__"
+        if operation in ("getattr", "setattr") and not is_name:
+            raise AttributeError(arguments[1])
+        if operation == "state":
             raise TypeError("the tests' objects are not open to inspection")
 
     def raised(self, error: BaseException, explanation: str) -> BaseException:
@@ -90,58 +113,23 @@ class Candidate(Peer):
         return super().call(0, (name,), {})
 
 
-def parse_leniently(source: str) -> list[ast.stmt]:
-    """A stub may end in a function that has no body yet."""
-    for ending in ("", "\n    pass", "\n        pass"):
-        try:
-            return ast.parse(source + ending).body
-        except (SyntaxError, ValueError):
-            continue
-    return []
-
-
-def is_placeholder(statement: ast.stmt) -> bool:
-    is_constant = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    return is_constant or isinstance(statement, (ast.Pass, ast.Raise))
-
-
-@functools.lru_cache(maxsize=1024)
-def trusted_statements(stub: str, reference: str) -> list[CodeType]:
-    """What tests may use without defining it, from the task's own code: a candidate could redefine `math` or a helper."""
-    kept: list[ast.stmt] = [
-        node for node in parse_leniently(reference) if isinstance(node, (ast.Import, ast.ImportFrom))
-    ]
-    for node in parse_leniently(stub):
-        is_helper = isinstance(node, ast.FunctionDef) and not all(map(is_placeholder, node.body))
-        if is_helper or isinstance(node, (ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)):
-            kept.append(node)
-    return [compile(ast.Module([node], []), "<task>", "exec", dont_inherit=True) for node in kept]
-
-
 class Names(dict[str, Any]):
     """The built-ins of the tests. A name that they lack comes from the task's own code, or else from the candidate."""
 
     def __init__(self, request: dict[str, Any], candidate: Candidate) -> None:
         super().__init__(vars(builtins))
         self.request, self.candidate = request, candidate
-        self.trusted: dict[str, Any] | None = None
 
     def __missing__(self, name: str) -> Any:
-        if self.trusted is None:
-            self.trusted = {"__builtins__": self, "__name__": TESTS}
-            for statement in trusted_statements(self.request["stub"], self.request["reference"]):
-                with contextlib.suppress(Exception):
-                    exec(statement, self.trusted)
-        self[name] = value = self.trusted[name] if name in self.trusted else self.candidate.look_up(name)
+        task = task_code(self.request["stub"], self.request["reference"])
+        trusted: dict[str, Any] = {"__builtins__": self, "__name__": TESTS}
+        with contextlib.suppress(Exception):
+            if name in task.trusted:
+                exec(task.definition(name), trusted)
+            elif module := harmless.star_source(task.star_modules, name):
+                trusted[name] = getattr(__import__(module), name)
+        self[name] = value = trusted[name] if name in trusted else self.candidate.look_up(name)
         return value
-
-
-@functools.lru_cache(maxsize=2048)
-def compile_tests(source: str, lenient: bool) -> CodeType:
-    try:
-        return compile(without_asserts(source) if lenient else source, TESTS, "exec", dont_inherit=True)
-    except (SyntaxError, ValueError) as error:
-        raise Ended("harness_error", f"the task's tests do not compile: {explain(error)}") from None
 
 
 @functools.lru_cache(maxsize=256)
@@ -151,14 +139,14 @@ def statements_by_line(source: str) -> dict[int, ast.stmt]:
     return {line: node for node in statements for line in range(node.lineno, (node.end_lineno or 0) + 1)}
 
 
-def expected_by(statement: ast.stmt, frame: FrameType) -> str | None:
+def expected_by(statement: ast.stmt, variables: dict[str, Any]) -> str | None:
     """The right-hand side of `assert left == right`, by value where that takes no call."""
     test = statement.test if isinstance(statement, ast.Assert) else None
     if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], (ast.Eq, ast.Is)):
         return None
     sides = [side for side in (test.comparators[0], test.left) if not isinstance(side, ast.Call)] or test.comparators
-    if isinstance(sides[0], ast.Name) and sides[0].id in frame.f_locals:
-        return show(frame.f_locals[sides[0].id])
+    if isinstance(sides[0], ast.Name) and sides[0].id in variables:
+        return show(variables[sides[0].id])
     return ast.unparse(sides[0])
 
 
@@ -167,11 +155,15 @@ def failing_test(error: BaseException, source: str) -> dict[str, str | None]:
     while trace:
         place = trace if trace.tb_frame.f_code.co_filename == TESTS else place
         trace = trace.tb_next
-    statement = statements_by_line(source).get(place.tb_lineno) if place else None
-    if place is None or statement is None:
+    return statement_at(source, place.tb_lineno, place.tb_frame.f_locals) if place else {}
+
+
+def statement_at(source: str, line: int, variables: dict[str, Any]) -> dict[str, str | None]:
+    statement = statements_by_line(source).get(line)
+    if statement is None:
         return {}
     shown = ast.Assert(statement.test, None) if isinstance(statement, ast.Assert) else statement
-    return {"test": ast.unparse(shown).partition("\n")[0], "expected": expected_by(statement, place.tb_frame)}
+    return {"test": ast.unparse(shown).partition("\n")[0], "expected": expected_by(statement, variables)}
 
 
 def judge(error: BaseException, candidate: Candidate, source: str) -> Verdict:
@@ -189,7 +181,20 @@ def judge(error: BaseException, candidate: Candidate, source: str) -> Verdict:
     return verdict("wrong_answer", explain(error), actual=actual, **failure)
 
 
-def run(request: dict[str, Any], job: bytes, incoming: int, outgoing: int) -> Verdict:
+def is_suite(request: dict[str, Any]) -> bool:
+    return bool(request["form"] == "suite" or (request["form"] == "asserts" and "test.main(" in request["tests"]))
+
+
+def verdict_on_suite(source: str, seen: list[str], passed: int) -> Verdict:
+    """For a file of which no test failed."""
+    if missed := expected_tests(source).difference(seen):
+        return verdict("runtime_error", f"the test {min(missed)} did not run")
+    if not passed and (seen or "assert" not in source):
+        return verdict("harness_error", "the task's test file has no test that runs")
+    return verdict("passed")
+
+
+def run_apart(request: dict[str, Any], job: bytes, incoming: int, outgoing: int) -> Verdict:
     source, name = request["tests"], request["tested_name"]
     tests = compile_tests(source, request["lenient"])
     candidate = Candidate(incoming, outgoing)
@@ -201,8 +206,15 @@ def run(request: dict[str, Any], job: bytes, incoming: int, outgoing: int) -> Ve
         entry = candidate.result(())
         if name:
             names[name] = entry
+        if "pytest" in source:
+            pytest_stand_in.install()
         exec(tests, namespace)
-        if request["calls_check"]:
+        result = verdict("passed")
+        if is_suite(request):
+            suite = Suite(namespace, lambda error: EXPLANATION not in vars(error), request["lenient"])
+            suite.run(suite.members())
+            result = verdict_on_suite(source, suite.seen, suite.passed)
+        elif request["form"] == "check":
             check = namespace.get("check")
             if not callable(check):
                 raise Ended("harness_error", "the task's tests define no `check` function")
@@ -214,4 +226,29 @@ def run(request: dict[str, Any], job: bytes, incoming: int, outgoing: int) -> Ve
     finally:
         # Objects that the tests left behind must not reach the pipes of the next sample.
         candidate.incoming = candidate.outgoing = -1
-    return verdict("passed")
+    return result
+
+
+def run_together(request: dict[str, Any], job: bytes, incoming: int, outgoing: int) -> Verdict:
+    source, secret = request["tests"], os.urandom(16)
+    plan = plan_together(source, request["lenient"], request["stub"], request["reference"])
+    if request["form"] == "check" and "check" not in plan["tests"].co_names:
+        raise Ended("harness_error", "the task's tests define no `check` function")
+    settings = {"is_suite": is_suite(request), "calls_check": request["form"] == "check", "secret": secret}
+    settings.update(lenient=request["lenient"], tested_name=request["tested_name"])
+    try:
+        write_all(outgoing, job + frame(PLAIN, marshal.dumps({**plan, **settings})))
+        size, _ = HEADER.unpack(read_exactly(incoming, HEADER.size))
+        report = untrusted.loads(read_exactly(incoming, min(size, LONGEST_FRAME)))
+        outcome = report["outcome"]
+        if outcome not in PROGRAM_FAILURES and report["secret"] != secret:
+            raise ValueError("a wrong secret")
+        if outcome == "passed":
+            return verdict_on_suite(source, report["seen"], report["passed"]) if is_suite(request) else verdict(outcome)
+        failure = statement_at(source, report["line"], {})
+        actual = report.get("actual") if failure.get("expected") else None
+        return verdict(outcome, report["message"] or outcome, actual=actual, **failure)
+    except (EOFError, BrokenPipeError):
+        return verdict("runtime_error")
+    except Exception:
+        return verdict("runtime_error", "the program wrote to the channel of its tests")

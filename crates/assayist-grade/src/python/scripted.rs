@@ -1,9 +1,9 @@
-//! Tests that are Python source. The tester runs them, and talks to the program's fork directly.
+//! Tests that are Python source. The tester runs them or sends them to the program's fork, and talks to that directly.
 
 use std::fs::File;
 use std::os::fd::AsFd;
 
-use assayist_core::{Outcome, Verdict};
+use assayist_core::{Outcome, Separation, Verdict};
 use assayist_sandbox::memory_file;
 use serde::Serialize;
 
@@ -11,12 +11,24 @@ use super::Sample;
 use super::job::{Job, Mode};
 use super::worker::{Session, Step, Stop};
 
+/// What there is to do once the test code has run.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Form {
+    /// Nothing.
+    Asserts,
+    /// Call `check` with the entry point.
+    Check,
+    /// Run the unittest and pytest tests that it defined.
+    Suite,
+}
+
 #[derive(Serialize)]
 struct Request<'a> {
     operation: &'static str,
-    job: Job<'a>,
+    job: Option<Job<'a>>,
     tests: &'a str,
-    calls_check: bool,
+    form: Form,
     /// Whether the tests go on after a wrong answer.
     lenient: bool,
     tested_name: Option<&'a str>,
@@ -28,19 +40,27 @@ pub fn grade(
     session: &mut Session<'_>,
     sample: &Sample<'_>,
     tests: &str,
-    calls_check: bool,
+    form: Form,
     notes: Option<&File>,
 ) -> Step<()> {
-    let request = Request {
-        operation: "run_tests",
-        job: sample.job(Mode::Converse).noting(notes),
+    let mut request = Request {
+        operation: "choose_separation",
+        job: None,
         tests,
-        calls_check,
+        form,
         lenient: notes.is_some(),
         tested_name: sample.task.entry_point.as_deref(),
         stub: &sample.task.stub,
         reference: sample.task.reference.as_deref().unwrap_or(""),
     };
+    if sample.facts.separation.get().is_none() {
+        let [choice] = session.ask(&request, &[])?;
+        let choice = serde_json::from_slice(&choice)?;
+        sample.facts.separation.get_or_init(|| choice);
+    }
+    let is_apart = sample.facts.separation.get() == Some(&Separation::Apart);
+    request.operation = "run_tests";
+    request.job = Some(sample.job(if is_apart { Mode::Converse } else { Mode::Together }).noting(notes));
     let output = memory_file(&[])?;
     let ((their_requests, requests), (replies, their_replies)) = (std::io::pipe()?, std::io::pipe()?);
     session.allow(sample.seconds);

@@ -6,6 +6,7 @@ A request is a list of parts, of which the first is JSON; so is a reply, whose f
 from __future__ import annotations
 
 import _socket
+import functools
 import gc
 import json
 import marshal
@@ -21,25 +22,33 @@ import untrusted
 from comparison import call_is_right, load_checker
 from peer import explain
 from probes import instrument
+from rewriting import compile_tests
+from separation import can_run_apart
 from values import HEADER, PLAIN, TAGGED, Codec, frame, read_exactly, write_all
 from verdicts import Ended, Verdict, show, verdict
 
 Request = dict[str, Any]
 Reply = tuple[Verdict, list[bytes]]
 PASSED = verdict("passed")
+PROCESS_WORDS = ("multiprocessing", "ProcessPool", "joblib")
 
 
-def make_job(job: Request) -> tuple[bytes, list[int]]:
+def make_job(job: Request, tests: str = "") -> tuple[bytes, list[int]]:
     """Compiles a program, which is much quicker here than in a new fork. Returns its frame and its coverage probes."""
     source, probes = job["source"].removeprefix("\ufeff"), list[int]()
+    path = os.path.normpath(job["path"] or "solution.py")
     try:
-        code = compile(source, "solution.py", "exec", dont_inherit=True)
+        code = compile(source, path, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError) as error:
         raise Ended("compile_error", explain(error)) from None
     if "probes" in job["switches"]:
         code, probes = instrument(source, code)
-    mentions = " ".join([word for word in ("random", "numpy") if word in source])
-    return frame(PLAIN, marshal.dumps((job["mode"], code, job["entry_point"], job["switches"], mentions))), probes
+    everything = "\n".join([source, tests, *job["files"].values()])
+    mentions = " ".join([word for word in ("random", "numpy") if word in everything])
+    starts_processes = any(word in everything for word in PROCESS_WORDS)
+    needs_files = starts_processes or job["files"] or job["path"] or "__file__" in source
+    submission = (code, source, {**job["files"], path: source} if needs_files else {}, starts_processes)
+    return frame(PLAIN, marshal.dumps((job["mode"], submission, job["entry_point"], job["switches"], mentions))), probes
 
 
 def compile_program(request: Request, _: list[bytes], __: list[int]) -> Reply:
@@ -47,9 +56,24 @@ def compile_program(request: Request, _: list[bytes], __: list[int]) -> Reply:
     return PASSED, [job, json.dumps(probes).encode()]
 
 
+def choose_separation(request: Request, _: list[bytes], __: list[int]) -> Reply:
+    source, entry = request["tests"], request["tested_name"] or ""
+    is_apart = can_run_apart(source, compile_tests(source, False), entry, request["stub"], request["reference"])
+    return PASSED, [b'"apart"' if is_apart else b'"together"']
+
+
 def run_tests(request: Request, _: list[bytes], files: list[int]) -> Reply:
-    job, _probes = make_job(request["job"])
-    return scripted.run(request, job, *files), []
+    if request["job"]["mode"] == "together":
+        return scripted.run_together(request, make_job(request["job"], request["tests"])[0], *files), []
+    return scripted.run_apart(request, make_job(request["job"])[0], *files), []
+
+
+@functools.lru_cache(maxsize=256)
+def leaves_no_trace(checker: str) -> bool:
+    try:
+        return can_run_apart(checker, compile_tests(checker, False), "")
+    except Ended:
+        return True
 
 
 def prepare_calls(_: Request, parts: list[bytes], __: list[int]) -> Reply:
@@ -110,6 +134,7 @@ def check_output(request: Request, parts: list[bytes], _: list[int]) -> Reply:
 
 OPERATIONS: dict[str, Callable[[Request, list[bytes], list[int]], Reply]] = {
     "check_output": check_output,
+    "choose_separation": choose_separation,
     "compile": compile_program,
     "judge": Judge(),
     "prepare_calls": prepare_calls,
@@ -131,10 +156,9 @@ def with_length(data: bytes) -> bytes:
     return len(data).to_bytes(4, "little") + data
 
 
-def answer(parts: list[bytes], files: list[int]) -> Reply:
-    request = json.loads(parts[0].decode())
+def answer(request: Request, parts: list[bytes], files: list[int]) -> Reply:
     try:
-        return OPERATIONS[request["operation"]](request, parts[1:], files)
+        return OPERATIONS[request["operation"]](request, parts, files)
     except Ended as ended:
         return verdict(ended.outcome, ended.message), []
     except Exception as error:
@@ -157,5 +181,9 @@ def main(channel_fd: int) -> None:
         if not length:
             return
         files = memoryview(control[0][2]).cast("i").tolist() if control else []
-        result, parts = answer(split(read_exactly(channel_fd, int.from_bytes(length, "little"))), files)
+        header, *parts = split(read_exactly(channel_fd, int.from_bytes(length, "little")))
+        request = json.loads(header.decode())
+        result, parts = answer(request, parts, files)
+        if request.get("checker") and not leaves_no_trace(request["checker"]):
+            result = {**result, "spent": True}
         write_all(channel_fd, with_length(b"".join(map(with_length, [json.dumps(result).encode(), *parts]))))

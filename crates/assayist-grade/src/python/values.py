@@ -114,6 +114,29 @@ PLAIN_VALUES: tuple[tuple[Any, Callable[[Any], Any]], ...] = (
 )
 
 
+def from_sympy(value: Any) -> object:
+    if value.is_Rational:
+        return int(value) if value.is_Integer else from_module("fractions", "Fraction")(int(value.p), int(value.q))
+    if value.is_number and not value.has(__import__("sympy").zoo):
+        return float(value) if value.is_extended_real else complex(value)
+    return value
+
+
+def from_mpmath(value: Any) -> float:
+    """A float would round a large whole number."""
+    return int(value) if 2**53 < abs(value) < float("inf") and value == int(value) else float(value)
+
+
+# By a class's full name: the plain number that a value stands for, or the value itself if there is none.
+NUMBERS: dict[str, Callable[[Any], object]] = {
+    "gmpy2.mpz": int,
+    "mpmath.ctx_mp_python._mpc": complex,
+    "mpmath.ctx_mp_python._mpf": from_mpmath,
+    "sympy.core.expr.Expr": from_sympy,
+    "sympy.logic.boolalg.BooleanAtom": bool,
+}
+
+
 class Opaque:
     """An object that could not cross. It equals nothing."""
 
@@ -207,6 +230,8 @@ class Codec:
             name = f"{ancestor.__module__}.{ancestor.__name__}"
             if name in LIBRARY_TYPES:
                 return self.tag(name, *LIBRARY_TYPES[name][0](value))
+            if name in NUMBERS and (number := NUMBERS[name](value)) is not value:
+                return self.flatten(number)
             if name == "numpy.generic":
                 item = value.item()
                 return float(item) if type(item) is kind else self.flatten(item)

@@ -10,7 +10,7 @@ use assayist_core::{Failure, Outcome, Verdict};
 use assayist_sandbox::{
     End, ForkEnd, ForkServer, Limit, Meter, Service, Usage, memory_file, send_with_files, wait_readable,
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::frames::{Frame, Kind};
 use super::interpreter::Side;
@@ -64,6 +64,16 @@ impl From<serde_json::Error> for Stop {
 
 pub type Step<T> = Result<T, Stop>;
 
+/// The first part of the tester's reply.
+#[derive(Deserialize)]
+struct Answer {
+    #[serde(flatten)]
+    verdict: Verdict,
+    /// Whether it ran code of the task's that may have changed its state or its folder.
+    #[serde(default)]
+    spent: bool,
+}
+
 /// Which names a program finds defined.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Flavour {
@@ -90,6 +100,7 @@ pub struct Session<'a> {
     pub slowest: Duration,
     forked: bool,
     asked: bool,
+    tester_is_spent: bool,
 }
 
 impl<'a> Session<'a> {
@@ -103,8 +114,17 @@ impl<'a> Session<'a> {
             worker.tester = Some(tester);
         }
         let meter = Meter::new(policy);
-        let mut session =
-            Self { setup, worker, flavour, meter, seconds: 0.0, slowest: Duration::ZERO, forked: false, asked: false };
+        let mut session = Self {
+            setup,
+            worker,
+            flavour,
+            meter,
+            seconds: 0.0,
+            slowest: Duration::ZERO,
+            forked: false,
+            asked: false,
+            tester_is_spent: false,
+        };
         session.start_server()?;
         session.allow(REFERENCE_SECONDS);
         Ok(session)
@@ -209,7 +229,8 @@ impl<'a> Session<'a> {
         body.reserve(length.min(1 << 26) as usize);
         tester.channel().take(length.into()).read_to_end(&mut body)?;
         let mut parts = parts::split(&body).into_iter();
-        let verdict = serde_json::from_slice(&parts.next().unwrap_or_default())?;
+        let Answer { verdict, spent } = serde_json::from_slice(&parts.next().unwrap_or_default())?;
+        self.tester_is_spent |= spent;
         self.asked = false;
         Ok((verdict, parts.collect()))
     }
@@ -323,7 +344,7 @@ impl<'a> Session<'a> {
 impl Drop for Session<'_> {
     fn drop(&mut self) {
         self.kill();
-        if self.asked {
+        if self.asked || self.tester_is_spent {
             self.worker.tester = None;
         }
     }

@@ -101,7 +101,10 @@ impl<'a> Plan<'a> {
             filter: (policy.confined && sandbox.seccomp.is_ok()).then(|| Filter::new(sandbox, policy)),
             limits: limits(policy, namespaces),
             folder: c_string(std::path::absolute(folder)?)?,
-            program: command.zip(executable).map(|(command, path)| program(command, &path, &scratch)).transpose()?,
+            program: command
+                .zip(executable)
+                .map(|(command, path)| program(command, &path, &scratch, policy))
+                .transpose()?,
             scratch: c_string(scratch)?,
             host_scratch,
         })
@@ -120,9 +123,14 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn program(command: &Command, executable: &Path, scratch: &Path) -> io::Result<Program> {
+fn program(command: &Command, executable: &Path, scratch: &Path, policy: &Policy) -> io::Result<Program> {
     let arguments = [executable.as_os_str()].into_iter().chain(command.arguments.iter().map(AsRef::as_ref));
-    let environment = command.environment(scratch).into_iter().map(|(name, value)| [name, value].join("=".as_ref()));
+    let mut environment = command.environment(scratch);
+    if policy.confined {
+        // Landlock alone refuses the host's file where a namespace lacks it, and Node.js then does not start.
+        environment.entry("OPENSSL_CONF".into()).or_insert("/dev/null".into());
+    }
+    let environment = environment.into_iter().map(|(name, value)| [name, value].join("=".as_ref()));
     Ok(Program { arguments: StringArray::new(arguments)?, environment: StringArray::new(environment)? })
 }
 

@@ -1,0 +1,87 @@
+"""What tests may use without defining it, from the task's own code: a program could redefine `math` or a helper."""
+
+from __future__ import annotations
+
+import ast
+import functools
+from types import CodeType
+
+TASK = "<task>"
+
+
+def parse_leniently(source: str) -> list[ast.stmt]:
+    """A stub may end in a function that has no body yet."""
+    for ending in ("", "\n    pass", "\n        pass"):
+        try:
+            return ast.parse(source + ending).body
+        except (SyntaxError, ValueError):
+            continue
+    return []
+
+
+def is_placeholder(statement: ast.stmt) -> bool:
+    is_constant = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return is_constant or isinstance(statement, (ast.Pass, ast.Raise))
+
+
+def is_helper(node: ast.FunctionDef) -> bool:
+    """Whether a copy of this function does what the program's does."""
+    keeps_state = bool(node.decorator_list) or any(isinstance(inner, ast.Global) for inner in ast.walk(node))
+    return not keeps_state and not all(map(is_placeholder, node.body))
+
+
+def is_constant(name: str, value: ast.expr | None) -> bool:
+    immutable = (ast.Constant, ast.Tuple, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop, ast.Load)
+    return name.isupper() and value is not None and all(isinstance(node, immutable) for node in ast.walk(value))
+
+
+def assigned_names(node: ast.AST) -> list[str]:
+    if not isinstance(node, (ast.Assign, ast.AnnAssign, ast.AugAssign)):
+        return []
+    names = [inner for inner in ast.walk(node) if isinstance(inner, ast.Name)]
+    return [name.id for name in names if isinstance(name.ctx, ast.Store)]
+
+
+def bound_name(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
+
+
+class TaskCode:
+    """The top-level names of a task's stub and reference solution."""
+
+    def __init__(self, stub: str, reference: str) -> None:
+        # The imports, helpers and constants, which mean the same in any process.
+        self.trusted: dict[str, ast.stmt] = {}
+        # The names that stand for state of the program's.
+        self.variables: set[str] = set()
+        self.functions: set[str] = set()
+        self.star_modules: list[str] = []
+        for node in parse_leniently(reference):
+            self.note(node)
+        for node in parse_leniently(stub):
+            self.note(node)
+            if isinstance(node, ast.FunctionDef) and is_helper(node):
+                self.trusted[node.name] = node
+            elif isinstance(node, (ast.Assign, ast.AnnAssign)):
+                self.trusted.update({name: node for name in assigned_names(node) if is_constant(name, node.value)})
+
+    def note(self, node: ast.stmt) -> None:
+        self.variables.update(assigned_names(node))
+        if isinstance(node, ast.FunctionDef):
+            self.functions.add(node.name)
+        if not isinstance(node, (ast.Import, ast.ImportFrom)) or getattr(node, "level", 0):
+            return
+        for alias in node.names:
+            if isinstance(node, ast.Import):
+                self.trusted[bound_name(alias)] = ast.Import([alias])
+            elif alias.name == "*":
+                self.star_modules.append(str(node.module))
+            elif node.module != "__future__":
+                self.trusted[bound_name(alias)] = ast.ImportFrom(node.module, [alias], 0)
+
+    def definition(self, name: str) -> CodeType:
+        module = ast.fix_missing_locations(ast.Module([self.trusted[name]], []))
+        return compile(module, TASK, "exec", dont_inherit=True)
+
+
+task_code = functools.lru_cache(maxsize=1024)(TaskCode)
