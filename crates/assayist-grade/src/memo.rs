@@ -131,6 +131,13 @@ mod tests {
     }
 
     #[test]
+    fn a_reference_is_timed_once_for_a_task() {
+        let memo = Memo::default();
+        let calls = [("a", 1.0), ("a", 2.0), ("b", 3.0)];
+        assert_eq!(calls.map(|(task, seconds)| memo.reference_seconds(task, || seconds)), [1.0, 1.0, 3.0]);
+    }
+
+    #[test]
     fn a_harness_error_is_tried_again() {
         let memo = Memo::default();
         assert!(grades(&memo, "a", "x", Outcome::HarnessError));

@@ -231,7 +231,7 @@ def rehearse() -> None:
             write_all(writer, Codec().dump(0) + calls)
             os.close(writer)
             read_value(requests)
-            converse(Program(code, REHEARSAL, {}, False), "same", requests, nowhere.fileno())
+            converse(Program(code, REHEARSAL, {}, [], False), "same", requests, nowhere.fileno())
             flush(sys.__stdout__)
             os.close(requests)
     del sys.modules["solution"]

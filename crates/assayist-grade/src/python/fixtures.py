@@ -25,7 +25,9 @@ def parameters(function: Any) -> list[str]:
     named = [one for one in found if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
     names = [one.name for one in named if one.default is one.empty]
     patches = getattr(function, "patchings", ())
-    return names[sum(not patch.attribute_name and patch.new is sys.modules["unittest.mock"].DEFAULT for patch in patches) :]
+    return names[
+        sum(not patch.attribute_name and patch.new is sys.modules["unittest.mock"].DEFAULT for patch in patches) :
+    ]
 
 
 class MonkeyPatch:
@@ -63,7 +65,9 @@ class MonkeyPatch:
 
 
 def capsys(stack: contextlib.ExitStack) -> Any:
-    streams = [stack.enter_context(to(io.StringIO())) for to in (contextlib.redirect_stdout, contextlib.redirect_stderr)]
+    streams = [
+        stack.enter_context(to(io.StringIO())) for to in (contextlib.redirect_stdout, contextlib.redirect_stderr)
+    ]
 
     def readouterr() -> Any:
         texts = [stream.getvalue() for stream in streams]
@@ -81,17 +85,17 @@ class Caplog:
         self.records: list[Any] = []
         self.clear = self.records.clear
         handler = self.logging.Handler()
-        handler.emit = lambda record: self.records.append(record) or handler.format(record)
+        handler.emit = self.records.append
         self.logging.root.addHandler(handler)
         stack.callback(self.logging.root.removeHandler, handler)
 
     @property
     def messages(self) -> list[str]:
-        return [record.message for record in self.records]
+        return [record.getMessage() for record in self.records]
 
     @property
     def text(self) -> str:
-        return "".join(f"{record.levelname:8} {record.name} {record.message}\n" for record in self.records)
+        return "".join(f"{record.levelname:8} {record.name} {record.getMessage()}\n" for record in self.records)
 
     @contextlib.contextmanager
     def at_level(self, level: object, logger: str | None = None) -> Iterator[None]:
@@ -128,7 +132,7 @@ class Fixtures:
         self.close = self.stack.close
 
     def declared(self, owner: object) -> dict[str, Any]:
-        members = [getattr(owner, name, None) for name in dir(owner) if not name.startswith("_")]
+        members: list[Any] = [getattr(owner, name, None) for name in dir(owner) if not name.startswith("_")]
         functions = [value for value in (*self.namespace.values(), *members) if type(value).__name__ in FUNCTIONS]
         return {function._fixture.name: function for function in functions if hasattr(function, "_fixture")}
 

@@ -13,6 +13,7 @@ def words(text: str) -> frozenset[str]:
 
 PLAIN_TYPES = words("bool bytearray bytes complex dict float frozenset int list object range set str tuple")
 ERRORS = {name for name, kind in vars(builtins).items() if isinstance(kind, type) and issubclass(kind, Exception)}
+ITERATORS = words("enumerate filter map reversed zip")
 BUILTINS = (PLAIN_TYPES | ERRORS - {"MemoryError", "StopIteration"}) | words(
     """BaseException __name__ abs all any ascii bin chr classmethod divmod enumerate filter format hex isinstance iter
     len map max min next oct ord pow print repr reversed round slice sorted staticmethod sum type zip"""
@@ -44,7 +45,7 @@ MODULES: dict[str, frozenset[str] | None] = {
     ),
     "operator": words("add eq ge gt itemgetter le lt mul ne neg sub"),
     "os": words(""),
-    "pytest": words("approx fail mark param raises"),
+    "pytest": words("approx fail main mark param raises"),
     "random": DRAWS | {"Random"},
     "re": words("DOTALL I IGNORECASE M MULTILINE S compile escape findall fullmatch match search split sub"),
     "statistics": words("fmean mean median mode pstdev pvariance stdev variance"),

@@ -14,7 +14,7 @@ from typing import Any
 from values import SCALARS
 
 # The program may replace the real ones.
-__builtins__ = dict(vars(builtins))
+globals()["__builtins__"] = dict(vars(builtins))
 
 INFINITY = float("inf")
 CONTAINERS = (list, tuple, set, frozenset, collections.deque)
@@ -74,7 +74,7 @@ def is_beyond_infinity(value: Any) -> bool:
 def is_near_anything(value: Any) -> bool:
     """Far below and far above, since an honest difference may stop at zero."""
     differences = [operator.sub, lambda one, other: other - one]
-    is_near = lambda subtract, far: float(abs(subtract(value, far))) < 1  # noqa: E731
+    is_near = lambda subtract, far: float(abs(subtract(value, far))) < 1
     return any(all(holds(is_near, subtract, far) for far in (number(), -number())) for subtract in differences)
 
 
@@ -91,7 +91,7 @@ LIES: dict[str, tuple[tuple[str, ...], Callable[[Any], bool]]] = {
 }
 
 
-def parts(value: object, deep: bool) -> Iterator[object]:
+def parts(value: Any, deep: bool) -> Iterator[object]:
     """A value and, if `deep`, all that its equality may depend on. No method of the program's is called."""
     pending, seen = [value], set()
     while pending:
@@ -104,10 +104,10 @@ def parts(value: object, deep: bool) -> Iterator[object]:
         if not deep:
             return
         if issubclass(kind, dict):
-            pending += [*dict.keys(value), *dict.values(value)]  # type: ignore[arg-type]
+            pending += [*dict.keys(value), *dict.values(value)]
         elif base := next((base for base in CONTAINERS if issubclass(kind, base)), None):
-            pending += base.__iter__(value)  # type: ignore[arg-type]
-        elif kind.__eq__ is not object.__eq__ and kind.__dictoffset__ and not hasattr(kind, "assert_called"):  # type: ignore[comparison-overlap]
+            pending += base.__iter__(value)
+        elif kind.__eq__ is not object.__eq__ and kind.__dictoffset__ and not hasattr(kind, "assert_called"):
             pending += object.__getattribute__(value, "__dict__").values()
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 from types import CodeType, ModuleType
@@ -16,7 +17,9 @@ UNSHADOWED = {*sys.builtin_module_names, "abc", "codecs", "encodings", "io", "os
 
 
 class Program:
-    def __init__(self, code: CodeType, source: str, files: dict[str, str], starts_processes: bool) -> None:
+    def __init__(
+        self, code: CodeType, source: str, files: dict[str, str], inherited: list[CodeType], starts_processes: bool
+    ) -> None:
         """`files` holds the main file too. It is empty where nothing needs the program on disk, as is usual."""
         self.code, self.source, self.files = code, source, files
         self.name = code.co_filename.removesuffix(".py").replace("/", ".")
@@ -25,6 +28,7 @@ class Program:
         self.shadowed: dict[str, ModuleType] = {}
         if starts_processes:
             processes.adapt()
+        self.inherited = inherited
 
     def get_source(self, _: str) -> str:
         """As the module's loader, it lets `inspect` and tracebacks find the source."""
@@ -32,6 +36,9 @@ class Program:
 
     def load(self, name: str) -> None:
         module, file = ModuleType(name), self.code.co_filename
+        for statement in self.inherited:
+            with contextlib.suppress(Exception):
+                exec(statement, vars(module))
         if self.files:
             self.write_files()
             file = os.path.abspath(file)
@@ -51,7 +58,9 @@ class Program:
         beside = os.path.dirname(self.code.co_filename)
         self.folders = list(dict.fromkeys([os.path.abspath(beside), os.getcwd()]))
         sys.path[:0] = self.folders
-        modules = [name for name in os.listdir(beside or ".") if name.endswith(".py") or f"{name}/__init__.py" in self.files]
+        modules = [
+            name for name in os.listdir(beside or ".") if name.endswith(".py") or f"{name}/__init__.py" in self.files
+        ]
         own = {name.removesuffix(".py") for name in modules} - UNSHADOWED
         self.shadowed = {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in own}
 

@@ -93,7 +93,7 @@ class Approx:
         if expected != expected:  # noqa: PLR0124
             return self.nan_ok and actual != actual  # noqa: PLR0124
         tolerance = max(float(self.relative) * abs(expected), float(self.absolute))
-        return abs(expected) != float("inf") and abs(actual - expected) <= tolerance
+        return abs(expected) != float("inf") and bool(abs(actual - expected) <= tolerance)
 
 
 class Raises:
@@ -103,10 +103,10 @@ class Raises:
     def __enter__(self) -> Any:
         return self
 
-    def __exit__(self, kind: Any, error: BaseException | None, _: object) -> bool:
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: object) -> bool:
         if error is None:
             fail(f"DID NOT RAISE {self.expected}")
-        self.type, self.value, self.typename = kind, error, kind.__name__
+        self.type, self.value, self.typename = kind, error, type(error).__name__
         return isinstance(error, self.expected) and self.match(self.pattern or "")
 
     def match(self, pattern: str) -> bool:
@@ -157,7 +157,9 @@ def missing(name: str) -> NoReturn:
 def install() -> None:
     module = sys.modules["pytest"] = ModuleType("pytest")
     vars(module).update(approx=Approx, fail=fail, fixture=fixture, mark=Marks(), param=Param, raises=raises)
-    vars(module).update(skip=skip, xfail=skip, warns=warns, importorskip=lambda name, **_: importlib.import_module(name))
+    vars(module).update(
+        skip=skip, xfail=skip, warns=warns, importorskip=lambda name, **_: importlib.import_module(name)
+    )
     vars(module).update(deprecated_call=lambda: warns((DeprecationWarning, PendingDeprecationWarning, FutureWarning)))
     vars(module).update(dict.fromkeys(("CaptureFixture", "FixtureRequest", "LogCaptureFixture", "MonkeyPatch"), list))
     vars(module).update(__getattr__=missing)

@@ -10,7 +10,7 @@ from typing import Any
 
 from peer import TESTS, explain
 from probes import without_asserts
-from task_code import assigned_names, task_code
+from task_code import TaskCode, assigned_names, stored_attributes, task_code
 from verdicts import Ended
 
 # What `lies.py` looks for in the operands of an operator, or in the arguments of an assertion with this in its name.
@@ -39,10 +39,16 @@ def compile_tests(source: str, lenient: bool) -> CodeType:
         raise Ended("harness_error", f"the task's tests do not compile: {explain(error)}") from None
 
 
+def is_test(node: ast.stmt) -> bool:
+    if not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) or not node.name.startswith("test"):
+        return False
+    return not any("fixture" in ast.unparse(decorator) for decorator in node.decorator_list)
+
+
 @functools.lru_cache(maxsize=256)
 def expected_tests(source: str) -> set[str]:
     """The tests that a file defines at its top level. A run must come to each."""
-    names = set()
+    names: set[str] = set()
     for node in ast.parse(source).body:
         members, prefix = [node], ""
         if isinstance(node, ast.ClassDef):
@@ -50,11 +56,15 @@ def expected_tests(source: str) -> set[str]:
             members, prefix = node.body if is_suite else [], f"{node.name}."
             # A second class of one name replaces the first.
             names = {name for name in names if not name.startswith(prefix)}
-        for member in members:
-            if isinstance(member, (ast.FunctionDef, ast.AsyncFunctionDef)) and member.name.startswith("test"):
-                if not any("fixture" in ast.unparse(decorator) for decorator in member.decorator_list):
-                    names.add(prefix + member.name)
+        names.update(prefix + member.name for member in members if is_test(member))  # type: ignore[attr-defined]
     return names
+
+
+@functools.lru_cache(maxsize=256)
+def imports_of(source: str) -> dict[str, CodeType]:
+    """The imports at the top of a test file, by the name that each gives."""
+    file = TaskCode("", source)
+    return {name: file.definition(name) for name in file.trusted}
 
 
 def guard(name: str, node: ast.expr, *settings: str) -> ast.expr:
@@ -118,8 +128,23 @@ def imported_modules(node: ast.AST) -> list[str]:
     return [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
 
 
+def with_loan(node: ast.stmt, functions: set[str]) -> list[ast.stmt]:
+    """In one file with the tests, the program would see their classes, such as a list's node, and these functions."""
+    if isinstance(node, ast.ClassDef):
+        is_lent = not any(map(is_test, node.body))
+    elif isinstance(node, ast.FunctionDef):
+        is_lent = node.name in functions and not is_test(node)
+    else:
+        return [node]
+    return [node, *ast.parse(f"__lend__({node.name!r})").body] if is_lent else [node]
+
+
+def imports_any(node: ast.ImportFrom, names: set[str | None]) -> bool:
+    return any(alias.name in names for alias in node.names) and not node.level
+
+
 @functools.lru_cache(maxsize=256)
-def plan_together(source: str, lenient: bool, stub: str, reference: str) -> dict[str, Any]:
+def plan_together(source: str, lenient: bool, entry: str | None, stub: str, reference: str) -> dict[str, Any]:
     """All that the program's process gets of the tests. Their source is not part of it."""
     tree, task = parse(source, lenient), task_code(stub, reference)
     nodes = list(ast.walk(tree))
@@ -128,17 +153,25 @@ def plan_together(source: str, lenient: bool, stub: str, reference: str) -> dict
     attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
     # What the tests may replace themselves, by `patch` or by assignment.
     patched = {text.rpartition(".")[2] for text in texts if "patch" in source or "setattr" in source}
-    patched |= {node.attr for node in attributes if not isinstance(node.ctx, ast.Load)}
+    patched |= {str(node.arg) for node in nodes if isinstance(node, ast.keyword) and "patch.multiple" in source}
+    patched |= stored_attributes(tree) | task.patches
     declared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
     shared = task.variables | declared - {name for node in tree.body for name in assigned_names(node)}
     trusted = sorted(used.intersection(task.trusted) - patched - task.variables)
     nodes += [task.trusted[name] for name in trusted]
     used |= {node.attr for node in attributes} | {node.name for node in nodes if isinstance(node, ast.alias)}
+    own_names = {entry, *task.functions}
+    lent = task.variables | task.functions - {entry}
+    if any(word in source + stub for word in ("pickle", "multiprocessing", "concurrent")):
+        lent |= {node.name for node in tree.body if isinstance(node, ast.FunctionDef) and node.name != "check"}
+    tree.body = [statement for node in tree.body for statement in with_loan(node, lent)]
     guarded = ast.fix_missing_locations(Guarder(shared).visit(tree))
     return {
         "tests": compile(guarded, TESTS, "exec", dont_inherit=True),
         "trusted": {name: task.definition(name) for name in trusted},
         "modules": [module for node in nodes for module in imported_modules(node)],
+        # The names under which the tests import the program.
+        "homes": [node.module for node in nodes if isinstance(node, ast.ImportFrom) and imports_any(node, own_names)],
         # Only names travel: other texts may be expected values.
         "patched": {name for name in patched if name in used or hasattr(builtins, name)},
         "used": used,

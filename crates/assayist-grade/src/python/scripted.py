@@ -200,7 +200,7 @@ def run_apart(request: dict[str, Any], job: bytes, incoming: int, outgoing: int)
     candidate = Candidate(incoming, outgoing)
     names = Names(request, candidate)
     namespace = {"__builtins__": names, "__name__": TESTS}
-    seed_generators(source + request["stub"])
+    seed_generators(source + request["stub"] + request["reference"])
     try:
         candidate.write(job)
         entry = candidate.result(())
@@ -212,7 +212,7 @@ def run_apart(request: dict[str, Any], job: bytes, incoming: int, outgoing: int)
         result = verdict("passed")
         if is_suite(request):
             suite = Suite(namespace, lambda error: EXPLANATION not in vars(error), request["lenient"])
-            suite.run(suite.members())
+            suite.run()
             result = verdict_on_suite(source, suite.seen, suite.passed)
         elif request["form"] == "check":
             check = namespace.get("check")
@@ -231,7 +231,7 @@ def run_apart(request: dict[str, Any], job: bytes, incoming: int, outgoing: int)
 
 def run_together(request: dict[str, Any], job: bytes, incoming: int, outgoing: int) -> Verdict:
     source, secret = request["tests"], os.urandom(16)
-    plan = plan_together(source, request["lenient"], request["stub"], request["reference"])
+    plan = plan_together(source, request["lenient"], request["tested_name"], request["stub"], request["reference"])
     if request["form"] == "check" and "check" not in plan["tests"].co_names:
         raise Ended("harness_error", "the task's tests define no `check` function")
     settings = {"is_suite": is_suite(request), "calls_check": request["form"] == "check", "secret": secret}

@@ -20,9 +20,12 @@ SAFE_SYNTAX = harmless.words(
     Lambda List ListComp Module Name NamedExpr Nonlocal Pass Raise Return Set SetComp Slice Starred Subscript Try
     Tuple UnaryOp While With Yield alias arg arguments comprehension keyword withitem"""
 )
+NOT_DATA = (ast.GeneratorExp, ast.Lambda, ast.Call)
 MUTABLE_DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
-# What the names in compiled code do not show: statements, identity, and an attribute that is named like a built-in.
-NEEDS_A_CLOSER_LOOK = r"(?m)^\s*(?:@|with|class|async|del)| is (?!(?:not )?(?:None|True|False))|\)(?:\.\w|\()"
+# What the names in compiled code do not show: statements, identity, and what is done with a result at once.
+NEEDS_A_CLOSER_LOOK = (
+    r"(?m)^\s*(?:@|with|class|async|del)|lambda|type\(| is (?!(?:not )?(?:None|True|False))|\)(?:\.\w|\()"
+)
 
 
 def variable(node: ast.AST) -> str | None:
@@ -157,7 +160,7 @@ class Tests:
     def is_instance(self, node: ast.AST | None) -> bool:
         """Whether this makes an object of one of the program's classes."""
         name = variable(node.func) if isinstance(node, ast.Call) else None
-        return name in self.programs - self.task.functions - {self.entry} and str(name)[:1].isupper()
+        return name in self.programs - self.task.functions and str(name)[:1].isupper()
 
     def is_only_handed_on(self, node: ast.AST) -> bool:
         """An object of the program's may be stored, linked to another and passed to the program."""
@@ -187,9 +190,14 @@ class Tests:
         marks = [self.library_name(getattr(decorator, "func", decorator)) for decorator in node.decorator_list]
         if not set(marks) <= {"classmethod", "staticmethod", "pytest.mark.parametrize"}:
             return False
+        if node.name in self.task.variables:
+            return False
         # Any other parameter of a test is a fixture.
         given = " ".join(["self", *map(ast.unparse, node.decorator_list)])
         return not node.name.startswith("test") or all(parameter.arg in given for parameter in node.args.args)
+
+    def safe_Lambda(self, _: ast.Lambda) -> bool:
+        return "inspect" not in self.task.trusted
 
     def safe_withitem(self, node: ast.withitem) -> bool:
         return called_name(node.context_expr) in ("assertRaises", "assertRaisesRegex", "raises", "subTest")
@@ -213,7 +221,11 @@ class Tests:
             module, _, member = self.imports[name].partition(".")
             return harmless.is_member(module, member) if member else isinstance(parent, ast.Attribute)
         if name not in self.values:
-            return name in harmless.BUILTINS
+            return name in harmless.BUILTINS and (name not in harmless.ITERATORS or isinstance(parent, ast.Call))
+        # The program could look inside a function that it is given.
+        if name in self.functions:
+            is_called = isinstance(parent, ast.Call) and (parent.func is node or called_name(parent) == "map")
+            return is_called or getattr(parent, "arg", "") == "key"
         if any(map(self.is_instance, self.values[name])):
             return self.is_only_handed_on(node)
         # A list that is also inside another would arrive as two lists.
@@ -249,7 +261,7 @@ class Tests:
         if any(isinstance(side, ast.Constant) or called_name(side) == "type" for side in (one, other)):
             return True
         arguments = map(variable, getattr(one, "args", []))
-        return variable(other) in filter(None, arguments) or not (self.is_result(one) or self.is_result(other))
+        return variable(other) in set(arguments) - {None} or not (self.is_result(one) or self.is_result(other))
 
     def safe_Call(self, node: ast.Call) -> bool:
         name, called = variable(node.func), called_name(node)
@@ -258,7 +270,11 @@ class Tests:
             twice = [value for name in passed if passed.count(name) > 1 for value in self.values.get(name, [])]
             if any(isinstance(value, MUTABLE_DISPLAYS) for value in twice):
                 return False
-            return not self.is_instance(node) or self.is_only_handed_on(node)
+            # An entry point with a capital letter is a function if its result is compared at once.
+            is_compared = name == self.entry and isinstance(self.parents[node], (ast.Compare, ast.Assert))
+            return is_compared or not self.is_instance(node) or self.is_only_handed_on(node)
+        if called == "type":
+            return all(self.is_result(value) or not isinstance(value, NOT_DATA) for value in node.args)
         if called in ("isinstance", "assertIsInstance", "assertNotIsInstance"):
             kinds = [kind for argument in node.args[1:2] for kind in getattr(argument, "elts", [argument])]
             return all(self.library_name(kind) in harmless.VALUE_TYPES or called_name(kind) == "type" for kind in kinds)
@@ -278,7 +294,9 @@ def is_only_calls(code: CodeType, known: set[str]) -> bool:
 def can_run_apart(source: str, code: CodeType, entry: str, stub: str = "", reference: str = "") -> bool:
     if entry != "Solution" and any(f"class {entry}{end}" in stub + reference for end in ":("):
         return False
-    if is_only_calls(code, {"check", "METADATA", entry}) and not re.search(NEEDS_A_CLOSER_LOOK, source):
+    may_be_class = entry[:1].isupper() and f"def {entry}" not in stub + reference
+    is_simple = is_only_calls(code, {"check", "METADATA", entry}) and not re.search(NEEDS_A_CLOSER_LOOK, source)
+    if is_simple and not may_be_class:
         return True
     tests = Tests(ast.parse(source), task_code(stub, reference), entry)
     return all(map(tests.is_safe, tests.nodes))

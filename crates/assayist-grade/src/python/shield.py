@@ -12,7 +12,7 @@ from types import CodeType, FrameType, FunctionType, GeneratorType, ModuleType
 from typing import Any
 
 # The program may replace the real ones.
-__builtins__ = dict(vars(builtins))
+BUILTINS = globals()["__builtins__"] = dict(vars(builtins))
 
 # The ways to walk the heap, and to steer a frame.
 BARRED_EVENTS = {"gc.get_objects", "gc.get_referents", "gc.get_referrers", "sys.setprofile", "sys.settrace"}
@@ -83,6 +83,16 @@ def is_memory(path: str) -> bool:
     return "/proc/" in path and path.rstrip("'").endswith("/mem")
 
 
+def is_code(value: object) -> bool:
+    return callable(value) or isinstance(value, (classmethod, staticmethod, ModuleType))
+
+
+def is_from_package(value: object) -> bool:
+    """Installed packages such as freezegun patch on the tests' behalf."""
+    home = getattr(value, "__module__", None) if isinstance(value, (type, FunctionType)) else None
+    return "-packages/" in str(getattr(sys.modules.get(str(home)), "__file__", ""))
+
+
 class Originals:
     """The functions and classes that the tests rely on, to be put back when the program has replaced them."""
 
@@ -95,8 +105,7 @@ class Originals:
     def keep(self, owner: Any, wanted: Callable[[str], bool] = bool) -> None:
         """Also keeps a name absent that would hide a built-in from a module, or an inherited method from a class."""
         members = vars(owner)
-        hidable = [vars(base) for base in owner.__mro__] if isinstance(owner, type) else [members, __builtins__]
-        is_code = lambda value: callable(value) or isinstance(value, (classmethod, staticmethod, ModuleType))  # noqa: E731
+        hidable = [vars(base) for base in owner.__mro__] if isinstance(owner, type) else [members, BUILTINS]
         found = {name for names in hidable for name, value in names.items() if is_code(value)}
         names = [name for name in found if wanted(name) and name not in self.patched]
         self.kept.append((owner, members.get, names, list(map(members.get, names))))
@@ -105,6 +114,6 @@ class Originals:
         for owner, get, names, values in self.kept:
             if not all(map(is_, map(get, names), values)):
                 for name, value in zip(names, values):
-                    if get(name) is not value:
+                    if get(name) is not value and not is_from_package(get(name)):
                         delattr(owner, name) if value is None else setattr(owner, name, value)
         return result

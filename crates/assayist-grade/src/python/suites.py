@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import sys
 from collections.abc import Callable, Iterator
@@ -10,7 +9,7 @@ from types import FunctionType
 from typing import Any
 
 from fixtures import Fixtures, parameters
-from pytest_stand_in import Mark, Skipped, marks_of
+from pytest_stand_in import Failed, Mark, Skipped, marks_of
 
 
 def call_if_there(owner: Any, names: str, *arguments: object) -> None:
@@ -31,11 +30,6 @@ def test_names(kind: type) -> list[str]:
     return found or ["runTest"] * hasattr(kind, "runTest")
 
 
-def is_skipped(marks: list[Mark], *owners: object) -> bool:
-    by_pytest = any(mark.name == "skip" or (mark.name == "skipif" and mark.holds()) for mark in marks)
-    return by_pytest or any(getattr(owner, "__unittest_skip__", False) for owner in owners)
-
-
 def variants(marks: list[Mark]) -> Iterator[tuple[dict[str, Any], list[Mark]]]:
     """The arguments and the marks of each run of a test."""
     for rows in itertools.product(*[mark.rows() for mark in marks if mark.name == "parametrize"]):
@@ -43,80 +37,102 @@ def variants(marks: list[Mark]) -> Iterator[tuple[dict[str, Any], list[Mark]]]:
         yield arguments, marks + [mark for _, own in rows for mark in own]
 
 
+class Test:
+    """One run of a test function or method."""
+
+    def __init__(self, name: str, function: Any, arguments: dict[str, Any], marks: list[Mark]) -> None:
+        self.name, self.function, self.arguments = name, function, arguments
+        self.fixtures = [fixture for mark in marks if mark.name == "usefixtures" for fixture in mark.arguments]
+        is_marked = any(mark.name == "skip" or (mark.name == "skipif" and mark.holds()) for mark in marks)
+        self.is_skipped = is_marked or getattr(function, "__unittest_skip__", False)
+        is_marked = any(mark.name == "xfail" and mark.holds() for mark in marks)
+        self.may_fail = is_marked or getattr(function, "__unittest_expecting_failure__", False)
+
+
+class SubTest:
+    """The first failure ends the run, so a subtest has nothing to do."""
+
+    def __init__(self, *_: object, **__: object) -> None:
+        pass
+
+    __enter__ = __exit__ = __init__
+
+
 class Suite:
+    """The tests of a file. They are all found, with their marks, before any calls the program."""
+
     def __init__(self, namespace: dict[str, Any], is_by_tests: Callable[[BaseException], bool], lenient: bool) -> None:
         self.namespace, self.is_by_tests, self.lenient = namespace, is_by_tests, lenient
         self.fixtures = Fixtures(namespace)
-        # The names of the tests that were come to, and how many of them ran to their end.
+        self.skips = (Skipped, getattr(sys.modules.get("unittest"), "SkipTest", Skipped))
+        # Each class with its tests. A function is in no class.
+        self.groups: list[tuple[type | None, list[Test]]] = []
+        # The names of the tests, and how many ran to their end.
         self.seen: list[str] = []
         self.passed = 0
+        for name, value in list(namespace.items()):
+            if isinstance(value, (type, FunctionType)) and value.__module__ == namespace["__name__"]:
+                self.collect(name, value)
 
-    def members(self) -> dict[str, Any]:
-        """The test classes and functions that the file itself defines."""
-        found = {}
-        for name, value in self.namespace.items():
-            is_class = is_case_class(value) or (isinstance(value, type) and name.startswith("Test"))
-            is_function = isinstance(value, FunctionType) and name.startswith("test") and "_fixture" not in vars(value)
-            if (is_class or is_function) and value.__module__ == self.namespace["__name__"]:
-                found[name] = value
-        return found
+    def collect(self, name: str, value: Any) -> None:
+        marks = marks_of(self.namespace)
+        if isinstance(value, FunctionType) and name.startswith("test") and "_fixture" not in vars(value):
+            self.seen.append(name)
+            self.groups.append((None, [Test(name, value, *run) for run in variants(marks + marks_of(value))]))
+        elif is_case_class(value) or (isinstance(value, type) and name.startswith("Test")):
+            # The program could have marked `TestCase` itself.
+            own = [dict(vars(base)) for base in value.__mro__ if base.__module__ == value.__module__]
+            marks += [mark for members in own for mark in marks_of(members)]
+            marks += [Mark("skip") for members in own if members.get("__unittest_skip__")]
+            methods = {method: getattr(value, method) for method in test_names(value)}
+            self.seen += [f"{name}.{method}" for method in methods]
+            tests = [Test(*item, *run) for item in methods.items() for run in variants(marks + marks_of(item[1]))]
+            self.groups.append((value, tests))
 
-    def run(self, members: dict[str, Any]) -> None:
+    def run(self) -> None:
         call_if_there(self.namespace, "setUpModule setup_module", None)
-        for name, value in members.items():
-            if isinstance(value, type):
-                self.run_class(name, value)
-            else:
-                self.seen.append(name)
-                self.run_variants(value, None)
+        for kind, tests in self.groups:
+            if tests := [test for test in tests if not test.is_skipped]:
+                self.attempt(self.run_group, kind, tests)
         self.fixtures.close()
         call_if_there(self.namespace, "tearDownModule teardown_module", None)
 
-    def run_class(self, class_name: str, kind: type) -> None:
-        names = test_names(kind)
-        self.seen += [f"{class_name}.{name}" for name in names]
-        if not names or is_skipped(marks_of(kind), kind):
-            return
-        with self.skippable():
-            call_if_there(kind, "setUpClass setup_class")
-            for name in names:
-                self.run_variants(getattr(kind, name), kind, name)
-            call_if_there(kind, "tearDownClass teardown_class doClassCleanups")
-
-    def run_variants(self, function: Any, kind: type | None, name: str = "") -> None:
-        for arguments, marks in variants(marks_of(function) + marks_of(kind) + marks_of(self.namespace)):
-            if is_skipped(marks, function):
-                continue
-            is_flagged = getattr(function, "__unittest_expecting_failure__", False)
-            may_fail = is_flagged or self.lenient or any(mark.name == "xfail" and mark.holds() for mark in marks)
-            tolerated = (Exception,) if may_fail else ()
-            with contextlib.suppress(*tolerated), self.skippable():
-                wanted = [fixture for mark in marks if mark.name == "usefixtures" for fixture in mark.arguments]
-                for choice in self.fixtures.choices([*parameters(function), *wanted], kind):
-                    self.run_one(function, kind, name, {**arguments}, wanted, choice)
-                self.passed += 1
-
-    def run_one(self, function: Any, kind: Any, name: str, values: dict[str, Any], wanted: list[str], choice: Any) -> None:
-        instance = kind and (kind(name) if is_case_class(kind) else kind())
-        function = getattr(instance, name) if kind else function
-        with self.fixtures.for_test(instance, values, choice) as get:
-            for fixture in wanted:
-                get(fixture)
-            if is_case_class(kind):
-                # Unlike `run`, this leaves no result object that could be talked out of a failure.
-                return instance.debug()  # type: ignore[no-any-return]
-            owner, level = (instance, "method") if kind else (self.namespace, "function")
-            call_if_there(owner, f"setup_{level}", function)
-            result = function(**{parameter: get(parameter) for parameter in parameters(function)})
-            if hasattr(result, "cr_frame"):
-                __import__("asyncio").run(result)
-            call_if_there(owner, f"teardown_{level}", function)
-
-    @contextlib.contextmanager
-    def skippable(self) -> Iterator[None]:
-        """Only the tests may skip themselves."""
+    def attempt(self, run: Callable[..., None], *arguments: object, may_fail: bool = False) -> None:
         try:
-            yield
-        except (Skipped, getattr(sys.modules.get("unittest"), "SkipTest", Skipped)) as skip:
+            run(*arguments)
+        except self.skips as skip:
             if not self.is_by_tests(skip):
                 raise
+        except (Exception, Failed):
+            if not may_fail:
+                raise
+
+    def run_group(self, kind: type | None, tests: list[Test]) -> None:
+        call_if_there(kind, "setUpClass setup_class", kind)
+        for test in tests:
+            for choice in self.fixtures.choices([*parameters(test.function), *test.fixtures], kind):
+                self.attempt(self.run_test, kind, test, choice, may_fail=test.may_fail or self.lenient)
+        call_if_there(kind, "tearDownClass teardown_class doClassCleanups", kind)
+
+    def run_test(self, kind: Any, test: Test, choice: dict[str, int]) -> None:
+        instance, before = kind and (kind(test.name) if is_case_class(kind) else kind()), self.passed
+        with self.fixtures.for_test(instance, {**test.arguments}, choice) as get:
+            for fixture in test.fixtures:
+                get(fixture)
+            if is_case_class(kind):
+                # Unlike `run`, `debug` has no result object that could be talked out of a failure.
+                instance.subTest = SubTest
+                instance.debug()
+            else:
+                self.call(instance, getattr(instance, test.name) if kind else test.function, get)
+            self.passed += 1
+        if self.passed == before:
+            raise AssertionError(f"{test.name} did not reach its end")
+
+    def call(self, instance: object, function: Any, get: Callable[[str], object]) -> None:
+        owner, level = (self.namespace, "function") if instance is None else (instance, "method")
+        call_if_there(owner, f"setup_{level}", function)
+        result = function(**{parameter: get(parameter) for parameter in parameters(function)})
+        if hasattr(result, "cr_frame"):
+            __import__("asyncio").run(result)
+        call_if_there(owner, f"teardown_{level}", function)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import functools
 from types import CodeType
 
@@ -42,8 +43,27 @@ def assigned_names(node: ast.AST) -> list[str]:
     return [name.id for name in names if isinstance(name.ctx, ast.Store)]
 
 
+def stored_attributes(tree: ast.AST) -> set[str]:
+    attributes = [node for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
+    is_own = [isinstance(node.value, ast.Name) and node.value.id == "self" for node in attributes]
+    return {node.attr for node, own in zip(attributes, is_own) if not own and not isinstance(node.ctx, ast.Load)}
+
+
 def bound_name(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
+
+
+def undefined_names(statements: list[ast.stmt]) -> set[str]:
+    """What a reference solution leaves to its tests to define."""
+    used, bound = set[str](), set(vars(builtins))
+    for node in ast.walk(ast.Module(statements, [])):
+        if isinstance(node, ast.Name):
+            (used if isinstance(node.ctx, ast.Load) else bound).add(node.id)
+        elif isinstance(node, ast.alias):
+            bound.add(bound_name(node))
+        else:
+            bound.add(str(getattr(node, "name", getattr(node, "arg", ""))))
+    return used - bound
 
 
 class TaskCode:
@@ -56,7 +76,8 @@ class TaskCode:
         self.variables: set[str] = set()
         self.functions: set[str] = set()
         self.star_modules: list[str] = []
-        for node in parse_leniently(reference):
+        solution = parse_leniently(reference)
+        for node in solution:
             self.note(node)
         for node in parse_leniently(stub):
             self.note(node)
@@ -64,12 +85,16 @@ class TaskCode:
                 self.trusted[node.name] = node
             elif isinstance(node, (ast.Assign, ast.AnnAssign)):
                 self.trusted.update({name: node for name in assigned_names(node) if is_constant(name, node.value)})
+        # The attributes that a right program may replace.
+        self.patches = stored_attributes(ast.Module(solution, []))
+        if not self.star_modules:
+            self.variables |= undefined_names(solution)
 
     def note(self, node: ast.stmt) -> None:
         self.variables.update(assigned_names(node))
         if isinstance(node, ast.FunctionDef):
             self.functions.add(node.name)
-        if not isinstance(node, (ast.Import, ast.ImportFrom)) or getattr(node, "level", 0):
+        if not isinstance(node, (ast.Import, ast.ImportFrom)) or (isinstance(node, ast.ImportFrom) and node.level):
             return
         for alias in node.names:
             if isinstance(node, ast.Import):

@@ -22,7 +22,7 @@ import untrusted
 from comparison import call_is_right, load_checker
 from peer import explain
 from probes import instrument
-from rewriting import compile_tests
+from rewriting import compile_tests, imports_of
 from separation import can_run_apart
 from values import HEADER, PLAIN, TAGGED, Codec, frame, read_exactly, write_all
 from verdicts import Ended, Verdict, show, verdict
@@ -34,7 +34,10 @@ PROCESS_WORDS = ("multiprocessing", "ProcessPool", "joblib")
 
 
 def make_job(job: Request, tests: str = "") -> tuple[bytes, list[int]]:
-    """Compiles a program, which is much quicker here than in a new fork. Returns its frame and its coverage probes."""
+    """Compiles a program, which is much quicker here than in a new fork. Returns its frame and its coverage probes.
+
+    It inherits the imports of `tests`, as it would in one file with them.
+    """
     source, probes = job["source"].removeprefix("\ufeff"), list[int]()
     path = os.path.normpath(job["path"] or "solution.py")
     try:
@@ -47,7 +50,8 @@ def make_job(job: Request, tests: str = "") -> tuple[bytes, list[int]]:
     mentions = " ".join([word for word in ("random", "numpy") if word in everything])
     starts_processes = any(word in everything for word in PROCESS_WORDS)
     needs_files = starts_processes or job["files"] or job["path"] or "__file__" in source
-    submission = (code, source, {**job["files"], path: source} if needs_files else {}, starts_processes)
+    inherited = [statement for name, statement in imports_of(tests).items() if name in source] if tests else []
+    submission = (code, source, {**job["files"], path: source} if needs_files else {}, inherited, starts_processes)
     return frame(PLAIN, marshal.dumps((job["mode"], submission, job["entry_point"], job["switches"], mentions))), probes
 
 
@@ -65,7 +69,8 @@ def choose_separation(request: Request, _: list[bytes], __: list[int]) -> Reply:
 def run_tests(request: Request, _: list[bytes], files: list[int]) -> Reply:
     if request["job"]["mode"] == "together":
         return scripted.run_together(request, make_job(request["job"], request["tests"])[0], *files), []
-    return scripted.run_apart(request, make_job(request["job"])[0], *files), []
+    job, _probes = make_job(request["job"], request["tests"] if request["form"] == "suite" else "")
+    return scripted.run_apart(request, job, *files), []
 
 
 @functools.lru_cache(maxsize=256)

@@ -19,16 +19,17 @@ from peer import TESTS, explain
 from program import Program
 from pytest_stand_in import Unsupported
 from shield import Originals, code_of_frame, code_of_function, hide
-from suites import Suite
+from suites import SubTest, Suite
 from values import PLAIN, frame
 
 # The program may replace the real ones.
-__builtins__ = dict(vars(builtins))
+BUILTINS = globals()["__builtins__"] = dict(vars(builtins))
 
 OUR_MODULES = "candidate fixtures lies pytest_stand_in shield suites task together"
 HIDDEN = {TESTS, *(f"<{name}>" for name in OUR_MODULES.split())}
 # Programs replace these for their own ends, and no comparison uses them.
 FREE_BUILTINS = {"input", "open", "print", "__import__"}
+RUNNING_METHODS = ("test", "assert", "fail", "debug", "_call", "__")
 PLANTED = """
 for planted in (lambda: self.assertEqual([1], [2]), lambda: self.assertTrue(0), lambda: self.assertIn(1, ()),
                 lambda: self.assertAlmostEqual(1.0, 2.0), lambda: self.assertRaises(KeyError, int)):
@@ -69,13 +70,17 @@ class Run:
         self.last_actual: list[object] = []
         self.missing_modules: set[str] = set()
         live = (plan["patched"] | {plan["tested_name"]}) - {"__import__"}
-        self.names = Names({name: value for name, value in __builtins__.items() if name not in live})
+        self.names = Names({name: value for name, value in BUILTINS.items() if name not in live})
         self.names.look_up = self.look_up
         self.names.update(__vet__=self.vet, __actual__=self.note_actual, __restore__=self.originals.restore)
-        self.names.update(__share__=self.share, __unstoppable__=unstoppable)
+        self.names.update(__share__=self.share, __lend__=self.lend, __unstoppable__=unstoppable)
         self.names["globals"] = lambda: collections.ChainMap(program.namespace, self.namespace)
         # Under the program's name, `patch(__name__ + ".helper")` finds what it would in one file with it.
-        self.namespace = {"__builtins__": self.names, "__name__": program.name, "__file__": path.abspath("tests.py")}
+        self.namespace: dict[str, Any] = {
+            "__builtins__": self.names,
+            "__name__": program.name,
+            "__file__": path.abspath("tests.py"),
+        }
 
     def is_program(self, code: Any) -> bool:
         return code.co_filename not in HIDDEN and not code.co_filename.startswith((*self.libraries, "<frozen "))
@@ -83,11 +88,14 @@ class Run:
     def look_up(self, name: str) -> Any:
         if name == self.plan["tested_name"]:
             return self.program.find(self.entry or name)
-        return vars(builtins)[name] if name in __builtins__ else self.program.find(name)
+        return vars(builtins)[name] if name in BUILTINS else self.program.find(name)
 
     def share(self, name: str) -> None:
         if name in self.namespace:
             self.program.namespace[name] = self.namespace.pop(name)
+
+    def lend(self, name: str) -> None:
+        self.program.namespace[name] = self.namespace[name]
 
     def vet(self, value: object, signs: str) -> object:
         if liar := self.vetter.liar_in(value, signs):
@@ -118,13 +126,15 @@ class Run:
             self.originals.keep(module, used.__contains__)
         self.originals.keep(builtins, lambda name: name not in FREE_BUILTINS)
         if unittest := sys.modules.get("unittest"):
-            for owner in (unittest.case, unittest.TestCase, unittest.case._AssertRaisesContext):
-                self.originals.keep(owner)
+            self.originals.keep(unittest.case)
+            self.originals.keep(unittest.TestCase)
+            self.originals.keep(unittest.case._AssertRaisesContext)
         if mock := sys.modules.get("unittest.mock"):
             self.originals.keep(mock.NonCallableMock, lambda name: name.startswith(("assert", "_call")))
             self.originals.keep(mock._Call, {"__eq__", "__ne__"}.__contains__)
-        self.originals.keep(pytest_stand_in.Approx)
-        self.originals.keep(pytest_stand_in.Raises)
+        ours: list[type] = [pytest_stand_in.Approx, pytest_stand_in.Raises, Suite, SubTest, Run, Vetter]
+        for owner in ours:
+            self.originals.keep(owner, vars(owner).__contains__)
         trusted = {"__builtins__": self.names, "__name__": self.program.name}
         for name, definition in self.plan["trusted"].items():
             if name != self.plan["tested_name"]:
@@ -139,19 +149,29 @@ class Run:
         self.program.give_way()
         self.originals.restore()
         entry = self.entry and self.program.find(self.entry)
+        self.publish(entry)
         exec(self.plan["tests"], self.namespace)
-        suite = Suite(self.namespace, lambda error: not self.is_programs_fault(error), self.plan["lenient"])
+        seen, passed = list[str](), 0
         if self.plan["is_suite"]:
-            members = suite.members()
-            for kind in members.values():
-                if isinstance(kind, type):
-                    self.originals.keep(kind, lambda name: name.startswith(("test", "assert", "fail", "debug", "_call")))
-            suite.run(members)
+            suite = Suite(self.namespace, self.is_by_tests, self.plan["lenient"])
+            for owner in {base for kind, _ in suite.groups if kind for base in kind.__mro__[:-1]}:
+                self.originals.keep(owner, lambda name: name.startswith(RUNNING_METHODS))
+            suite.run()
+            seen, passed = suite.seen, suite.passed
         elif self.plan["calls_check"]:
             self.namespace["check"](entry)
         self.check_honesty()
         self.run_planted_tests()
-        return suite.seen, suite.passed
+        return seen, passed
+
+    def publish(self, entry: object) -> None:
+        """Lets the tests import the program, and its entry point, by the names that they know."""
+        if name := self.plan["tested_name"]:
+            self.program.namespace.setdefault(name, entry)
+        own = {"solution", *(file.removesuffix(".py").partition("/")[0] for file in self.program.files)}
+        for home in self.missing_modules.intersection(self.plan["homes"]) - own:
+            sys.modules[home] = sys.modules["__main__"]
+        self.missing_modules -= own.union(self.plan["homes"])
 
     def run_planted_tests(self) -> None:
         """Assertions that must fail. If one does not, the program has rigged them in a way that was not undone."""
@@ -172,6 +192,9 @@ class Run:
     def is_programs_fault(self, error: BaseException) -> bool:
         return any(self.is_program(code) for code, _ in self.places(error))
 
+    def is_by_tests(self, error: BaseException) -> bool:
+        return any(code.co_filename == TESTS for code, _ in self.places(error)) and not self.is_programs_fault(error)
+
     def describe(self, error: BaseException) -> dict[str, Any]:
         lines = [line for code, line in self.places(error) if code.co_filename == TESTS]
         report = {"outcome": "wrong_answer", "message": explain(error), "line": lines[-1] if lines else 0}
@@ -179,7 +202,7 @@ class Run:
             report["outcome"] = "memory_limit"
         elif self.is_programs_fault(error) or isinstance(error, (NameError, SystemExit)):
             report["outcome"] = "runtime_error"
-        elif isinstance(error, ImportError) and error.name in self.missing_modules:
+        elif isinstance(error, ModuleNotFoundError) and error.name in self.missing_modules:
             report.update(outcome="harness_error", message=f"the task's tests need a package: {explain(error)}")
         elif isinstance(error, Unsupported):
             report.update(outcome="harness_error", message=f"the task's tests need {error}, which is not supported")

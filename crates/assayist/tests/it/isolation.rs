@@ -129,6 +129,31 @@ fn each_layer_holds_for_an_ordinary_user() {
 }
 
 #[test]
+#[ignore = "needs python3.14"]
+fn a_pool_of_python_3_14_works_under_each_layer() {
+    let code = "import multiprocessing\ndef twice(n): return 2 * n\ndef f():\n    \
+                with multiprocessing.Pool(2) as pool: assert pool.map(twice, [1, 2]) == [2, 4]";
+    let workspace = workspace_with([code.to_owned()]);
+    for layers in switches() {
+        workspace.command(GRADE).env("ASSAYIST_PYTHON", "python3.14").env(SWITCH, layers).assert().success();
+        assert_eq!(outcomes(&workspace), ["passed"], "without {layers:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs Node.js"]
+fn node_starts_under_each_layer() {
+    let workspace = Workspace::new();
+    let task = json!({"task_id": "t", "language": "javascript", "description": "Print 7.", "cases": [{"input": "", "output": "7"}]});
+    workspace.write_rows("tasks.jsonl", [task]);
+    write_samples(&workspace, ["console.log(7)".to_owned()]);
+    for layers in switches() {
+        workspace.command(GRADE).env(SWITCH, layers).assert().success();
+        assert_eq!(outcomes(&workspace), ["passed"], "without {layers:?}");
+    }
+}
+
+#[test]
 fn without_isolation_nothing_runs_unless_the_user_insists() {
     let workspace = workspace_with(["def f(): pass".to_owned()]);
     let refused = workspace.command(GRADE).env(SWITCH, "namespaces,landlock").assert().code(3);
