@@ -170,6 +170,7 @@ def run_script(program: Program, replies: int, switches: list[str]) -> int:
     if "threading" in sys.modules:
         sys.modules["threading"]._shutdown()
     atexit._run_exitfuncs()
+    program.namespace = {}
     # A full shutdown would touch every page of the server's. Only the program's own objects can have output left.
     flush(*[value for value in vars(sys.modules.pop("__main__")).values() if isinstance(value, io.IOBase)])
     gc.collect()

@@ -91,6 +91,10 @@ LIES: dict[str, tuple[tuple[str, ...], Callable[[Any], bool]]] = {
 }
 
 
+def compares_fields(kind: Any) -> bool:
+    return kind.__eq__ is not object.__eq__ and kind.__dictoffset__ and not hasattr(kind, "assert_called")
+
+
 def parts(value: Any, deep: bool) -> Iterator[object]:
     """A value and, if `deep`, all that its equality may depend on. No method of the program's is called."""
     pending, seen = [value], set()
@@ -107,7 +111,7 @@ def parts(value: Any, deep: bool) -> Iterator[object]:
             pending += [*dict.keys(value), *dict.values(value)]
         elif base := next((base for base in CONTAINERS if issubclass(kind, base)), None):
             pending += base.__iter__(value)
-        elif kind.__eq__ is not object.__eq__ and kind.__dictoffset__ and not hasattr(kind, "assert_called"):
+        elif compares_fields(kind):
             pending += object.__getattribute__(value, "__dict__").values()
 
 
