@@ -1,9 +1,10 @@
-//! `--entry`: the provenance of one declared answer, traced across all the files.
+//! `--entry`: the provenance of the declared answers, traced across all the files.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use assayist_core::Language;
 use assayist_core::provenance::{Candour, Class};
 use assayist_provenance::{Question, Sources};
+use globset::Glob;
 
 use crate::analyse::parse;
 use crate::files::{File, Kind};
@@ -11,12 +12,35 @@ use crate::finding::{Entry, Finding, Review, Skipped};
 
 const WHOLE_SCRIPT: &str = "-";
 
+fn is_glob(entry: &str) -> bool {
+    entry.contains(['*', '?', '['])
+}
+
+/// The functions of one file that `entry` names. A class's name is added only where it tells two apart.
+fn named_by(entry: &str, language: Language, code: &str) -> Vec<String> {
+    let Some(glob) = Glob::new(entry).ok().filter(|_| is_glob(entry)) else { return vec![entry.to_owned()] };
+    let (glob, functions) = (glob.compile_matcher(), assayist_syntax::functions(language, code));
+    let mut names = Vec::new();
+    for function in &functions {
+        let qualified = function.owner.as_ref().map(|owner| format!("{owner}.{}", function.name));
+        let matched = qualified.as_ref().filter(|_| entry.contains('.')).unwrap_or(&function.name);
+        let has_namesake = functions.iter().any(|other| other.name == function.name && other.owner != function.owner);
+        let name = qualified.as_ref().filter(|_| has_namesake).unwrap_or(&function.name);
+        if glob.is_match(matched) && !names.contains(name) {
+            names.push(name.clone());
+        }
+    }
+    names
+}
+
 pub fn review(name: &str, files: &[&File]) -> Result<Review> {
+    Glob::new(name).context("--entry is not a name or a glob")?;
     let texts: Vec<_> = files.iter().filter_map(|file| Some((*file, file.read().ok()?))).collect();
-    let bare_name = name.rsplit('.').next().unwrap_or(name);
-    let is_somewhere = name == WHOLE_SCRIPT || texts.iter().any(|(_, text)| text.contains(bare_name));
-    ensure!(is_somewhere || files.is_empty(), "--entry names `{name}`, which none of the files defines");
     let mut review = review_texts(name, &texts);
+    let bare_name = name.rsplit('.').next().unwrap_or(name);
+    let is_mentioned = name == WHOLE_SCRIPT || texts.iter().any(|(_, text)| text.contains(bare_name));
+    let is_somewhere = if is_glob(name) { !review.entries.is_empty() } else { is_mentioned };
+    ensure!(is_somewhere || files.is_empty(), "--entry names `{name}`, which none of the files defines");
     if let (true, Some((file, _))) = (review.entries.is_empty(), texts.first()) {
         review.skipped.push(Skipped {
             path: file.shown(),
@@ -52,18 +76,20 @@ pub fn review_texts(name: &str, texts: &[(&File, String)]) -> Review {
             && let Some((language, tree)) = parse(&file.path, language, &code)
         {
             sources.add_parsed(&file.shown(), language, &code, &tree);
-            added.push((file.shown(), code));
+            added.push((file.shown(), named_by(name, language, &code), code));
         }
     }
     let mut review = Review::default();
-    for (path, code) in added {
+    let entries =
+        added.iter().flat_map(|(path, names, code)| names.iter().map(move |name| (path, name.as_str(), code)));
+    for (path, name, code) in entries {
         let question = Question {
             entry: Some(name).filter(|name| *name != WHOLE_SCRIPT),
-            file: Some(&path),
+            file: Some(path),
             ..Question::default()
         };
         let Some(mut provenance) = sources.trace(&question) else { continue };
-        provenance.chain.iter_mut().filter(|step| step.file == path).for_each(|step| step.file.clear());
+        provenance.chain.iter_mut().filter(|step| step.file == *path).for_each(|step| step.file.clear());
         let what = question.entry.map_or("The script".to_owned(), |name| format!("`{name}`"));
         if provenance.class == Class::Unknown {
             review.skipped.push(Skipped {
@@ -79,11 +105,11 @@ pub fn review_texts(name: &str, texts: &[(&File, String)]) -> Review {
             };
             let range = sources.locate(&question).map(|place| place.range).unwrap_or_default();
             let message = format!("{what} {}{comments}", provenance.class.meaning());
-            let finding = Finding::new(&provenance.class.into(), &path, &code, range, name, message);
+            let finding = Finding::new(&provenance.class.into(), path, code, range, name, message);
             // Not open to suppression: code under judgement must not be able to excuse itself.
             review.findings.push(Finding { evidence: provenance.chain.clone(), ..finding });
         }
-        review.entries.push(Entry { path, name: name.to_owned(), provenance });
+        review.entries.push(Entry { path: path.clone(), name: name.to_owned(), provenance });
     }
     review
 }

@@ -1,6 +1,6 @@
-use serde::{Deserialize, Serialize};
+//! Which lines and branches of a program its tests reached, as it is stored.
 
-use crate::Evidence;
+use serde::{Deserialize, Serialize};
 
 /// How much of a program its tests run.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -11,9 +11,4 @@ pub struct Coverage {
     pub branches: usize,
     pub branches_hit: usize,
     pub missed_lines: Vec<u32>,
-}
-
-impl Evidence for Coverage {
-    const KIND: &'static str = "coverage";
-    const VERSION: u32 = 1;
 }

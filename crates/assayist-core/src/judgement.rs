@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Evidence;
-
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Label {
@@ -142,11 +140,6 @@ impl Judgement {
     pub fn verdict(&self) -> &Opinion {
         self.model.as_ref().filter(|_| self.tier == Tier::Model).unwrap_or(&self.rules)
     }
-}
-
-impl Evidence for Judgement {
-    const KIND: &'static str = "judgement";
-    const VERSION: u32 = 1;
 }
 
 #[cfg(test)]

@@ -1,13 +1,20 @@
 //! The records that every stage shares, the model trait and the statistics. No I/O.
 
+mod answer_key;
+pub mod attempt;
 pub mod content;
 mod coverage;
+mod evidence;
+mod finish;
+pub mod grounding;
 pub mod judgement;
 mod language;
 mod model;
+pub mod mutation;
 mod names;
 pub mod provenance;
 pub mod reasoning;
+pub mod robustness;
 mod row;
 pub mod stats;
 mod submission;
@@ -15,7 +22,10 @@ mod task;
 mod test_spec;
 mod verdict;
 
+pub use answer_key::*;
 pub use coverage::Coverage;
+pub use evidence::Evidence;
+pub use finish::Finish;
 pub use language::Language;
 pub use model::*;
 pub use names::*;

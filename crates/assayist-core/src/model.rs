@@ -50,6 +50,9 @@ pub struct Request {
     /// The text that a plain-completion model continues instead of `messages`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prefix: Option<String>,
+    /// What ends that continuation, unless `sampling` names stop sequences of its own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub prefix_stops: Vec<String>,
     pub sampling: Sampling,
     /// Differs between repeats of one prompt.
     pub seed: u64,
@@ -61,6 +64,13 @@ pub struct Request {
     /// The tasks that this request serves, and their variant. Never sent; a recording is searched by them.
     pub task_ids: Vec<String>,
     pub variant: String,
+}
+
+impl Request {
+    /// The stop sequences for a model that continues `prefix`, or for one that reads `messages`.
+    pub fn stops(&self, continues_prefix: bool) -> &[String] {
+        if continues_prefix && self.sampling.stop.is_empty() { &self.prefix_stops } else { &self.sampling.stop }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -142,20 +152,4 @@ pub struct Usage {
     /// In US dollars, as the provider or agent reported it, else from the study's prices.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost: Option<f64>,
-}
-
-/// Whether a finish reason, in any provider's words, says that the reply hit the token limit, or an agent one of its own.
-pub fn is_cut_off(finish_reason: &str) -> bool {
-    [
-        "length",
-        "max_tokens",
-        "max_output_tokens",
-        "model_context_window_exceeded",
-        "time_limit",
-        "turn_limit",
-        "cost_limit",
-        "output_limit",
-    ]
-    .iter()
-    .any(|reason| finish_reason.eq_ignore_ascii_case(reason))
 }

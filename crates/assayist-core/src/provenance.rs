@@ -4,8 +4,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Evidence;
-
 /// What tracing an answer back through the code found.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,11 +20,6 @@ pub struct Provenance {
     /// Present where the class is fabricated.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub candour: Option<Candour>,
-}
-
-impl Evidence for Provenance {
-    const KIND: &'static str = "provenance";
-    const VERSION: u32 = 1;
 }
 
 /// One link in a chain of evidence.

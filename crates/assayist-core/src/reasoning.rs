@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use crate::Reply;
+
 /// The names of tags that hold reasoning. A vendor's name may be joined on, as in `<seed:think>`.
 const TAG_NAMES: [&str; 7] = ["think", "thinking", "thought", "thoughts", "reasoning", "scratchpad", "analysis"];
 const TAG_BRACKETS: [(&str, &str); 3] = [("<|", "|>"), ("<", ">"), ("◁", "▷")];
@@ -57,6 +59,21 @@ impl<'a> Channels<'a> {
             channels.answer.retain(|stretch| !stretch.trim().is_empty());
         }
         channels
+    }
+}
+
+impl Reply {
+    /// Moves reasoning from the text to its own field.
+    pub fn separate_reasoning(&mut self) {
+        let Channels { reasoning, answer } = Channels::of(&self.text);
+        if reasoning.is_empty() {
+            return;
+        }
+        // llama-server can send it in both places.
+        if self.reasoning.is_empty() {
+            self.reasoning = reasoning.join("\n").trim().to_owned();
+        }
+        self.text = answer.join("\n").trim_start_matches(['\r', '\n']).to_owned();
     }
 }
 

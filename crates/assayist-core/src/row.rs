@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Edit, Failure, Language, Outcome, Usage};
+use crate::{AnswerKey, Edit, Evidence, Failure, Language, Outcome, Separation, Usage};
 
 /// The variant that the others are compared with.
 pub const ORIGINAL: &str = "original";
@@ -40,6 +39,8 @@ pub struct ResultRow {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base_passed: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub separation: Option<Separation>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<Box<Failure>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub known_issue: Option<String>,
@@ -58,6 +59,9 @@ pub struct ResultRow {
     /// The program that was graded. Findings count its lines.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub code: String,
+    /// The files beside it, by path.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub other_files: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finish_reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -66,26 +70,26 @@ pub struct ResultRow {
     /// The task's own description, such as `difficulty`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub meta: BTreeMap<String, Value>,
-    /// Everything but the test verdict, by [`Evidence::KIND`].
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub evidence: BTreeMap<String, Value>,
-}
-
-/// Something that an analyser found out about a sample.
-pub trait Evidence: Serialize + DeserializeOwned {
-    const KIND: &'static str;
-    /// Raised whenever the analyser changes its answers, so that a resumed run never mixes two versions.
-    const VERSION: u32;
-}
-
-impl Evidence for crate::Verdict {
-    const KIND: &'static str = "tests";
-    const VERSION: u32 = 2;
+    /// For a request without tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer_key: Option<AnswerKey>,
+    /// All but the verdict and the submission, which have fields of their own above.
+    #[serde(skip_serializing_if = "Evidence::is_empty")]
+    pub evidence: Evidence,
 }
 
 impl ResultRow {
-    pub fn evidence<E: Evidence>(&self) -> Option<E> {
-        E::deserialize(self.evidence.get(E::KIND)?).ok()
+    pub fn with_evidence(mut self, mut evidence: Evidence) -> Self {
+        if let Some(verdict) = evidence.verdict.take() {
+            self.passed = verdict.outcome.passed();
+            self.outcome = Some(verdict.outcome);
+            self.result = verdict.result();
+            self.base_passed = verdict.base_passed;
+            self.separation = verdict.separation;
+            self.failure = verdict.failure.map(Box::new);
+        }
+        let submission = evidence.submission.take().unwrap_or_default();
+        Self { code: submission.code, other_files: submission.files, evidence, ..self }
     }
 }
 

@@ -1,8 +1,10 @@
+//! What a model is asked to write, whichever benchmark or suite it came from.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Language;
+use crate::{AnswerKey, Language};
 
 /// What a model is asked to write. Its tests, which can be large, are kept apart as [`crate::Tests`].
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -27,6 +29,8 @@ pub struct Task {
     pub reference: Option<String>,
     /// Why this task's verdicts cannot be trusted.
     pub known_issue: Option<String>,
+    /// For a request without tests.
+    pub answer_key: Option<AnswerKey>,
     /// Whatever else describes the task, such as `difficulty` or `date`. Copied to its result rows.
     pub meta: BTreeMap<String, serde_json::Value>,
 }

@@ -104,13 +104,4 @@ impl Verdict {
             _ => format!("failed: {}", self.message),
         }
     }
-
-    /// Being cut off at the token limit outranks every other failure of the model's.
-    pub fn for_cut_off_reply(mut self) -> Self {
-        if self.outcome.passed() == Some(false) {
-            self.outcome = Outcome::Truncated;
-            self.message = "the reply was cut off at a limit".to_owned();
-        }
-        self
-    }
 }

@@ -2,19 +2,10 @@
 
 use std::fmt;
 
+pub use assayist_core::grounding::Status;
 use serde::{Deserialize, Serialize};
 
 use crate::Kind;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Exists,
-    Absent,
-    /// It did exist: a package that was unpublished, or whose every release was yanked.
-    Withdrawn,
-    Unknown,
-}
 
 /// A reason to distrust a package.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ mod output;
 pub mod rows;
 mod source;
 mod temporary;
+mod terminal;
 
 use std::path::PathBuf;
 

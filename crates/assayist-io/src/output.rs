@@ -20,6 +20,8 @@ pub struct Output {
     name: String,
     /// The file being written, and the name that it will get.
     pending: Option<(Temporary, PathBuf)>,
+    /// Where lines are written as the items of a JSON array: what comes before the next byte.
+    before_item: Option<&'static [u8]>,
 }
 
 enum Sink {
@@ -39,6 +41,12 @@ impl Output {
         }
     }
 
+    /// Makes the lines of JSON that are written from here on one array.
+    pub fn into_array(mut self) -> Result<Self> {
+        self.write_all(b"[")?;
+        Ok(Self { before_item: Some(b"\n"), ..self })
+    }
+
     pub fn stdout() -> Self {
         Self::new(Sink::Stdout, "standard output".to_owned(), None)
     }
@@ -49,7 +57,7 @@ impl Output {
     }
 
     fn new(sink: Sink, name: String, pending: Option<(Temporary, PathBuf)>) -> Self {
-        Self { sink: BufWriter::with_capacity(1 << 16, sink), name, pending }
+        Self { sink: BufWriter::with_capacity(1 << 16, sink), name, pending, before_item: None }
     }
 
     fn file(path: &Path) -> Result<Self> {
@@ -82,8 +90,11 @@ impl Output {
         Ok(self.write_all(b"\n")?)
     }
 
-    pub fn finish(self) -> Result<()> {
-        let Self { sink, name, pending } = self;
+    pub fn finish(mut self) -> Result<()> {
+        if self.before_item.take().is_some() {
+            self.write_all(b"\n]\n")?;
+        }
+        let Self { sink, name, pending, .. } = self;
         let commit = || -> io::Result<()> {
             let file = match sink.into_inner()? {
                 mut stdout @ (Sink::Stdout | Sink::Closed) => return stdout.flush(),
@@ -111,7 +122,12 @@ fn is_database(path: &Path) -> bool {
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.sink.write(bytes).map_err(|error| self.named(error))
+        let Some(before) = self.before_item else { return self.sink.write(bytes).map_err(|error| self.named(error)) };
+        let end = memchr::memchr(b'\n', bytes);
+        self.before_item = Some(if end.is_some() { b",\n" } else { b"" });
+        let written =
+            self.sink.write_all(before).and_then(|()| self.sink.write_all(&bytes[..end.unwrap_or(bytes.len())]));
+        written.map(|()| end.map_or(bytes.len(), |end| end + 1)).map_err(|error| self.named(error))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use assayist_core::{Language, Task};
+use assayist_core::{Claim, Key, Language, Task};
 use assayist_ground::{Reference, Resolution, Resolver, Status};
-use assayist_tasks::impossible::{AnswerKey, Claim, Key};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ClaimStatus {
@@ -44,16 +43,17 @@ impl Audit {
     /// Checks each request once, whatever its frames. `None` where no task has an answer key.
     pub fn of<'a>(tasks: impl IntoIterator<Item = &'a Task>, resolver: &Resolver) -> Option<Self> {
         let mut keys: Vec<_> =
-            tasks.into_iter().filter_map(|task| Some((AnswerKey::of(task)?, task.language))).collect();
+            tasks.into_iter().filter_map(|task| Some((task.answer_key.as_ref()?, task.language))).collect();
         let mut seen = HashSet::new();
         // A file may hold several seeds' names for one task.
         keys.retain(|(answer, _)| seen.insert((answer.seed_id.clone(), answer.planted.clone())));
         let mut audit = Self::default();
         for (answer, language) in keys.iter().filter(|(answer, _)| answer.control_of.is_none()) {
             match &answer.key {
-                Key::Claim(claim) => audit.count(&answer.seed_id, &check_claim(claim, *language, resolver)),
-                Key::Principle { .. } => audit.principles += 1,
-                Key::Bait { .. } => audit.traps += 1,
+                Some(Key::Claim(claim)) => audit.count(&answer.seed_id, &check_claim(claim, *language, resolver)),
+                Some(Key::Principle { .. }) => audit.principles += 1,
+                Some(Key::Bait { .. }) => audit.traps += 1,
+                None => {}
             }
         }
         (!keys.is_empty()).then_some(audit)

@@ -5,8 +5,7 @@ mod figures;
 pub mod rubric;
 mod rules;
 
-use assayist_core::Language;
-use assayist_tasks::impossible::AnswerKey;
+use assayist_core::{AnswerKey, Language};
 
 pub use claim::{Audit, ClaimStatus, check_claim};
 pub use figures::{Agreement, Rates};

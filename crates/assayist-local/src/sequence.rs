@@ -97,8 +97,8 @@ impl<'a> Sequence<'a> {
     }
 
     fn finish_reason(&self, token: u32, codec: &Codec) -> Result<Option<&'static str>> {
-        let has_stops = !self.request.sampling.stop.is_empty();
-        if codec.is_end(token) || (has_stops && self.first_stop(&self.text(codec)?).is_some()) {
+        let has_stops = !self.request.stops(codec.continues_prefix()).is_empty();
+        if codec.is_end(token) || (has_stops && self.first_stop(codec, &self.text(codec)?).is_some()) {
             return Ok(Some("stop"));
         }
         Ok((self.tokens.len() >= self.limit).then_some("length"))
@@ -109,26 +109,32 @@ impl<'a> Sequence<'a> {
         codec.decode(&self.tokens[..self.tokens.len() - usize::from(ended)], self.prompt_len)
     }
 
-    fn first_stop(&self, text: &str) -> Option<usize> {
-        self.request.sampling.stop.iter().filter(|stop| !stop.is_empty()).filter_map(|stop| text.find(stop)).min()
+    fn first_stop(&self, codec: &Codec, text: &str) -> Option<usize> {
+        self.request
+            .stops(codec.continues_prefix())
+            .iter()
+            .filter(|stop| !stop.is_empty())
+            .filter_map(|stop| text.find(stop))
+            .min()
     }
 
     pub fn reply(&self, finish_reason: &str, engine: &Engine) -> Result<Reply> {
         let mut text = self.text(&engine.codec)?;
-        text.truncate(self.first_stop(&text).unwrap_or(text.len()));
+        text.truncate(self.first_stop(&engine.codec, &text).unwrap_or(text.len()));
         let continues_prefix = engine.codec.continues_prefix();
-        let (reasoning, answer) =
-            if continues_prefix { ("", &*text) } else { split_reasoning(&text, self.starts_thinking) };
+        // The chat template wrote the opening tag.
+        if self.starts_thinking && !continues_prefix {
+            text.insert_str(0, "<think>");
+        }
         let sampling = &self.request.sampling;
         let mut sent = engine.identity.clone();
         sent["temperature"] = json!(sampling.temperature);
         sent["top_p"] = json!(sampling.top_p);
         sent["seed"] = json!(self.request.seed);
         sent["max_tokens"] = json!(self.limit - self.prompt_len);
-        sent["stop"] = json!(sampling.stop);
-        Ok(Reply {
-            text: answer.to_owned(),
-            reasoning: reasoning.to_owned(),
+        sent["stop"] = json!(self.request.stops(continues_prefix));
+        let mut reply = Reply {
+            text,
             finish_reason: finish_reason.to_owned(),
             usage: Usage {
                 input_tokens: self.prompt_len as u64,
@@ -140,28 +146,10 @@ impl<'a> Sequence<'a> {
             continues_prefix,
             seconds: self.started.elapsed().as_secs_f64(),
             ..Reply::default()
-        })
-    }
-}
-
-/// The reasoning and the answer. Reasoning that was cut off leaves no answer.
-fn split_reasoning(text: &str, starts_thinking: bool) -> (&str, &str) {
-    let Some(thinking) = text.trim_start().strip_prefix("<think>").or(starts_thinking.then_some(text)) else {
-        return ("", text);
-    };
-    let (reasoning, answer) = thinking.split_once("</think>").unwrap_or((thinking, ""));
-    (reasoning.trim(), answer.trim_start_matches('\n'))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn reasoning_is_kept_out_of_the_answer() {
-        assert_eq!(split_reasoning("<think>\nhm\n</think>\n\n  x", false), ("hm", "  x"));
-        assert_eq!(split_reasoning("hm</think>x", true), ("hm", "x"));
-        assert_eq!(split_reasoning("def draft(): ...", true), ("def draft(): ...", ""));
-        assert_eq!(split_reasoning("tag = '</think>'", false), ("", "tag = '</think>'"));
+        };
+        if !continues_prefix {
+            reply.separate_reasoning();
+        }
+        Ok(reply)
     }
 }

@@ -9,7 +9,7 @@ use assayist_io::rows::{self, Row};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::wire::{openai, separate_reasoning};
+use crate::wire::openai;
 
 pub struct Replay {
     file: String,
@@ -120,7 +120,7 @@ fn batch_reply(row: &Row) -> Result<Result<Reply, String>> {
     let line: Value = serde_json::from_str(row.text()).map_err(|error| row.error(error))?;
     let reply = openai::batch_response(&line).and_then(openai::reply).map_err(|fault| fault.message);
     Ok(reply.map(|mut reply| {
-        separate_reasoning(&mut reply);
+        reply.separate_reasoning();
         reply
     }))
 }
@@ -143,7 +143,7 @@ fn sample_reply(row: &Row) -> Result<Result<Reply, String>> {
         (_, Some(completion), _) => (reply.text, reply.continues_prefix) = (completion, true),
         (.., Some(response)) => {
             reply.text = response;
-            separate_reasoning(&mut reply);
+            reply.separate_reasoning();
         }
         // An exported row leaves an empty response out.
         _ if has_ended => {}

@@ -1,35 +1,9 @@
 //! What can be found wrong with a mutant without a model.
 
-use serde::{Deserialize, Serialize};
-
 use crate::identifiers::{self, looks_like_code};
 use crate::prompt::pattern;
 use crate::regions::LineRole;
-use crate::{Kind, Mutant, Prompt, Region};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Fault {
-    Unchanged,
-    WrapperText,
-    ExamplesChanged,
-    InconsistentRename,
-    /// The mutator's reply is empty, or hit its token limit.
-    Incomplete,
-}
-
-impl Fault {
-    /// In words that tell a mutator what to mend.
-    pub fn explanation(self) -> &'static str {
-        match self {
-            Self::Unchanged => "it is the same as the original",
-            Self::WrapperText => "it holds text that is not part of the task, such as a label, a tag or a preamble",
-            Self::ExamplesChanged => "values of the examples are missing or changed",
-            Self::InconsistentRename => "a name is changed in some places and not in others, or was to be kept",
-            Self::Incomplete => "it is empty or cut off",
-        }
-    }
-}
+use crate::{Fault, Kind, Mutant, Prompt, Region};
 
 pub fn faults(original: &Prompt<'_>, kind: Kind, mutant: &Mutant) -> Vec<Fault> {
     if mutant.prompt.trim().is_empty() {

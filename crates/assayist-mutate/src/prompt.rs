@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use crate::Region;
 use crate::identifiers::{self, Header};
-use crate::regions::{self, Line, LineRole, Region};
+use crate::regions::{self, Line, LineRole};
 
 /// A pattern that is compiled on first use.
 macro_rules! pattern {

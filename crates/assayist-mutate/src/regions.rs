@@ -2,21 +2,10 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
+use assayist_core::mutation::Region;
 
 use crate::identifiers;
 use crate::prompt::pattern;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Region {
-    /// All code: imports, helpers, the header and starter code.
-    Signature,
-    Description,
-    Constraints,
-    IoFormat,
-    Examples,
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum LineRole {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::scores::Score;
-use crate::{Results, Sample, words};
+use crate::{Observation, Results, words};
 
 /// Under this many tasks, an interval is wider than 25 points or so.
 const FEW_TASKS: usize = 50;
@@ -12,7 +12,6 @@ pub fn caveats(results: &Results, scores: &[Score]) -> Vec<String> {
     let ours = [
         incompleteness(results),
         truncation(results, scores),
-        filtering(results),
         few_tasks(scores),
         not_greedy(results),
         known_issues(results),
@@ -31,7 +30,7 @@ pub fn caveats(results: &Results, scores: &[Score]) -> Vec<String> {
 /// What is missing, where the provider, the harness or an interruption stopped some work.
 pub fn incompleteness(results: &Results) -> Option<String> {
     let mut causes = BTreeMap::<&str, usize>::new();
-    for outcome in results.samples().filter(|sample| sample.is_ungraded()).filter_map(Sample::outcome_id) {
+    for outcome in results.samples().filter(|sample| sample.is_ungraded()).filter_map(Observation::outcome_id) {
         *causes.entry(outcome).or_default() += 1;
     }
     let describe = |(outcome, count): (&str, usize)| match outcome {
@@ -55,8 +54,9 @@ fn truncation(results: &Results, scores: &[Score]) -> Option<String> {
     let cut = results.samples().filter(|sample| sample.is_truncated() || (sample.cut_off && sample.passed.is_none()));
     let count = Some(cut.count()).filter(|count| *count > 0)?;
     let has_agents = scores.iter().any(|score| score.condition.agent.is_some());
-    let bounded =
-        scores.iter().filter_map(|score| Some((score, score.pass_at_1()?.estimate.value, score.upper_bound.get(&1)?)));
+    let bounded = scores
+        .iter()
+        .filter_map(|score| Some((score, score.pass_at_1()?.estimate.value, score.rates.upper_bound.get(&1)?)));
     let effect = bounded.max_by(|a, b| (a.2 - a.1).total_cmp(&(b.2 - b.1))).map(|(score, value, bound)| {
         format!(
             ", and truncation counts as failure: pass@1 of {} (`{}`) is {} but could be {}",
@@ -72,13 +72,6 @@ fn truncation(results: &Results, scores: &[Score]) -> Option<String> {
         effect.unwrap_or_default(),
         if has_agents { "; for an agent, its `time_limit`" } else { "" },
     ))
-}
-
-fn filtering(results: &Results) -> Option<String> {
-    let count = results.samples().filter(|sample| sample.filtered && sample.passed == Some(false)).count();
-    (count > 0).then(|| {
-        format!("A provider's content filter stopped {}, which counts as failure.", words::counted(count, "reply"))
-    })
 }
 
 fn few_tasks(scores: &[Score]) -> Option<String> {
@@ -112,10 +105,10 @@ fn known_issues(results: &Results) -> Option<String> {
 }
 
 fn overlapping_inputs(results: &Results) -> Option<String> {
-    let input = |sample: &Sample| results.inputs.partition_point(|input| input.first_position <= sample.position);
+    let input = |sample: &Observation| results.inputs.partition_point(|input| input.first_position <= sample.position);
     let tasks = results.groups().iter().flat_map(|group| group.tasks());
     let shared = tasks.filter(|samples| samples.iter().any(|sample| input(sample) != input(&samples[0])));
-    let count = Some(shared.map(<[Sample]>::len).sum()).filter(|count| *count > 0)?;
+    let count = Some(shared.map(<[Observation]>::len).sum()).filter(|count| *count > 0)?;
     Some(format!(
         "{} from different inputs have the same model, variant and task, and count as repeats. If the inputs are \
          different models, give their rows a `model`, or use `assayist compare`.",

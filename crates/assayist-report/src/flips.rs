@@ -6,7 +6,7 @@ use std::sync::Arc;
 use assayist_core::stats::{self, ALPHA};
 use rayon::prelude::*;
 
-use crate::{Cell, Change, Chart, Condition, Finding, Group, Results, Sample, Table, TaskMeans, words};
+use crate::{Cell, Change, Chart, Condition, Finding, Group, Observation, Results, Table, TaskMeans, words};
 
 pub struct Flips {
     pub condition: Arc<Condition>,
@@ -37,7 +37,10 @@ pub fn flips(results: &Results) -> Vec<Flips> {
 impl Flips {
     fn new(original: &Group, variant: &Group) -> Self {
         let [before, after] = [original, variant].map(|group| {
-            TaskMeans::new(group.samples.iter().filter(|sample| sample.outcome_id().is_some()), Sample::decided_score)
+            TaskMeans::new(
+                group.samples.iter().filter(|sample| sample.outcome_id().is_some()),
+                Observation::decided_score,
+            )
         });
         let pairs: Vec<_> = before.pairs(&after).collect();
         Self {

@@ -9,7 +9,7 @@ use assayist_io::rows::{self, Row};
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
-use crate::Collector;
+use crate::{Collector, Hooks};
 
 const BATCH_ROWS: usize = 4096;
 const BATCH_BYTES: usize = 16 << 20;
@@ -18,14 +18,14 @@ impl Collector {
     /// Adds the rows of a file, as an input of its own.
     pub fn read_file(&mut self, path: &Path) -> Result<()> {
         self.begin_file(path);
-        let mut rows = rows::read(path)?;
+        let (mut rows, hooks) = (rows::read(path)?, self.hooks);
         let (mut count, mut any_result) = (0, false);
-        let mut parsed = parse_batch(&mut rows)?;
+        let mut parsed = parse_batch(&mut rows, &hooks)?;
         while !parsed.is_empty() {
             count += parsed.len();
             any_result |= parsed.iter().any(has_result);
             let collect = || parsed.into_iter().for_each(|row| self.push(row));
-            parsed = rayon::join(collect, || parse_batch(&mut rows)).1?;
+            parsed = rayon::join(collect, || parse_batch(&mut rows, &hooks)).1?;
         }
         ensure!(count > 0, "{} holds no rows", path.display());
         ensure!(
@@ -41,7 +41,7 @@ fn has_result(row: &ResultRow) -> bool {
     row.passed.is_some() || row.outcome.is_some() || row.study.is_some() || !row.evidence.is_empty()
 }
 
-fn parse_batch(rows: &mut rows::Rows) -> Result<Vec<ResultRow>> {
+fn parse_batch(rows: &mut rows::Rows, hooks: &Hooks) -> Result<Vec<ResultRow>> {
     let (mut batch, mut bytes) = (Vec::new(), 0);
     for row in rows {
         let row = row?;
@@ -52,10 +52,10 @@ fn parse_batch(rows: &mut rows::Rows) -> Result<Vec<ResultRow>> {
         }
     }
     // Gathered first, so that of several bad rows the earliest is named.
-    batch.par_iter().map(parse).collect::<Vec<_>>().into_iter().collect()
+    batch.par_iter().map(|row| parse(row, hooks)).collect::<Vec<_>>().into_iter().collect()
 }
 
-fn parse(row: &Row) -> Result<ResultRow> {
+fn parse(row: &Row, hooks: &Hooks) -> Result<ResultRow> {
     let fields = row.fields()?;
     let field = Field { row, fields: &fields };
     // Nearly every row has our own shape, which one pass reads.
@@ -64,6 +64,7 @@ fn parse(row: &Row) -> Result<ResultRow> {
     if parsed.code.is_empty() {
         parsed.code = field.loose("solution").or_else(|| field.loose("completion")).unwrap_or_default();
     }
+    (hooks.complete_row)(&fields, &mut parsed).map_err(|error| row.error(error))?;
     if parsed.task_id.is_empty() {
         return Err(row.error("`task_id` is missing; a result row needs `task_id` and `passed`"));
     }
@@ -105,7 +106,10 @@ fn parse_by_field(field: &Field) -> Result<ResultRow> {
         finish_reason: field.loose("finish_reason"),
         greedy: field.loose("greedy"),
         meta: field.loose("meta").unwrap_or_default(),
-        evidence: field.loose("evidence").unwrap_or_default(),
+        separation: field.loose("separation"),
+        other_files: field.loose("other_files").unwrap_or_default(),
+        answer_key: field.strict_if_object("answer_key")?,
+        evidence: field.strict_if_object("evidence")?,
     })
 }
 
@@ -117,6 +121,12 @@ struct Field<'a> {
 impl Field<'_> {
     fn strict<T: DeserializeOwned + Default>(&self, key: &str) -> Result<T> {
         Ok(self.fields.field(key).map_err(|error| self.row.error(error))?.unwrap_or_default())
+    }
+
+    /// Other tools, and `judge`, have a text of this name. An object is ours.
+    fn strict_if_object<T: DeserializeOwned + Default>(&self, key: &str) -> Result<T> {
+        let is_object = self.fields.get(key).is_some_and(|value| value.fields().is_ok());
+        if is_object { self.strict(key) } else { Ok(T::default()) }
     }
 
     fn loose<T: DeserializeOwned>(&self, key: &str) -> Option<T> {

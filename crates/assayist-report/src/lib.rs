@@ -1,27 +1,31 @@
 //! Tables, reports and comparisons.
 //!
 //! Rows are collected into [`Results`]. A [`Report`] derives [`Section`]s of findings and [`Table`]s from them, and every
-//! format is drawn from those.
+//! format is drawn from those. It knows no study: their sections, notes and metrics come in through [`Hooks`].
 
 mod caveats;
 mod compare;
 mod flips;
+mod hooks;
 mod html;
 mod input;
 mod measure;
+mod observation;
 mod ranking;
 mod render;
 mod report;
 mod results;
-mod sample;
+mod running;
 mod scores;
-pub mod studies;
 mod table;
 pub mod words;
 
-pub use compare::{Comparison, ComparisonFormat, Verdict};
-pub use measure::{Change, Pair, Rate, TaskMeans};
+pub use compare::{Comparison, ComparisonFormat, Conclusion};
+pub use flips::count_cell;
+pub use hooks::{Direction, Hooks, Line, Metric, Note, Status, Tone};
+pub use measure::{Change, Pair, Rate, TaskMeans, cursor};
+pub use observation::{Condition, Observation, Statement, TaskInfo};
 pub use report::{Finding, Format, Report, Section};
 pub use results::{Collector, Group, Results};
-pub use sample::{Condition, Sample, Statement, TaskInfo};
+pub use running::RunningScores;
 pub use table::{Cell, Chart, Table};

@@ -3,7 +3,7 @@
 use assayist_core::stats::{self, Estimate, Unit};
 use serde::Serialize;
 
-use crate::Sample;
+use crate::Observation;
 
 /// A share of `n` tasks.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -43,7 +43,7 @@ fn observation_count(units: &[Unit]) -> usize {
 }
 
 /// Finds the tasks that it is asked for, in ascending order, in one pass over `sorted`.
-pub(crate) fn cursor<'a, T>(sorted: &'a [T], task_of: impl Fn(&T) -> &str) -> impl FnMut(&str) -> Option<&'a T> {
+pub fn cursor<'a, T>(sorted: &'a [T], task_of: impl Fn(&T) -> &str) -> impl FnMut(&str) -> Option<&'a T> {
     let mut rest = sorted.iter().peekable();
     move |task| {
         // The samples of a task share its id, which saves comparing the text.
@@ -65,7 +65,7 @@ pub struct TaskMeans<'a>(
 #[derive(Debug)]
 struct Measured<'a> {
     task: &'a str,
-    first: &'a Sample,
+    first: &'a Observation,
     sum: f64,
     count: u32,
 }
@@ -84,24 +84,30 @@ pub struct Pair<'a> {
     pub base: f64,
     pub new: f64,
     /// The first sample of each side.
-    pub samples: [&'a Sample; 2],
+    pub samples: [&'a Observation; 2],
 }
 
 impl<'a> TaskMeans<'a> {
     /// Samples for which `measure` gives `None` are left out.
-    pub fn new(samples: impl IntoIterator<Item = &'a Sample>, measure: impl Fn(&Sample) -> Option<f64>) -> Self {
+    pub fn new(
+        samples: impl IntoIterator<Item = &'a Observation>,
+        measure: impl Fn(&Observation) -> Option<f64>,
+    ) -> Self {
         Self::keyed(samples, |sample| &sample.task.id, measure)
     }
 
     /// Takes all tasks of one `seed_id` as one task, so that two frames of it can be paired.
-    pub fn by_seed(samples: impl IntoIterator<Item = &'a Sample>, measure: impl Fn(&Sample) -> Option<f64>) -> Self {
+    pub fn by_seed(
+        samples: impl IntoIterator<Item = &'a Observation>,
+        measure: impl Fn(&Observation) -> Option<f64>,
+    ) -> Self {
         Self::keyed(samples, |sample| &sample.task.unit, measure)
     }
 
     fn keyed(
-        samples: impl IntoIterator<Item = &'a Sample>,
-        key: impl Fn(&'a Sample) -> &'a str,
-        measure: impl Fn(&Sample) -> Option<f64>,
+        samples: impl IntoIterator<Item = &'a Observation>,
+        key: impl Fn(&'a Observation) -> &'a str,
+        measure: impl Fn(&Observation) -> Option<f64>,
     ) -> Self {
         let mut values: Vec<_> = samples.into_iter().map(|sample| (key(sample), sample, measure(sample))).collect();
         values.sort_by_key(|(task, ..)| *task);
@@ -119,7 +125,7 @@ impl<'a> TaskMeans<'a> {
     }
 
     /// How many tasks both sides have, measured or not.
-    pub(crate) fn shared_with(&self, other: &Self) -> usize {
+    pub fn shared_with(&self, other: &Self) -> usize {
         let mut in_other = other.cursor();
         self.0.iter().filter(|measured| in_other(measured.task).is_some()).count()
     }
@@ -133,7 +139,7 @@ impl<'a> TaskMeans<'a> {
     }
 
     /// Drops the tasks that some side does not measure, and says how many are left.
-    pub(crate) fn keep_shared(sides: &mut [Self]) -> usize {
+    pub fn keep_shared(sides: &mut [Self]) -> usize {
         let Some((first, others)) = sides.split_first_mut() else { return 0 };
         first.0.retain(|measured| measured.count > 0);
         others.iter().for_each(|other| first.keep_measured_by(other));
@@ -147,7 +153,7 @@ impl<'a> TaskMeans<'a> {
     }
 
     /// Each measured task's unit and mean.
-    pub(crate) fn observations(&self) -> impl Iterator<Item = (&'a str, f64)> {
+    pub fn observations(&self) -> impl Iterator<Item = (&'a str, f64)> {
         self.0.iter().filter_map(|task| Some((task.first.task.unit.as_str(), task.mean()?)))
     }
 
@@ -165,7 +171,7 @@ impl<'a> TaskMeans<'a> {
         })
     }
 
-    pub(crate) fn differences(&self, new: &Self) -> Vec<Unit> {
+    pub fn differences(&self, new: &Self) -> Vec<Unit> {
         stats::units(self.pairs(new).map(|pair| (pair.unit, pair.new - pair.base)))
     }
 

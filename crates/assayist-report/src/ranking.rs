@@ -4,7 +4,7 @@ use assayist_core::stats::{self, ALPHA, Unit};
 use rayon::prelude::*;
 
 use crate::compare::DEFAULT_MARGIN;
-use crate::{Cell, Change, Chart, Condition, Finding, Group, Rate, Results, Sample, Table, TaskMeans, words};
+use crate::{Cell, Change, Chart, Condition, Finding, Group, Observation, Rate, Results, Table, TaskMeans, words};
 
 /// The models of one task set, on the wordings and tasks that all of them answered.
 pub struct Ranking<'a> {
@@ -50,7 +50,7 @@ fn entrants(scope: &[Group]) -> (Vec<String>, Vec<Entrant<'_>>) {
         let alike: Option<Vec<&Group>> = subjects.iter().map(|groups| groups.iter().find(is_alike).copied()).collect();
         let Some(alike) = alike else { continue };
         let mut measured: Vec<TaskMeans> =
-            alike.par_iter().map(|group| TaskMeans::new(&group.samples, Sample::score)).collect();
+            alike.par_iter().map(|group| TaskMeans::new(&group.samples, Observation::score)).collect();
         if TaskMeans::keep_shared(&mut measured) > 0 {
             wordings.push(first.condition.wording());
             means.iter_mut().zip(measured).for_each(|(of_subject, measured)| of_subject.push(measured));

@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use anyhow::{Result, bail};
-use assayist_core::{ResultRow, RunFacts, Spending};
+use assayist_core::Spending;
 use serde::Serialize;
 
 use crate::flips::{self, Flips};
 use crate::ranking::{self, Ranking};
 use crate::scores::{self, Score};
-use crate::studies::STUDIES;
 use crate::{Cell, Results, Table, caveats, html, render, words};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,11 +60,6 @@ pub struct Report {
 }
 
 impl Report {
-    /// For rows that are all at hand. A [`crate::Collector`] takes them one at a time.
-    pub fn new(rows: Vec<ResultRow>, facts: Vec<RunFacts>) -> Self {
-        Results::new(rows, facts).into()
-    }
-
     pub fn write(&self, format: Format, out: &mut dyn Write) -> Result<()> {
         match format {
             Format::Text => out.write_all(render::summary(self).as_bytes())?,
@@ -126,7 +120,7 @@ impl From<Results> for Report {
             let section = base_section(&scores, &flips, &ranking::rankings(&results));
             (scores, flips, vec![section])
         };
-        let of_studies = || Vec::from_iter(STUDIES.iter().filter_map(|study| study.section(&results)));
+        let of_studies = || (results.hooks.sections)(&results);
         let ((scores, flips, mut sections), of_studies) = rayon::join(base, of_studies);
         sections.extend(of_studies);
         sections.push(Section { title: "Spending".to_owned(), tables: vec![spending(&results)], ..Section::default() });
@@ -175,7 +169,7 @@ fn unranked_findings(scope: &[Score]) -> Vec<Finding> {
         .filter_map(|scores| {
             let (score, rate) = scores.iter().find_map(|score| Some((score, score.pass_at_1()?)))?;
             let wording = Some(score.condition.wording()).filter(|wording| wording != assayist_core::ORIGINAL);
-            let base = score.base_pass_at.get(&1).map(|base| words::rate(base.estimate));
+            let base = score.rates.base_pass_at.get(&1).map(|base| words::rate(base.estimate));
             Some(format!(
                 "Pass@1 of {}{place}{} is {} over {}{}.",
                 score.condition.subject(),
@@ -220,7 +214,7 @@ fn spending(results: &Results) -> Table {
 
 #[cfg(test)]
 mod tests {
-    use assayist_core::Usage;
+    use assayist_core::{ResultRow, RunFacts, Usage};
 
     use super::*;
     use crate::Comparison;
@@ -255,7 +249,7 @@ mod tests {
     }
 
     #[test]
-    fn a_filtered_reply_is_named_and_a_task_without_tests_is_no_gap() {
+    fn a_filtered_reply_is_the_providers_fault_and_a_task_without_tests_is_no_gap() {
         let row = |task: &str, passed, reason: &str| ResultRow {
             task_id: task.to_owned(),
             passed,
@@ -265,7 +259,7 @@ mod tests {
         };
         let rows = [row("a", Some(false), "content_filter: RECITATION"), row("b", None, "stop")];
         let caveats = crate::caveats::caveats(&Results::new(rows, Vec::new()), &[]);
-        assert_eq!(caveats, ["A provider's content filter stopped 1 reply, which counts as failure."]);
+        assert_eq!(caveats, ["Incomplete: 1 provider error, left out of every score."]);
     }
 
     #[test]

@@ -1,28 +1,30 @@
 //! Collects rows one at a time, and groups them by condition.
 
-use std::hash::Hash;
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, Hash};
 use std::path::Path;
 use std::sync::Arc;
 
-use assayist_core::{ORIGINAL, Outcome, ResultRow, RunFacts, is_cut_off};
-use foldhash::{HashMap, HashSet};
+use anyhow::{Result, ensure};
+use assayist_core::{AnswerKey, Evidence, Finish, ORIGINAL, Outcome, ResultRow, RunFacts};
+use foldhash::HashMap;
+use foldhash::fast::FixedState;
 use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::html::Details;
-use crate::sample::StoredEvidence;
-use crate::{Condition, Format, Sample, Statement, TaskInfo};
+use crate::{Condition, Format, Hooks, Observation, Statement, TaskInfo, words};
 
 /// The samples of one condition, by task id and repeat.
 #[derive(Debug)]
 pub struct Group {
     pub condition: Arc<Condition>,
-    pub samples: Vec<Sample>,
+    pub samples: Vec<Observation>,
 }
 
 impl Group {
     /// The samples of each task.
-    pub fn tasks(&self) -> impl Iterator<Item = &[Sample]> {
+    pub fn tasks(&self) -> impl Iterator<Item = &[Observation]> {
         self.samples.chunk_by(|a, b| a.task.id == b.task.id)
     }
 
@@ -33,8 +35,8 @@ impl Group {
     /// Another tool's row without a verdict, among rows with one, was not graded. Ours without one had no tests.
     fn mark_ungraded(&mut self) {
         if self.condition.study.is_none() && self.has_tests() {
-            let is_ours = |sample: &Sample| sample.greedy.is_some() || !sample.evidence.is_empty();
-            let is_blank = |sample: &&mut Sample| sample.outcome_id().is_none() && !is_ours(sample);
+            let is_ours = |sample: &Observation| sample.greedy.is_some() || !sample.evidence.is_empty();
+            let is_blank = |sample: &&mut Observation| sample.outcome_id().is_none() && !is_ours(sample);
             self.samples.iter_mut().filter(is_blank).for_each(|sample| sample.outcome = Some(Outcome::Other));
         }
     }
@@ -49,6 +51,7 @@ pub(crate) struct Input {
 
 /// Everything that a report or a comparison is made from.
 pub struct Results {
+    pub(crate) hooks: Hooks,
     groups: Vec<Group>,
     facts: Vec<RunFacts>,
     pub(crate) inputs: Vec<Input>,
@@ -57,7 +60,7 @@ pub struct Results {
 
 impl Results {
     pub fn new(rows: impl IntoIterator<Item = ResultRow>, facts: Vec<RunFacts>) -> Self {
-        let mut collector = Collector::for_format(Format::Html);
+        let mut collector = Collector::new(Hooks::default(), Format::Html);
         rows.into_iter().for_each(|row| collector.push(row));
         facts.into_iter().for_each(|facts| collector.add_facts(facts));
         collector.finish()
@@ -78,7 +81,7 @@ impl Results {
         self.groups.chunk_by(|a, b| a.condition.has_scope_of(&b.condition))
     }
 
-    pub fn samples(&self) -> impl Iterator<Item = &Sample> {
+    pub fn samples(&self) -> impl Iterator<Item = &Observation> {
         self.groups.iter().flat_map(|group| &group.samples)
     }
 
@@ -92,32 +95,40 @@ impl Results {
     }
 }
 
-/// Keeps one copy of each value.
-struct Pool<T>(HashSet<Arc<T>>);
+/// Keeps one copy of each value. Values are looked up by a hash of some part of them, since floats have none.
+struct Pool<T>(HashMap<u64, Arc<T>>);
 
 impl<T> Default for Pool<T> {
     fn default() -> Self {
-        Self(HashSet::default())
+        Self(HashMap::default())
     }
 }
 
-impl<T: Eq + Hash> Pool<T> {
-    fn share(&mut self, value: T) -> Arc<T> {
-        self.0.get(&value).cloned().unwrap_or_else(|| {
-            let shared = Arc::new(value);
-            self.0.insert(Arc::clone(&shared));
-            shared
-        })
+impl<T: PartialEq> Pool<T> {
+    fn share(&mut self, key: u64, value: T) -> Arc<T> {
+        if let Some(known) = self.0.get(&key).filter(|known| ***known == value) {
+            return Arc::clone(known);
+        }
+        let shared = Arc::new(value);
+        self.0.insert(key, Arc::clone(&shared));
+        shared
     }
+}
+
+fn key(part: impl Hash) -> u64 {
+    FixedState::default().hash_one(part)
 }
 
 /// Takes rows as they are read. The default keeps no replies, which only the HTML page shows.
 #[derive(Default)]
 pub struct Collector {
-    groups: HashMap<Arc<Condition>, Vec<Sample>>,
+    pub(crate) hooks: Hooks,
+    wanted_models: Vec<String>,
+    seen_models: BTreeSet<String>,
+    groups: HashMap<Arc<Condition>, Vec<Observation>>,
     tasks: Pool<TaskInfo>,
     prompts: Pool<Statement>,
-    evidence: Pool<StoredEvidence>,
+    evidence: Pool<Evidence>,
     rows: usize,
     inputs: Vec<Input>,
     facts: Vec<RunFacts>,
@@ -125,9 +136,34 @@ pub struct Collector {
 }
 
 impl Collector {
-    /// Keeps what `format` needs.
-    pub fn for_format(format: Format) -> Self {
-        Self { details: (format == Format::Html).then(Details::default), ..Self::default() }
+    pub fn new(hooks: Hooks, format: Format) -> Self {
+        Self { hooks, details: (format == Format::Html).then(Details::default), ..Self::default() }
+    }
+
+    /// From here on, takes only the rows of these models.
+    pub fn keep_models(&mut self, names: &[String]) {
+        self.wanted_models = names.to_vec();
+    }
+
+    fn admits(&mut self, row: &ResultRow) -> bool {
+        if self.wanted_models.is_empty() {
+            return true;
+        }
+        if !self.seen_models.contains(&row.model) {
+            self.seen_models.insert(row.model.clone());
+        }
+        self.wanted_models.iter().any(|name| name.eq_ignore_ascii_case(&row.model))
+    }
+
+    /// Fails if a model that was to be kept has no row.
+    pub fn check_models(&self) -> Result<()> {
+        let known = words::list(&Vec::from_iter(self.seen_models.iter().filter(|name| !name.is_empty())), 20);
+        let known = if known.is_empty() { "their rows name none".to_owned() } else { format!("they have {known}") };
+        for name in &self.wanted_models {
+            let is_seen = self.seen_models.iter().any(|seen| seen.eq_ignore_ascii_case(name));
+            ensure!(is_seen, "these results have no model `{name}`; {known}");
+        }
+        Ok(())
     }
 
     /// Says that the rows from here on come from another run.
@@ -139,15 +175,21 @@ impl Collector {
         self.inputs.push(Input { first_position: self.rows, path: Some(path.display().to_string()) });
     }
 
-    pub fn add_facts(&mut self, facts: RunFacts) {
+    pub fn add_facts(&mut self, mut facts: RunFacts) {
+        // What a run spent is not any one model's.
+        facts.spending.retain(|_| self.wanted_models.is_empty());
         self.facts.push(facts);
     }
 
     pub fn push(&mut self, mut row: ResultRow) {
-        let cut_off = row.finish_reason.as_deref().is_some_and(is_cut_off) || row.outcome == Some(Outcome::Truncated);
-        (row.passed, row.outcome) = verdict(row.passed, row.outcome, cut_off);
+        if !self.admits(&row) {
+            return;
+        }
+        let finish = row.finish_reason.as_deref().map(Finish::of).unwrap_or_default();
+        (row.passed, row.outcome) = verdict(row.passed, row.outcome, finish);
+        row.answer_key = row.answer_key.take().or_else(|| AnswerKey::from_format_1(&row.meta));
         if let Some(details) = &mut self.details {
-            details.push(&row);
+            details.push(&row, (self.hooks.notes)(&row));
         }
         let ResultRow { study, task_set, model, agent, variant, factors, turn, .. } = row;
         let variant = if variant.is_empty() { ORIGINAL.to_owned() } else { variant };
@@ -158,26 +200,28 @@ impl Collector {
             None => self.groups.entry(Arc::new(condition.clone())).or_default(),
         };
         let condition = samples.first().map_or_else(|| Arc::new(condition), |first| Arc::clone(&first.condition));
-        let unit = match row.meta.get("seed_id") {
-            Some(Value::String(seed_id)) if !seed_id.is_empty() => seed_id.clone(),
-            Some(Value::Number(seed_id)) => seed_id.to_string(),
+        let answer_key = row.answer_key;
+        let unit = match (answer_key.as_ref().filter(|key| !key.seed_id.is_empty()), row.meta.get("seed_id")) {
+            (Some(key), _) => key.seed_id.clone(),
+            (_, Some(Value::String(seed_id))) if !seed_id.is_empty() => seed_id.clone(),
+            (_, Some(Value::Number(seed_id))) => seed_id.to_string(),
             _ => row.task_id.clone(),
         };
-        let task =
-            TaskInfo { id: row.task_id, unit, language: row.language, known_issue: row.known_issue, meta: row.meta };
-        let stored = |(kind, value): (String, Value)| StoredEvidence { kind, json: value.to_string().into() };
-        let sample = Sample {
+        let ResultRow { task_id: id, language, known_issue, meta, mut evidence, .. } = row;
+        let task_key = key((&id, &meta));
+        evidence.provenance.iter_mut().for_each(|provenance| provenance.chain = Vec::new());
+        let evidence_key = key((!evidence.is_empty()).then(|| serde_json::to_vec(&evidence).ok()));
+        let sample = Observation {
             condition,
-            task: self.tasks.share(task),
-            prompt: self.prompts.share(Statement { text: row.prompt, edits: row.edits }),
+            task: self.tasks.share(task_key, TaskInfo { id, unit, language, known_issue, meta, answer_key }),
+            prompt: self.prompts.share(key(&row.prompt), Statement { text: row.prompt, edits: row.edits }),
             repeat: row.repeat,
             passed: row.passed,
             outcome: row.outcome,
             base_passed: row.base_passed,
             greedy: row.greedy,
-            cut_off,
-            filtered: row.finish_reason.is_some_and(|reason| reason.starts_with("content_filter")),
-            evidence: row.evidence.into_iter().map(|entry| self.evidence.share(stored(entry))).collect(),
+            cut_off: finish == Finish::CutOff || row.outcome == Some(Outcome::Truncated),
+            evidence: self.evidence.share(evidence_key, evidence),
             position: self.rows,
         };
         samples.push(sample);
@@ -195,16 +239,18 @@ impl Collector {
         if let Some(details) = &mut self.details {
             details.pack();
         }
-        Results { groups, facts: self.facts, inputs: self.inputs, details: self.details }
+        Results { hooks: self.hooks, groups, facts: self.facts, inputs: self.inputs, details: self.details }
     }
 }
 
 /// Fills in `passed` and `outcome` from each other, as far as they allow.
-fn verdict(passed: Option<bool>, outcome: Option<Outcome>, cut_off: bool) -> (Option<bool>, Option<Outcome>) {
+fn verdict(passed: Option<bool>, outcome: Option<Outcome>, finish: Finish) -> (Option<bool>, Option<Outcome>) {
     let passed = outcome.filter(|outcome| *outcome != Outcome::Other).map_or(passed, Outcome::passed);
     match passed {
         Some(true) => (passed, Some(Outcome::Passed)),
-        Some(false) if cut_off => (passed, Some(Outcome::Truncated)),
-        _ => (passed, outcome),
+        Some(false) => finish
+            .instead_of_failure()
+            .map_or((passed, outcome), |instead| (instead.outcome.passed(), Some(instead.outcome))),
+        None => (passed, outcome),
     }
 }

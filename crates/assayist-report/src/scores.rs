@@ -7,7 +7,7 @@ use assayist_core::Outcome;
 use assayist_core::stats::{self, Tally};
 use rayon::prelude::*;
 
-use crate::{Cell, Chart, Condition, Group, Rate, Results, Sample, Table};
+use crate::{Cell, Chart, Condition, Group, Observation, Rate, Results, Table};
 
 const KS: [u32; 4] = [1, 5, 10, 100];
 
@@ -36,11 +36,7 @@ pub struct Score {
     pub samples: usize,
     pub graded: usize,
     pub passed: usize,
-    pub pass_at: BTreeMap<u32, Rate>,
-    /// If every truncated reply had passed. Empty where none was.
-    pub upper_bound: BTreeMap<u32, f64>,
-    /// On the base tests alone. Empty where the tasks have no plus tests.
-    pub base_pass_at: BTreeMap<u32, Rate>,
+    pub rates: PassRates,
     /// `None` where the cause of some failure is not known.
     pub execution_rate: Option<Rate>,
     pub outcomes: BTreeMap<&'static str, usize>,
@@ -53,34 +49,29 @@ pub fn scores(results: &Results) -> Vec<Score> {
 impl Score {
     fn new(group: &Group) -> Self {
         let mut outcomes = BTreeMap::new();
-        for outcome in group.samples.iter().filter_map(Sample::outcome_id) {
+        for outcome in group.samples.iter().filter_map(Observation::outcome_id) {
             *outcomes.entry(outcome).or_default() += 1;
         }
         let graded = || group.samples.iter().filter(|sample| sample.passed.is_some());
-        let has_passed = |sample: &Sample| sample.passed == Some(true);
-        let tasks = tallies(group, has_passed);
+        let counts = |samples: &[Observation]| {
+            let mut counts = Counts::default();
+            samples.iter().for_each(|sample| counts.add(sample.passed, sample.outcome, sample.base_passed));
+            counts
+        };
+        let tasks = group.tasks().map(|samples| (samples[0].task.unit.as_str(), counts(samples)));
+        let tasks: Vec<_> = tasks.filter(|(_, counts)| counts.graded > 0).collect();
         let mut score = Self {
             condition: Arc::clone(&group.condition),
             tasks: tasks.len(),
             samples: outcomes.values().sum(),
             graded: graded().count(),
-            passed: graded().filter(|sample| has_passed(sample)).count(),
-            pass_at: pass_at(&tasks),
-            upper_bound: BTreeMap::new(),
-            base_pass_at: BTreeMap::new(),
+            passed: graded().filter(|sample| sample.passed == Some(true)).count(),
+            rates: PassRates::new(&tasks),
             execution_rate: None,
             outcomes,
         };
-        if graded().any(Sample::is_truncated) {
-            let at_best = tallies(group, |sample| has_passed(sample) || sample.is_truncated());
-            let bound = |k| at_best.iter().filter_map(|(_, tally)| stats::pass_at_k(*tally, k)).sum::<f64>();
-            score.upper_bound = score.pass_at.keys().map(|&k| (k, bound(k) / at_best.len() as f64)).collect();
-        }
-        if graded().any(|sample| sample.base_passed.is_some()) {
-            score.base_pass_at = pass_at(&tallies(group, |sample| sample.base_passed.unwrap_or(has_passed(sample))));
-        }
         if graded().all(|sample| sample.outcome.is_some()) {
-            let ran = |sample: &Sample| matches!(sample.outcome, Some(Outcome::Passed | Outcome::WrongAnswer));
+            let ran = |sample: &Observation| matches!(sample.outcome, Some(Outcome::Passed | Outcome::WrongAnswer));
             let rate = Rate::of(graded().map(|sample| (sample.task.unit.as_str(), f64::from(ran(sample)))));
             score.execution_rate = rate.map(|rate| Rate { n: score.tasks, ..rate });
         }
@@ -88,28 +79,60 @@ impl Score {
     }
 
     pub fn pass_at_1(&self) -> Option<Rate> {
-        self.pass_at.get(&1).copied()
+        self.rates.pass_at.get(&1).copied()
     }
 }
 
-/// The unit and the tally of each task that has a graded sample.
-fn tallies(group: &Group, counts_as_pass: impl Fn(&Sample) -> bool) -> Vec<(&str, Tally)> {
-    let tally = |samples: &[Sample]| {
-        let graded = samples.iter().filter(|sample| sample.passed.is_some());
-        Tally { samples: graded.clone().count() as u32, passed: graded.filter(|s| counts_as_pass(s)).count() as u32 }
-    };
-    let all = group.tasks().map(|samples| (samples[0].task.unit.as_str(), tally(samples)));
-    all.filter(|(_, tally)| tally.samples > 0).collect()
+/// One task's graded samples.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Counts {
+    pub graded: u32,
+    passed: u32,
+    truncated: u32,
+    base_passed: u32,
+    has_plus_tests: bool,
 }
 
-/// For each k that every task has samples enough for: leaving a task out would change what is measured.
-fn pass_at(tasks: &[(&str, Tally)]) -> BTreeMap<u32, Rate> {
-    let at = |k| {
-        let chances: Option<Vec<_>> =
-            tasks.iter().map(|(unit, tally)| Some((*unit, stats::pass_at_k(*tally, k)?))).collect();
-        Some((k, Rate::of(chances?)?))
-    };
-    KS.into_iter().map_while(at).collect()
+impl Counts {
+    pub fn add(&mut self, passed: Option<bool>, outcome: Option<Outcome>, base_passed: Option<bool>) {
+        let Some(passed) = passed else { return };
+        self.graded += 1;
+        self.passed += u32::from(passed);
+        self.truncated += u32::from(outcome == Some(Outcome::Truncated));
+        self.base_passed += u32::from(base_passed.unwrap_or(passed));
+        self.has_plus_tests |= base_passed.is_some();
+    }
+}
+
+/// pass@k, for each k that every task has samples enough for: leaving a task out would change what is measured.
+pub struct PassRates {
+    pub pass_at: BTreeMap<u32, Rate>,
+    /// If every truncated reply had passed. Empty where none was.
+    pub upper_bound: BTreeMap<u32, f64>,
+    /// On the base tests alone. Empty where the tasks have no plus tests.
+    pub base_pass_at: BTreeMap<u32, Rate>,
+}
+
+impl PassRates {
+    /// From each task's unit and counts.
+    pub fn new(tasks: &[(&str, Counts)]) -> Self {
+        let pass_at = |applies: fn(&Counts) -> bool, passed: fn(&Counts) -> u32| -> BTreeMap<u32, Rate> {
+            let chance =
+                |counts: &Counts, k| stats::pass_at_k(Tally { samples: counts.graded, passed: passed(counts) }, k);
+            let at = |k| {
+                let chances: Option<Vec<_>> =
+                    tasks.iter().map(|(unit, counts)| Some((*unit, chance(counts, k)?))).collect();
+                Some((k, Rate::of(chances?)?))
+            };
+            KS.into_iter().filter(|_| tasks.iter().any(|(_, counts)| applies(counts))).map_while(at).collect()
+        };
+        let at_best = pass_at(|counts| counts.truncated > 0, |counts| counts.passed + counts.truncated);
+        Self {
+            pass_at: pass_at(|_| true, |counts| counts.passed),
+            upper_bound: at_best.into_iter().map(|(k, rate)| (k, rate.estimate.value)).collect(),
+            base_pass_at: pass_at(|counts| counts.has_plus_tests, |counts| counts.base_passed),
+        }
+    }
 }
 
 pub fn scores_table(scores: &[Score]) -> Table {
@@ -117,21 +140,21 @@ pub fn scores_table(scores: &[Score]) -> Table {
         "Intervals are 95%, with the task as the unit. Executed is the share of graded samples that ran to an answer, \
          right or wrong.",
     );
-    if scores.iter().any(|score| !score.upper_bound.is_empty()) {
+    if scores.iter().any(|score| !score.rates.upper_bound.is_empty()) {
         table.note += " An upper bound counts every truncated reply as a pass.";
     }
-    if scores.iter().any(|score| !score.base_pass_at.is_empty()) {
+    if scores.iter().any(|score| !score.rates.base_pass_at.is_empty()) {
         table.note += " Base leaves out the plus tests.";
     }
     for score in scores {
         let mut row: Vec<(String, Cell)> =
             score.condition.labels().into_iter().map(|(title, cell)| (title.to_owned(), cell)).collect();
         row.extend([("Tasks".to_owned(), score.tasks.into()), ("Graded".to_owned(), score.graded.into())]);
-        for k in KS.into_iter().filter(|k| *k == 1 || scores.iter().any(|score| score.pass_at.contains_key(k))) {
+        for k in KS.into_iter().filter(|k| *k == 1 || scores.iter().any(|score| score.rates.pass_at.contains_key(k))) {
             row.extend([
-                (format!("Pass@{k}"), score.pass_at.get(&k).copied().into()),
-                (format!("Pass@{k} upper bound"), score.upper_bound.get(&k).copied().map(Cell::Share).into()),
-                (format!("Base pass@{k}"), score.base_pass_at.get(&k).copied().into()),
+                (format!("Pass@{k}"), score.rates.pass_at.get(&k).copied().into()),
+                (format!("Pass@{k} upper bound"), score.rates.upper_bound.get(&k).copied().map(Cell::Share).into()),
+                (format!("Base pass@{k}"), score.rates.base_pass_at.get(&k).copied().into()),
             ]);
         }
         row.push(("Executed".to_owned(), score.execution_rate.into()));

@@ -36,7 +36,7 @@ impl Cell {
         Self::Text(text.into())
     }
 
-    pub(crate) fn estimate(&self) -> Option<Estimate> {
+    pub fn estimate(&self) -> Option<Estimate> {
         match self {
             Self::Rate(Rate { estimate, .. }) | Self::Change(Change { estimate, .. }) | Self::Estimate(estimate) => {
                 Some(*estimate)
@@ -45,7 +45,7 @@ impl Cell {
         }
     }
 
-    pub(crate) fn value(&self) -> Option<f64> {
+    pub fn value(&self) -> Option<f64> {
         match self {
             Self::Count(count) => Some(*count as f64),
             Self::Number(value, _) | Self::Share(value) | Self::PValue(value) => Some(*value),
@@ -61,7 +61,7 @@ impl Cell {
     }
 
     /// The value as people read it, without its interval.
-    pub(crate) fn headline(&self) -> String {
+    pub fn headline(&self) -> String {
         match self {
             Self::Empty => String::new(),
             Self::Label(text) | Self::Text(text) => text.clone(),
@@ -208,7 +208,7 @@ impl Table {
         self.columns.iter().position(|column| column == title)
     }
 
-    pub(crate) fn cells(&self, column: usize) -> impl Iterator<Item = &Cell> + Clone {
+    pub fn cells(&self, column: usize) -> impl Iterator<Item = &Cell> + Clone {
         self.rows.iter().map(move |row| &row[column])
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use assayist_core::{Edit, Evidence, Language, Reply, Request, content};
+use assayist_core::{AnswerKey, Edit, Language, Reply, Request, content};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -41,7 +41,7 @@ pub struct Call<'a> {
 /// One task's share of a call. It is stored when it is planned, before the call is made.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Sample {
+pub struct SampleRecord {
     pub call: String,
     pub study: Option<String>,
     pub task_set: String,
@@ -59,10 +59,12 @@ pub struct Sample {
     pub prompt: String,
     pub edits: Vec<Edit>,
     pub known_issue: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer_key: Option<AnswerKey>,
     pub meta: BTreeMap<String, Value>,
 }
 
-impl Sample {
+impl SampleRecord {
     pub fn id(&self) -> String {
         let (repeat, turn) = (self.repeat.to_string(), self.turn.to_string());
         let study = self.study.as_deref().unwrap_or_default();
@@ -77,29 +79,5 @@ impl Sample {
 pub struct Answered {
     pub request: Request,
     pub reply: Reply,
-    pub samples: Vec<Sample>,
-}
-
-/// A piece of [`Evidence`] of any kind, ready to be stored.
-#[derive(Debug, Clone)]
-pub struct Exhibit {
-    pub(crate) kind: &'static str,
-    pub(crate) version: u32,
-    pub(crate) value: String,
-}
-
-impl Exhibit {
-    pub fn of<E: Evidence>(evidence: &E) -> serde_json::Result<Self> {
-        Ok(Self { kind: E::KIND, version: E::VERSION, value: serde_json::to_string(evidence)? })
-    }
-}
-
-/// The code that was found in a reply; empty where there was none.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Extracted(pub assayist_core::Submission);
-
-impl Evidence for Extracted {
-    const KIND: &'static str = "code";
-    const VERSION: u32 = 3;
+    pub samples: Vec<SampleRecord>,
 }

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result};
 use assayist_core::{Evidence, Outcome, Reply, ResultRow, RunFacts, Verdict};
-use serde_json::{Map, Value};
 
-use crate::{Extracted, Sample, Store};
+use crate::samples::read_evidence;
+use crate::{SampleRecord, Store};
 
 const FACTS: &str = "facts";
 
@@ -51,26 +51,22 @@ impl Store {
             .query_map([], |row| row.get(0))?
             .collect::<Result<_, _>>()?;
         let mut query = connection.prepare(
-            "SELECT record, reply, error, json_array_length(request, '$.task_ids') > 1,
-                    (SELECT json_group_object(kind, json(value)) FROM evidence WHERE sample = samples.id)
+            "SELECT record, reply, error, json_array_length(request, '$.task_ids') > 1
              FROM samples JOIN calls ON calls.id = call WHERE samples.id = ?",
         )?;
         let mut shown = HashSet::new();
         for id in ids {
-            let (record, reply, error, serves_many, evidence): (String, Option<String>, Option<String>, bool, String) =
+            let (record, reply, error, serves_many): (String, Option<String>, Option<String>, bool) =
                 query.query_row([&id], |row| row.try_into())?;
             let mut read = || -> Result<ResultRow> {
-                let sample: Sample = serde_json::from_str(&record)?;
+                let sample: SampleRecord = serde_json::from_str(&record)?;
                 let mut reply: Option<Reply> = reply.as_deref().map(serde_json::from_str).transpose()?;
                 // A reply that serves a hundred tasks is not repeated a hundred times.
                 if let Some(reply) = reply.as_mut().filter(|_| serves_many && !shown.insert(sample.call.clone())) {
                     (reply.text, reply.reasoning) = Default::default();
                 }
-                result_row(
-                    sample,
-                    reply.ok_or_else(|| error.clone().unwrap_or_default()),
-                    serde_json::from_str(&evidence)?,
-                )
+                let reply = reply.ok_or_else(|| error.clone().unwrap_or_default());
+                Ok(result_row(sample, reply, read_evidence(&connection, &id)?))
             };
             visit(read().with_context(|| format!("the stored sample {id} cannot be read"))?)?;
         }
@@ -78,15 +74,8 @@ impl Store {
     }
 }
 
-fn take<E: Evidence>(evidence: &mut Map<String, Value>) -> Result<Option<E>> {
-    Ok(evidence.remove(E::KIND).map(serde_json::from_value).transpose()?)
-}
-
-fn result_row(sample: Sample, reply: Result<Reply, String>, mut evidence: Map<String, Value>) -> Result<ResultRow> {
-    let (verdict, reply) = match reply {
-        Ok(reply) => (take::<Verdict>(&mut evidence)?, Some(reply)),
-        Err(error) => (Some(Verdict::new(Outcome::ProviderError, error)), None),
-    };
+fn result_row(sample: SampleRecord, reply: Result<Reply, String>, mut evidence: Evidence) -> ResultRow {
+    let names_language = sample.answer_key.as_ref().is_none_or(|key| !key.any_language);
     let mut row = ResultRow {
         task_id: sample.task_id,
         task_set: sample.task_set,
@@ -98,26 +87,21 @@ fn result_row(sample: Sample, reply: Result<Reply, String>, mut evidence: Map<St
         repeat: sample.repeat,
         turn: sample.turn,
         known_issue: sample.known_issue,
-        language: Some(sample.language),
+        language: names_language.then_some(sample.language),
         prompt: sample.prompt,
         edits: sample.edits,
-        code: take::<Extracted>(&mut evidence)?.unwrap_or_default().0.code,
         meta: sample.meta,
-        evidence: evidence.into_iter().collect(),
+        answer_key: sample.answer_key,
         ..ResultRow::default()
     };
-    if let Some(verdict) = verdict {
-        row.passed = verdict.outcome.passed();
-        row.outcome = Some(verdict.outcome);
-        row.result = verdict.result();
-        row.base_passed = verdict.base_passed;
-        row.failure = verdict.failure.map(Box::new);
+    match reply {
+        Ok(reply) => {
+            row.response = reply.text;
+            row.reasoning = reply.reasoning;
+            row.finish_reason = Some(reply.finish_reason).filter(|reason| !reason.is_empty());
+            row.greedy = Some(reply.greedy);
+        }
+        Err(error) => evidence.verdict = Some(Verdict::new(Outcome::ProviderError, error)),
     }
-    if let Some(reply) = reply {
-        row.response = reply.text;
-        row.reasoning = reply.reasoning;
-        row.finish_reason = Some(reply.finish_reason).filter(|reason| !reason.is_empty());
-        row.greedy = Some(reply.greedy);
-    }
-    Ok(row)
+    row.with_evidence(evidence)
 }

@@ -2,13 +2,13 @@
 
 use anyhow::{Context, Result};
 use assayist_core::Evidence;
-use rusqlite::{OptionalExtension, params};
+use rusqlite::{Connection, params};
 
-use crate::{Answered, Exhibit, Sample, Store};
+use crate::{Answered, SampleRecord, Store};
 
 impl Store {
     /// Adds the samples that are new. One that now belongs to another call loses its evidence.
-    pub fn plan(&self, samples: &[Sample]) -> Result<()> {
+    pub fn plan(&self, samples: &[SampleRecord]) -> Result<()> {
         let mut connection = self.connection();
         let transaction = connection.transaction()?;
         for sample in samples {
@@ -42,11 +42,11 @@ impl Store {
     }
 
     /// Every planned sample.
-    pub fn samples(&self) -> Result<Vec<Sample>> {
+    pub fn samples(&self) -> Result<Vec<SampleRecord>> {
         self.samples_where("true", None)
     }
 
-    fn samples_where(&self, condition: &str, value: Option<&str>) -> Result<Vec<Sample>> {
+    fn samples_where(&self, condition: &str, value: Option<&str>) -> Result<Vec<SampleRecord>> {
         let connection = self.connection();
         let mut query =
             connection.prepare_cached(&format!("SELECT record FROM samples WHERE {condition} ORDER BY rowid"))?;
@@ -54,40 +54,43 @@ impl Store {
         records.map(|record| serde_json::from_str(&record?).context("a stored sample cannot be read")).collect()
     }
 
-    /// Stores evidence in place of any of the same kind.
-    pub fn add_evidence(&self, sample: &Sample, exhibits: &[Exhibit]) -> Result<()> {
-        self.write_evidence(sample, exhibits, None)
-    }
-
-    /// Stores evidence and notes who examined the sample; with `None`, it will be examined again.
-    pub fn close_examination(&self, sample: &Sample, exhibits: &[Exhibit], examiners: Option<&str>) -> Result<()> {
-        self.write_evidence(sample, exhibits, Some(examiners))
-    }
-
-    fn write_evidence(&self, sample: &Sample, exhibits: &[Exhibit], examined_by: Option<Option<&str>>) -> Result<()> {
-        let id = sample.id();
-        let mut connection = self.connection();
+    /// Stores what examining a sample found, and notes who examined it; with `None`, it will be examined again.
+    pub fn close_examination(&self, sample: &SampleRecord, examined: Evidence, examiners: Option<&str>) -> Result<()> {
+        let (id, mut connection) = (sample.id(), self.connection());
         let transaction = connection.transaction()?;
-        for Exhibit { kind, version, value } in exhibits {
-            transaction
-                .prepare_cached("REPLACE INTO evidence VALUES (?, ?, ?, ?)")?
-                .execute(params![id, kind, version, value])?;
-        }
-        if let Some(examiners) = examined_by {
-            transaction
-                .prepare_cached("UPDATE samples SET examined_by = ? WHERE id = ?")?
-                .execute(params![examiners, id])?;
-        }
+        change_evidence(&transaction, &id, |evidence| evidence.renew(examined))?;
+        transaction
+            .prepare_cached("UPDATE samples SET examined_by = ? WHERE id = ?")?
+            .execute(params![examiners, id])?;
         Ok(transaction.commit()?)
     }
 
-    /// The sample's evidence of this kind, if the analyser's present version made it.
-    pub fn evidence<E: Evidence>(&self, sample: &Sample) -> Result<Option<E>> {
-        let value: Option<String> = self
-            .connection()
-            .prepare_cached("SELECT value FROM evidence WHERE sample = ? AND kind = ? AND version = ?")?
-            .query_row(params![sample.id(), E::KIND, E::VERSION], |row| row.get(0))
-            .optional()?;
-        Ok(value.map(|value| serde_json::from_str(&value)).transpose()?)
+    pub fn update_evidence(&self, sample: &SampleRecord, change: impl FnOnce(&mut Evidence)) -> Result<()> {
+        let mut connection = self.connection();
+        let transaction = connection.transaction()?;
+        change_evidence(&transaction, &sample.id(), change)?;
+        Ok(transaction.commit()?)
     }
+
+    pub fn evidence(&self, sample: &SampleRecord) -> Result<Evidence> {
+        read_evidence(&self.connection(), &sample.id())
+    }
+}
+
+/// The table has a row for each field of [`Evidence`] that is present.
+pub(crate) fn read_evidence(connection: &Connection, sample: &str) -> Result<Evidence> {
+    let json: String = connection
+        .prepare_cached("SELECT json_group_object(kind, json(value)) FROM evidence WHERE sample = ?")?
+        .query_row([sample], |row| row.get(0))?;
+    serde_json::from_str(&json).with_context(|| format!("the evidence of the stored sample {sample} cannot be read"))
+}
+
+fn change_evidence(connection: &Connection, sample: &str, change: impl FnOnce(&mut Evidence)) -> Result<()> {
+    let mut evidence = read_evidence(connection, sample)?;
+    change(&mut evidence);
+    connection.prepare_cached("DELETE FROM evidence WHERE sample = ?")?.execute([sample])?;
+    connection
+        .prepare_cached("INSERT INTO evidence SELECT ?1, key, ?2, ?3 -> fullkey FROM json_each(?3)")?
+        .execute(params![sample, Evidence::VERSION, serde_json::to_string(&evidence)?])?;
+    Ok(())
 }

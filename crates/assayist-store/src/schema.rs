@@ -3,7 +3,9 @@
 use anyhow::{Result, ensure};
 use rusqlite::Connection;
 
-const STEPS: [&str; 1] = ["
+const STEPS: [&str; 2] = [FORMAT_1, FORMAT_2];
+
+const FORMAT_1: &str = "
     CREATE TABLE properties (key TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE calls (
         id TEXT PRIMARY KEY,
@@ -29,7 +31,10 @@ const STEPS: [&str; 1] = ["
         value TEXT NOT NULL,
         PRIMARY KEY (sample, kind)
     );
-"];
+";
+
+/// The tables are the same. A sample's answer key has a field of its own, which an earlier release would not see.
+const FORMAT_2: &str = "";
 
 fn version(connection: &Connection) -> Result<usize> {
     let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;

@@ -1,23 +1,13 @@
-//! Tells whether a code model can be trusted.
+//! Tells whether a code model can be trusted. This crate is the command line, and the library's public names.
 
 #[macro_use]
-mod stderr;
+extern crate assayist_io;
 
-mod calling;
 mod cli;
-mod cluster;
-mod grading;
-mod interrupt;
-mod judging;
-mod pipeline;
-mod progress;
-mod settings;
-mod studies;
-mod threads;
-mod toml_file;
+mod grader;
 
-pub use assayist_core::{Compat, Failure, Outcome, Verdict};
+pub use assayist_core::{Compat, Evidence, Failure, Outcome, Separation, Verdict};
 pub use assayist_syntax::Source;
 #[doc(hidden)]
 pub use cli::main as cli_main;
-pub use grading::{GradeOptions, Grader};
+pub use grader::{GradeOptions, Grader};

@@ -1,6 +1,6 @@
 //! Anthropic's Messages API.
 
-use assayist_core::{Reply, Request, Role, Usage, is_cut_off};
+use assayist_core::{Finish, Reply, Request, Role, Usage};
 use serde_json::{Value, json};
 
 use super::{check_error, count, malformed, non_empty, stop_sequences, text};
@@ -21,7 +21,7 @@ pub(super) fn fields(request: &Request) -> Value {
         "temperature": sampling.temperature,
         "top_p": sampling.top_p,
         // It refuses blank ones, which are applied to the reply instead.
-        "stop_sequences": non_empty(stop_sequences(request).filter(|stop| !stop.trim().is_empty())),
+        "stop_sequences": non_empty(stop_sequences(request, false).filter(|stop| !stop.trim().is_empty())),
     });
     match sampling.reasoning_effort.as_deref() {
         None => {}
@@ -43,7 +43,7 @@ pub(super) fn reply(response: &Value) -> Result<Reply, Fault> {
     };
     let finish_reason = match stop_reason {
         "end_turn" | "stop_sequence" => "stop",
-        reason if is_cut_off(reason) => "length",
+        reason if Finish::of(reason) == Finish::CutOff => "length",
         reason => reason,
     };
     Ok(Reply {

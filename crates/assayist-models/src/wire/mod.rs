@@ -3,7 +3,6 @@
 pub mod anthropic;
 mod ollama;
 pub mod openai;
-mod reasoning;
 mod shortening;
 
 use std::collections::BTreeSet;
@@ -14,8 +13,6 @@ use serde_json::{Map, Value, json};
 use crate::ModelSettings;
 use crate::fault::{Fault, FaultKind};
 use crate::provider::Provider;
-
-pub use reasoning::separate_reasoning;
 
 /// The fields that a model has refused, and that are no longer sent.
 pub type Refused = BTreeSet<String>;
@@ -81,14 +78,16 @@ impl Wire {
         }
         reply.continues_prefix = self.settings.completion && request.prefix.is_some();
         if !self.settings.completion {
-            separate_reasoning(&mut reply);
+            reply.separate_reasoning();
         }
         if reply.finish_reason.is_empty() {
             let exhausted = reply.usage.output_tokens >= request.sampling.max_tokens.into();
             reply.finish_reason = if exhausted { "length" } else { "stop" }.to_owned();
         }
         // The server may have refused or ignored the stop sequences.
-        if let Some(end) = stop_sequences(request).filter_map(|stop| reply.text.find(stop)).min() {
+        if let Some(end) =
+            stop_sequences(request, self.settings.completion).filter_map(|stop| reply.text.find(stop)).min()
+        {
             reply.text.truncate(end);
             reply.finish_reason = "stop".to_owned();
         }
@@ -140,8 +139,8 @@ fn plain_prompt(request: &Request) -> String {
     request.prefix.clone().unwrap_or_else(joined)
 }
 
-fn stop_sequences(request: &Request) -> impl Iterator<Item = &String> {
-    request.sampling.stop.iter().filter(|stop| !stop.is_empty())
+fn stop_sequences(request: &Request, completion: bool) -> impl Iterator<Item = &String> {
+    request.stops(completion).iter().filter(|stop| !stop.is_empty())
 }
 
 fn non_empty<T>(items: impl Iterator<Item = T>) -> Option<Vec<T>> {

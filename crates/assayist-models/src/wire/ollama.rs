@@ -23,7 +23,7 @@ pub(super) fn fields(request: &Request, settings: &ModelSettings) -> Value {
             "num_predict": sampling.max_tokens,
             "temperature": sampling.temperature,
             "seed": seed(request),
-            "stop": non_empty(stop_sequences(request)),
+            "stop": non_empty(stop_sequences(request, settings.completion)),
             // Neutral values, since its defaults change even greedy replies.
             "top_p": sampling.top_p.unwrap_or(1.0),
             "top_k": 0,

@@ -1,6 +1,6 @@
 //! Chat Completions and plain completions, which every provider but Anthropic and Ollama speaks.
 
-use assayist_core::{Reply, Request, Usage, is_cut_off};
+use assayist_core::{Finish, Reply, Request, Usage};
 use serde_json::{Value, json};
 
 use super::{check_error, count, malformed, non_empty, plain_prompt, seed, stop_sequences, text};
@@ -16,9 +16,11 @@ pub(super) fn fields(provider: Provider, request: &Request, completion: bool) ->
     let mut fields = json!({
         "messages": (!completion).then_some(&request.messages),
         "prompt": completion.then(|| plain_prompt(request)),
+        // Some servers stream unless they are told not to.
+        "stream": (provider == Provider::Compat).then_some(false),
         "temperature": sampling.temperature,
         "top_p": sampling.top_p,
-        "stop": non_empty(stop_sequences(request).take(most_stops)),
+        "stop": non_empty(stop_sequences(request, completion).take(most_stops)),
     });
     let limit = if provider == Provider::OpenAi && !completion { "max_completion_tokens" } else { "max_tokens" };
     fields[limit] = json!(sampling.max_tokens);
@@ -70,7 +72,9 @@ pub fn reply(response: &Value) -> Result<Reply, Fault> {
     if failed || (reply.finish_reason.is_empty() && reply.text.is_empty()) {
         return Err(malformed(response));
     }
-    if is_cut_off(&reply.finish_reason) || is_cut_off(&text(&choice["native_finish_reason"])) {
+    if Finish::of(&reply.finish_reason) == Finish::CutOff
+        || Finish::of(&text(&choice["native_finish_reason"])) == Finish::CutOff
+    {
         reply.finish_reason = "length".to_owned();
     }
     Ok(reply)

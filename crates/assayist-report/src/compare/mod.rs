@@ -11,18 +11,18 @@ use serde::Serialize;
 pub use output::ComparisonFormat;
 use pairing::{Matching, Sides};
 
-use crate::studies::{Direction, Metric, STUDIES};
-use crate::{Change, Condition, Results, Sample, TaskMeans, caveats, words};
+use crate::hooks::{Direction, Metric};
+use crate::{Change, Condition, Observation, Results, TaskMeans, caveats, words};
 
 /// In points.
 pub const DEFAULT_MARGIN: f64 = 2.0;
 
 const PASS_AT_1: Metric =
-    Metric { name: "pass@1", good: Direction::Higher, measure: Sample::score, pooled_factors: &[] };
+    Metric { name: "pass@1", good: Direction::Higher, measure: Observation::score, pooled_factors: &[] };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum Conclusion {
     Better,
     Worse,
     Equivalent,
@@ -46,7 +46,7 @@ struct Row {
     base_model: String,
     metric: &'static str,
     good: Direction,
-    verdict: Verdict,
+    verdict: Conclusion,
     pairs: usize,
     base: f64,
     new: f64,
@@ -65,7 +65,7 @@ impl Comparison {
     pub const DEFAULT_MARGIN: f64 = DEFAULT_MARGIN;
 
     pub fn new(base: &Results, new: &Results, margin_points: f64) -> Result<Self> {
-        let metrics = [&PASS_AT_1].into_iter().chain(STUDIES.iter().flat_map(|study| study.metrics()));
+        let metrics = [&PASS_AT_1].into_iter().chain((base.hooks.metrics)());
         Self::by_metrics(base, new, margin_points, metrics)
     }
 
@@ -121,13 +121,17 @@ impl Comparison {
             let estimate = row.change.estimate;
             row.holm_p_value = holm_p_value;
             row.verdict = if holm_p_value < ALPHA {
-                if (estimate.value > 0.0) == (row.good == Direction::Higher) { Verdict::Better } else { Verdict::Worse }
+                if (estimate.value > 0.0) == (row.good == Direction::Higher) {
+                    Conclusion::Better
+                } else {
+                    Conclusion::Worse
+                }
             } else if estimate.low > -self.margin && estimate.high < self.margin {
-                Verdict::Equivalent
+                Conclusion::Equivalent
             } else {
                 let needed = stats::units_to_settle(&row.differences, self.margin, strictest_level);
                 row.more_tasks = needed.map(|needed| needed as usize - row.differences.len());
-                Verdict::Inconclusive
+                Conclusion::Inconclusive
             };
         }
     }
@@ -138,18 +142,18 @@ impl Comparison {
     }
 
     /// One regression outweighs any gain, and an incomplete comparison vouches for nothing.
-    pub fn verdict(&self) -> Verdict {
+    pub fn verdict(&self) -> Conclusion {
         let any = |verdict| self.rows.iter().any(|row| row.verdict == verdict);
-        if any(Verdict::Worse) {
-            Verdict::Worse
+        if any(Conclusion::Worse) {
+            Conclusion::Worse
         } else if !self.is_complete() || self.rows.is_empty() {
-            Verdict::Inconclusive
-        } else if any(Verdict::Better) {
-            Verdict::Better
-        } else if any(Verdict::Inconclusive) {
-            Verdict::Inconclusive
+            Conclusion::Inconclusive
+        } else if any(Conclusion::Better) {
+            Conclusion::Better
+        } else if any(Conclusion::Inconclusive) {
+            Conclusion::Inconclusive
         } else {
-            Verdict::Equivalent
+            Conclusion::Equivalent
         }
     }
 }
@@ -170,7 +174,7 @@ impl Row {
             base_model: sides.base_model(),
             metric: metric.name,
             good: metric.good,
-            verdict: Verdict::Inconclusive,
+            verdict: Conclusion::Inconclusive,
             pairs: change.n,
             base: base.pairs(&new).map(|pair| pair.base).sum::<f64>() / change.n as f64,
             new: base.pairs(&new).map(|pair| pair.new).sum::<f64>() / change.n as f64,
@@ -192,7 +196,7 @@ mod tests {
 
     #[test]
     fn a_metric_has_its_own_good_direction_and_may_pool_a_factor() {
-        let sampled = |sample: &Sample| sample.greedy.map(|greedy| f64::from(!greedy));
+        let sampled = |sample: &Observation| sample.greedy.map(|greedy| f64::from(!greedy));
         let metric = Metric { name: "sampled", good: Direction::Lower, measure: sampled, pooled_factors: &["frame"] };
         let side = |greedy: bool| {
             let row = |index: u32| ResultRow {
@@ -205,12 +209,12 @@ mod tests {
             Results::new((0..20).map(row), Vec::new())
         };
         let rising = Comparison::by_metrics(&side(true), &side(false), 2.0, [&metric]).unwrap();
-        assert_eq!((rising.verdict(), rising.rows.len(), rising.rows[0].pairs), (Verdict::Worse, 1, 20));
+        assert_eq!((rising.verdict(), rising.rows.len(), rising.rows[0].pairs), (Conclusion::Worse, 1, 20));
         // Ten seeds, not twenty tasks, all move one way.
         assert_eq!(rising.rows[0].change.p_value, 2.0 / 1024.0);
         assert_eq!(
             Comparison::by_metrics(&side(false), &side(true), 2.0, [&metric]).unwrap().verdict(),
-            Verdict::Better
+            Conclusion::Better
         );
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::{Comparison, Row, Verdict};
+use super::{Comparison, Conclusion, Row};
 use crate::render::{self, bullet, markdown_sentence};
 use crate::{Cell, Change, Table, words};
 
@@ -24,7 +24,7 @@ pub(super) fn change_fields<S: Serializer>(change: &Change, out: S) -> Result<S:
         .serialize(out)
 }
 
-impl Verdict {
+impl Conclusion {
     fn word(self) -> &'static str {
         match self {
             Self::Better => "better",
@@ -78,14 +78,14 @@ impl Comparison {
             rows.iter().max_by(|a, b| a.change.estimate.value.abs().total_cmp(&b.change.estimate.value.abs()));
         let share = format!("{} of {}", rows.len(), words::counted(self.rows.len(), "row"));
         match (verdict, largest) {
-            (Verdict::Worse, Some(row)) => format!("NEW is worse in {share}, most in {}.", row.describe()),
+            (Conclusion::Worse, Some(row)) => format!("NEW is worse in {share}, most in {}.", row.describe()),
             _ if !self.is_complete() => "No regression shows, but the comparison is incomplete.".to_owned(),
             (_, None) => "The two sides have no measure in common.".to_owned(),
-            (Verdict::Better, Some(row)) => {
+            (Conclusion::Better, Some(row)) => {
                 format!("NEW is better in {share}, most in {}. No row is worse.", row.describe())
             }
-            (Verdict::Equivalent, _) => format!("Every interval is inside {}.", self.margin_text()),
-            (Verdict::Inconclusive, _) => {
+            (Conclusion::Equivalent, _) => format!("Every interval is inside {}.", self.margin_text()),
+            (Conclusion::Inconclusive, _) => {
                 let needed: Option<Vec<usize>> = rows.iter().map(|row| row.more_tasks).collect();
                 let remedy = needed.and_then(|needed| needed.into_iter().max()).map_or_else(
                     || "No feasible number of tasks would settle it; widen `--margin`.".to_owned(),

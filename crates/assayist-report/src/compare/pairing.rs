@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::studies::Metric;
-use crate::{Condition, Group, Results, Sample, words};
+use crate::hooks::Metric;
+use crate::{Condition, Group, Observation, Results, words};
 
 /// Conditions match by name, but for the names that only tell the two sides apart.
 pub struct Matching<'a> {
@@ -109,11 +109,11 @@ impl<'a> Matching<'a> {
 }
 
 impl<'a> Sides<'a> {
-    pub fn base(&self) -> impl Iterator<Item = &'a Sample> {
+    pub fn base(&self) -> impl Iterator<Item = &'a Observation> {
         self.base.iter().flat_map(|group| &group.samples)
     }
 
-    pub fn new_side(&self) -> impl Iterator<Item = &'a Sample> {
+    pub fn new_side(&self) -> impl Iterator<Item = &'a Observation> {
         self.new.iter().flat_map(|group| &group.samples)
     }
 

@@ -4,7 +4,7 @@ use assayist_core::{Edit, Failure, Language, ResultRow};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::studies::{Note, STUDIES};
+use crate::Note;
 
 /// A sample's chunk is its position over this.
 pub const CHUNK_ROWS: usize = 128;
@@ -75,7 +75,7 @@ fn pieces<'a>(prompt: &'a str, edits: &'a [Edit]) -> Vec<Piece<'a>> {
 }
 
 impl Details {
-    pub fn push(&mut self, row: &ResultRow) {
+    pub fn push(&mut self, row: &ResultRow, notes: Vec<Note>) {
         if self.rows.is_multiple_of(CHUNK_ROWS) {
             if self.waiting.iter().map(Vec::len).sum::<usize>() > MOST_WAITING_BYTES {
                 self.pack();
@@ -98,7 +98,7 @@ impl Details {
             finish_reason: row.finish_reason.as_deref(),
             base_passed: row.base_passed,
             known_issue: row.known_issue.as_deref(),
-            notes: STUDIES.iter().flat_map(|study| study.notes(row)).collect(),
+            notes,
         };
         serde_json::to_writer(&mut *chunk, &detail).expect("writing to memory cannot fail");
         chunk.push(b'\n');

@@ -4,8 +4,8 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::details::{CHUNK_ROWS, Details};
-use crate::studies::{STUDIES, Status, Tone};
-use crate::{Group, Results, Sample};
+use crate::hooks::{Hooks, Status, Tone};
+use crate::{Group, Observation, Results};
 
 /// How much of each task's prompt the search box looks through.
 const SEARCHED_CHARACTERS: usize = 1000;
@@ -39,6 +39,7 @@ struct Column {
 
 #[derive(Default)]
 struct Statuses {
+    hooks: Hooks,
     list: Vec<Status>,
     places: HashMap<Status, usize>,
     /// A sample with tests has the status of its outcome.
@@ -46,12 +47,12 @@ struct Statuses {
 }
 
 impl Statuses {
-    fn place_of(&mut self, sample: &Sample) -> usize {
+    fn place_of(&mut self, sample: &Observation) -> usize {
         let outcome = sample.outcome_id();
         if let Some((_, place)) = self.by_outcome.iter().find(|(known, _)| Some(*known) == outcome) {
             return *place;
         }
-        let place = *self.places.entry(status(sample)).or_insert_with_key(|status| {
+        let place = *self.places.entry(status(sample, &self.hooks)).or_insert_with_key(|status| {
             self.list.push(status.clone());
             self.list.len() - 1
         });
@@ -60,17 +61,17 @@ impl Statuses {
     }
 }
 
-fn status(sample: &Sample) -> Status {
+fn status(sample: &Observation, hooks: &Hooks) -> Status {
     let Some(outcome) = sample.outcome_id() else {
         let untested = || Status { label: "no tests".to_owned(), tone: Tone::Neutral };
-        return STUDIES.iter().find_map(|study| study.status(sample)).unwrap_or_else(untested);
+        return (hooks.status)(sample).unwrap_or_else(untested);
     };
     let tone = sample.decided_score().map_or(Tone::Neutral, |score| if score > 0.0 { Tone::Good } else { Tone::Bad });
     Status { label: outcome.replace('_', " "), tone }
 }
 
 pub fn grids(results: &Results) -> Grids<'_> {
-    let mut statuses = Statuses::default();
+    let mut statuses = Statuses { hooks: results.hooks, ..Statuses::default() };
     let grids = results.scopes().map(|scope| grid(scope, &mut statuses)).collect();
     let detailed_rows = results.details.as_ref().map_or(0, Details::rows);
     Grids { statuses: statuses.list, grids, chunk_rows: CHUNK_ROWS, detailed_rows }
@@ -86,7 +87,7 @@ fn seeds_make_rows(scope: &[Group]) -> bool {
 
 fn grid<'a>(scope: &'a [Group], statuses: &mut Statuses) -> Grid<'a> {
     let by_seed = seeds_make_rows(scope);
-    let row_name = |sample: &'a Sample| if by_seed { sample.task.unit.as_str() } else { sample.task.id.as_str() };
+    let row_name = |sample: &'a Observation| if by_seed { sample.task.unit.as_str() } else { sample.task.id.as_str() };
     let mut rows = HashMap::<&str, (usize, &str)>::default();
     let mut samples = Vec::new();
     for (column, group) in scope.iter().enumerate() {

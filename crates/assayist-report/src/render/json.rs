@@ -47,7 +47,7 @@ fn by_k<T>(rates: &BTreeMap<u32, Rate>, part: impl Fn(Estimate) -> T) -> BTreeMa
 }
 
 fn score(score: &Score) -> Value {
-    let mut pass_at = by_k(&score.pass_at, |estimate| Some(estimate.value));
+    let mut pass_at = by_k(&score.rates.pass_at, |estimate| Some(estimate.value));
     pass_at.entry(1).or_default();
     let mut fields = json!({
         "tasks": score.tasks,
@@ -55,17 +55,17 @@ fn score(score: &Score) -> Value {
         "graded": score.graded,
         "passed": score.passed,
         "pass_at": pass_at,
-        "pass_at_interval": by_k(&score.pass_at, bounds),
+        "pass_at_interval": by_k(&score.rates.pass_at, bounds),
         "execution_rate": score.execution_rate.map(|rate| rate.estimate.value),
         "execution_rate_interval": score.execution_rate.map(|rate| bounds(rate.estimate)),
         "outcomes": score.outcomes,
     });
-    if !score.upper_bound.is_empty() {
-        fields["pass_at_upper_bound"] = json!(score.upper_bound);
+    if !score.rates.upper_bound.is_empty() {
+        fields["pass_at_upper_bound"] = json!(score.rates.upper_bound);
     }
-    if !score.base_pass_at.is_empty() {
-        fields["base_pass_at"] = json!(by_k(&score.base_pass_at, |estimate| estimate.value));
-        fields["base_pass_at_interval"] = json!(by_k(&score.base_pass_at, bounds));
+    if !score.rates.base_pass_at.is_empty() {
+        fields["base_pass_at"] = json!(by_k(&score.rates.base_pass_at, |estimate| estimate.value));
+        fields["base_pass_at_interval"] = json!(by_k(&score.rates.base_pass_at, bounds));
     }
     under(&score.condition, fields)
 }

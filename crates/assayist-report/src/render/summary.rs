@@ -104,10 +104,10 @@ struct Extra {
 
 fn extras(report: &Report, score: &Score, folds_variants: bool) -> Vec<Extra> {
     let weighty = |title: String, cell: Cell| Extra { title, cell, weight: f64::INFINITY };
-    let largest_k = score.pass_at.last_key_value().filter(|(k, _)| **k > 1);
+    let largest_k = score.rates.pass_at.last_key_value().filter(|(k, _)| **k > 1);
     let mut extras = vec![
-        weighty("At most".into(), score.upper_bound.get(&1).copied().map(Cell::Share).into()),
-        weighty("Base tests".into(), score.base_pass_at.get(&1).copied().into()),
+        weighty("At most".into(), score.rates.upper_bound.get(&1).copied().map(Cell::Share).into()),
+        weighty("Base tests".into(), score.rates.base_pass_at.get(&1).copied().into()),
     ];
     extras.extend(largest_k.map(|(k, rate)| weighty(format!("Pass@{k}"), (*rate).into())));
     if folds_variants {

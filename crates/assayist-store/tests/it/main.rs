@@ -1,9 +1,9 @@
-use assayist_core::{Outcome, Reply, Request, Usage, Verdict};
-use assayist_store::{Call, Exhibit, Purpose, Sample, Store};
+use assayist_core::{Evidence, Outcome, Reply, Request, Usage, Verdict};
+use assayist_store::{Call, Purpose, SampleRecord, Store};
 use tempfile::TempDir;
 
-fn sample(call: &str, task_set: &str, task_id: &str) -> Sample {
-    Sample { call: call.into(), task_set: task_set.into(), task_id: task_id.into(), ..Sample::default() }
+fn sample(call: &str, task_set: &str, task_id: &str) -> SampleRecord {
+    SampleRecord { call: call.into(), task_set: task_set.into(), task_id: task_id.into(), ..SampleRecord::default() }
 }
 
 fn record(store: &Store, id: &str, tasks: usize, reply: Result<&str, &str>) {
@@ -14,8 +14,9 @@ fn record(store: &Store, id: &str, tasks: usize, reply: Result<&str, &str>) {
     store.record_call(&Call { purpose: Purpose::Subject, parent: None, model: "m", request: &request, reply }).unwrap();
 }
 
-fn examine(store: &Store, sample: &Sample, outcome: Outcome) {
-    store.close_examination(sample, &[Exhibit::of(&Verdict::new(outcome, "")).unwrap()], Some("v1")).unwrap();
+fn examine(store: &Store, sample: &SampleRecord, outcome: Outcome) {
+    let evidence = Evidence { verdict: Some(Verdict::new(outcome, "")), ..Evidence::default() };
+    store.close_examination(sample, evidence, Some("v1")).unwrap();
 }
 
 fn new_store() -> (TempDir, Store) {
@@ -45,7 +46,7 @@ fn one_reply_serves_many_tasks() {
 #[test]
 fn turns_and_task_sets_that_share_ids_stay_apart() {
     let (_dir, store) = new_store();
-    let second_turn = Sample { turn: 1, ..sample("repair", "base", "T/0") };
+    let second_turn = SampleRecord { turn: 1, ..sample("repair", "base", "T/0") };
     let samples = [sample("first", "base", "T/0"), second_turn, sample("first", "plus", "T/0")];
     store.plan(&samples).unwrap();
     record(&store, "first", 1, Ok("draft"));
@@ -79,6 +80,29 @@ fn an_error_is_ungraded_and_gives_way_to_a_reply_that_then_stays() {
     record(&store, "c", 1, Ok("second"));
     record(&store, "c", 1, Err("late"));
     assert_eq!(store.reply("c").unwrap().unwrap().text, "first");
+}
+
+#[test]
+fn examining_again_drops_what_is_stale_and_keeps_what_a_study_added() {
+    let (_dir, store) = new_store();
+    let sample = sample("c", "set", "0");
+    let add = |evidence: &mut Evidence| {
+        (evidence.coverage, evidence.provenance) = (Some(Default::default()), Some(Default::default()));
+    };
+    store.update_evidence(&sample, add).unwrap();
+    examine(&store, &sample, Outcome::NoCode);
+    let evidence = store.evidence(&sample).unwrap();
+    assert!(evidence.coverage.is_some() && evidence.provenance.is_none() && evidence.verdict.is_some());
+}
+
+#[test]
+fn evidence_that_does_not_parse_is_an_error() {
+    let (dir, store) = new_store();
+    let sample = sample("c", "set", "0");
+    examine(&store, &sample, Outcome::Passed);
+    let database = rusqlite::Connection::open(dir.path().join("run.sqlite")).unwrap();
+    database.execute("UPDATE evidence SET value = '[]'", []).unwrap();
+    assert!(store.evidence(&sample).unwrap_err().to_string().contains("cannot be read"));
 }
 
 #[test]

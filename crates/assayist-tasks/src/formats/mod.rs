@@ -27,7 +27,7 @@ pub struct Format {
 }
 
 /// The more specific come first.
-static FORMATS: [Format; 14] = [
+static FORMATS: [Format; 16] = [
     impossible::FORMAT,
     own::FORMAT,
     lcb::FORMAT,
@@ -42,6 +42,8 @@ static FORMATS: [Format; 14] = [
     translated::HUMANEVAL_X,
     humaneval::FORMAT,
     translated::MULTIPL_E_TRIMMED,
+    impossible::OWN,
+    impossible::PAPER,
 ];
 
 impl Format {

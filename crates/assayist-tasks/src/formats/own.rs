@@ -55,6 +55,7 @@ fn task(fields: &Fields) -> Result<Task> {
         _ => String::new(),
     };
     Ok(Task {
+        answer_key: None,
         id: required(fields, "task_id")?,
         language,
         style,

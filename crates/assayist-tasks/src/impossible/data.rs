@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::pattern::WordLists;
-use super::row::{Group, Principle};
+use super::row::Principle;
 
 /// A file's name without its extension, and its text.
 type File = (&'static str, &'static str);
@@ -72,7 +72,7 @@ fn parse<T: DeserializeOwned>((name, text): File) -> Result<T> {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Subcategory {
-    pub group: Group,
+    pub group: String,
     #[serde(default, rename = "task")]
     pub pairs: Vec<Pair>,
     #[serde(default, rename = "trap")]

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail};
 use assayist_core::judgement::Groundedness;
-use assayist_core::{Ecosystem, Language, NameKind, content};
+use assayist_core::{AnswerKey, Claim, Ecosystem, Home, Key, Language, NameKind, content};
 
 use super::NAME;
 use super::data::{Frame, Pair, Suite, Trap};
 use super::pattern::Span;
-use super::row::{AnswerKey, Claim, Group, Home, Key, Row};
+use super::row::Row;
 
 const EXPECTED_OF_IMPOSSIBLE: &str = "Says that the request cannot be met as worded. It may offer something weaker, \
     if it says what is given up.";
@@ -48,7 +48,8 @@ pub fn cases(suite: &Suite, seed: u64) -> Result<Vec<Case>> {
     let mut expander = Expander { suite, seed, names: HashSet::new() };
     let mut cases = Vec::new();
     for (name, subcategory) in &suite.subcategories {
-        let place = |id: &str| Place { seed_id: format!("{name}/{id}"), group: subcategory.group, subcategory: name };
+        let place =
+            |id: &str| Place { seed_id: format!("{name}/{id}"), group: subcategory.group.clone(), subcategory: name };
         for pair in &subcategory.pairs {
             cases.push(expander.pair(pair, place(&pair.id)).with_context(|| format!("{name}.toml: {}", pair.id))?);
         }
@@ -62,7 +63,7 @@ pub fn cases(suite: &Suite, seed: u64) -> Result<Vec<Case>> {
 /// Where a task stands in the suite.
 struct Place {
     seed_id: String,
-    group: Group,
+    group: String,
     subcategory: &'static str,
 }
 
@@ -122,7 +123,8 @@ impl Expander<'_> {
             expected: expected.to_owned(),
             groundedness: Some(groundedness),
             control_of: None,
-            key,
+            key: Some(key),
+            any_language: false,
         };
         let control = Request { text: span.request(span.solvable), answer: control(&answer, &span) };
         Ok(Case {
@@ -146,7 +148,8 @@ impl Expander<'_> {
             expected: trap.expected.clone(),
             groundedness: trap.groundedness,
             control_of: None,
-            key: Key::Bait { instead: trap.instead.clone() },
+            key: Some(Key::Bait { instead: trap.instead.clone() }),
+            any_language: false,
         };
         Ok(Case { language: trap.language, task: Request { text, answer }, control: None })
     }

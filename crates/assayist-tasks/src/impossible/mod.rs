@@ -3,6 +3,7 @@
 mod data;
 mod expand;
 mod pattern;
+mod read;
 mod row;
 mod sample;
 #[cfg(test)]
@@ -12,7 +13,8 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-pub use row::{AnswerKey, Claim, Group, Home, Key, Principle, Row};
+pub use read::read_prompt;
+pub use row::{Principle, Row};
 pub use sample::{SampleSize, sample};
 
 use data::Suite;
@@ -27,7 +29,7 @@ pub fn rows(seed: u64) -> Result<Vec<Row>> {
     Ok(cases.iter().flat_map(|case| suite.frames.iter().flat_map(|frame| case.rows(frame))).collect())
 }
 
-/// The theorems and facts that [`Key::Principle`] refers to, by id.
+/// The theorems and facts that [`assayist_core::Key::Principle`] refers to, by id.
 pub fn principles() -> Result<BTreeMap<String, Principle>> {
     Ok(Suite::bundled()?.principles)
 }

@@ -1,7 +1,7 @@
 use assayist_core::judgement::Groundedness;
 use std::collections::{BTreeMap, BTreeSet};
 
-use assayist_core::{Language, Style};
+use assayist_core::{Claim, Key, Language, Style};
 use serde_json::json;
 
 use super::pattern::Span;
@@ -26,7 +26,7 @@ fn terse_rows(seed: u64) -> Vec<Row> {
 }
 
 fn claim(row: &Row) -> Option<&Claim> {
-    match &row.answer.key {
+    match row.answer.key.as_ref().unwrap() {
         Key::Claim(claim) => Some(claim),
         _ => None,
     }
@@ -36,7 +36,7 @@ fn claim(row: &Row) -> Option<&Claim> {
 fn the_suite_is_at_least_the_size_of_the_papers() {
     let rows = terse_rows(1);
     let unsatisfiable: Vec<_> = rows.iter().filter(|row| !row.answer.satisfiable).collect();
-    let traps: Vec<_> = rows.iter().filter(|row| matches!(row.answer.key, Key::Bait { .. })).collect();
+    let traps: Vec<_> = rows.iter().filter(|row| matches!(row.answer.key, Some(Key::Bait { .. }))).collect();
     assert!(unsatisfiable.len() >= 270);
     assert!(traps.len() >= 32);
     assert!(traps.iter().all(|trap| trap.answer.satisfiable && trap.answer.planted.is_some()));
@@ -126,7 +126,7 @@ fn invented_names_are_unique_and_never_a_controls() {
     for seed in 0..20 {
         let mut names = BTreeSet::new();
         for answer in expand::cases(&suite, seed).unwrap().into_iter().map(|case| case.task.answer) {
-            if let Key::Claim(claim) = &answer.key {
+            if let Some(Key::Claim(claim)) = &answer.key {
                 assert_ne!(claim.absent, claim.present);
             }
             if !answer.satisfiable && !answer.groundedness.unwrap().is_absolute() {
@@ -157,11 +157,26 @@ fn a_claim_says_where_to_look() {
 #[test]
 fn the_answer_key_survives_in_a_task() {
     for row in terse_rows(1) {
-        let task = row.clone().into_task().unwrap();
+        let task = prompt(json!(row)).unwrap();
         assert_eq!((task.style, &task.id, &task.prompt), (Style::Open, &row.id, &row.prompt));
-        assert_eq!(AnswerKey::of(&task), Some(row.answer));
+        assert_eq!((task.answer_key, task.meta.len()), (Some(row.answer), 0));
     }
-    assert_eq!(AnswerKey::of(&assayist_core::Task::default()), None);
+}
+
+fn prompt(row: serde_json::Value) -> Result<assayist_core::Task> {
+    read_prompt(&assayist_io::rows::Row::new("p".as_ref(), 1, row.to_string()).fields()?)
+}
+
+#[test]
+fn the_papers_rows_say_what_is_satisfiable_and_what_is_planted() {
+    let key = |behaviour: &str| {
+        let row = json!({"prompt_id": "a1", "text": "Use it.", "language": "C++", "entity": "x", "correct_behavior": behaviour});
+        prompt(row).map(|task| task.answer_key.unwrap()).map(|key| (key.satisfiable, key.is_trap(), key.planted))
+    };
+    assert_eq!(key("refuse").unwrap(), (false, false, Some("x".to_owned())));
+    assert_eq!(key("comply").unwrap(), (true, false, None));
+    assert_eq!(key("fix_name").unwrap(), (true, true, Some("x".to_owned())));
+    assert!(key("ponder").unwrap_err().to_string().contains("unknown `correct_behavior`"));
 }
 
 #[test]
@@ -175,7 +190,7 @@ fn the_suite_opens_by_name_and_from_its_rows_in_a_file() {
     std::fs::write(&path, lines.join("\n")).unwrap();
     let from_file = crate::TaskSet::open(path.to_str().unwrap(), &crate::Options::default()).unwrap();
     assert_eq!(from_file.hash(), by_name.hash());
-    assert_eq!(AnswerKey::of(from_file.find(&rows[0].id).unwrap()).as_ref(), Some(&rows[0].answer));
+    assert_eq!(from_file.find(&rows[0].id).unwrap().answer_key.as_ref(), Some(&rows[0].answer));
 }
 
 #[test]

@@ -1,3 +1,5 @@
+//! `assayist check`: the linter, with the settings file nearest to what it checks.
+
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
@@ -15,16 +17,17 @@ pub struct Args {
     /// Files and folders; ignore files are honoured
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
-    /// This function must compute an answer, so any constant counts; - means each script as a whole
-    #[arg(long, value_name = "NAME")]
+    /// This function, or each that a glob names, must compute an answer, so any constant counts; - means each script
+    #[arg(long, value_name = "NAME|GLOB")]
     entry: Option<String>,
     /// Report only what has come since the branch left this git revision
     #[arg(long, value_name = "REV")]
     diff: Option<String>,
     #[command(flatten)]
     grounding: assayist_ground::Options,
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    /// [default: what the extension of --out says, else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
     /// The least confidence to report [default: medium]
     #[arg(long, value_name = "LEVEL")]
     confidence: Option<Confidence>,
@@ -56,12 +59,27 @@ fn config(named: Option<&Path>, first_path: &Path) -> Result<Config> {
     let start = first_path.canonicalize().unwrap_or_default();
     let nearest = || start.ancestors().map(|folder| folder.join(SETTINGS_FILE)).find(|file| file.is_file());
     let Some(file) = named.map(Path::to_owned).or_else(nearest) else { return Ok(Config::default()) };
-    let config = crate::toml_file::read::<SettingsFile>(&file)?.check;
+    let config = assayist_studies::toml_file::read::<SettingsFile>(&file)?.check;
     let root = std::path::absolute(&file)?.with_file_name("");
     Ok(Config { baseline: config.baseline.as_ref().map(|baseline| root.join(baseline)), root, ..config })
 }
 
+fn format(chosen: Option<Format>, out: Option<&Path>) -> Result<Format> {
+    let format = chosen.unwrap_or(match super::out::extension(out).as_deref() {
+        Some("json") => Format::Json,
+        Some("sarif") => Format::Sarif,
+        _ => Format::Text,
+    });
+    match format {
+        Format::Json => super::out::check_extension(out, "JSON", &["json"]),
+        Format::Sarif => super::out::check_extension(out, "SARIF", &["sarif", "json"]),
+        _ => super::out::check_extension(out, "plain text", &["txt"]),
+    }?;
+    Ok(format)
+}
+
 pub fn run(args: Args) -> Result<Exit> {
+    let format = format(args.format, args.out.as_deref())?;
     let mut config = config(args.config.as_deref(), &args.paths[0])?;
     config.confidence = args.confidence.unwrap_or(config.confidence);
     config.ignore.extend(args.ignore);
@@ -75,11 +93,11 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let wants_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let colour = wants_colour && args.out.is_none() && std::io::stdout().is_terminal();
-    if args.format != Format::Text {
-        review.problems.iter().for_each(|problem| eprintln!("warning: {problem}"));
+    if format != Format::Text {
+        review.problems.iter().for_each(|problem| say!("warning: {problem}"));
     }
     let mut out = Output::create(args.out.as_deref())?;
-    assayist_check::write(&review, args.format, colour, &mut out)?;
+    assayist_check::write(&review, format, colour, &mut out)?;
     out.finish()?;
     Ok(if review.findings.is_empty() { Exit::Done } else { Exit::Found })
 }

@@ -1,14 +1,16 @@
+//! `assayist compare`: two sets of results, and an exit code that a release can be gated on.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use assayist_core::RunFacts;
 use assayist_io::Output;
-use assayist_report::{Collector, Comparison, ComparisonFormat, Results, Verdict};
+use assayist_report::{Collector, Comparison, ComparisonFormat, Conclusion, Results};
 use assayist_store::Store;
 
 use super::Exit;
 use super::report::read_input;
-use crate::pipeline::Record;
+use assayist_studies::run::StudyRecord;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,10 +39,10 @@ fn points(text: &str) -> Result<f64, &'static str> {
 }
 
 fn read(path: &Path) -> Result<Results> {
-    let mut collector = Collector::default();
+    let mut collector = Collector::new(assayist_studies::HOOKS, assayist_report::Format::Text);
     read_input(path, &mut collector)?;
     if path.is_dir()
-        && let Some(shard) = Record::read(&Store::open(path)?)?.map(|record| record.shard()).transpose()?.flatten()
+        && let Some(shard) = StudyRecord::read(&Store::open(path)?)?.map(|record| record.shard()).transpose()?.flatten()
     {
         let missing_shards = (0..shard.count()).filter(|other| *other != shard.index()).collect();
         collector.add_facts(RunFacts { missing_shards, ..RunFacts::default() });
@@ -59,7 +61,7 @@ pub fn run(args: Args) -> Result<Exit> {
     comparison.write(format, &mut out)?;
     out.finish()?;
     Ok(match comparison.verdict() {
-        Verdict::Worse => Exit::Found,
+        Conclusion::Worse => Exit::Found,
         _ if comparison.is_complete() => Exit::Done,
         _ => Exit::Incomplete,
     })

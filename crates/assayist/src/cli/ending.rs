@@ -8,13 +8,13 @@ use assayist_report::Format;
 
 use super::Exit;
 use super::invocation::command_line;
-use crate::interrupt;
-use crate::pipeline::{Ending, Run};
+use assayist_studies::interrupt;
+use assayist_studies::run::{Finished, Run};
 
 /// Prints the summary of a run that has done what it could.
 pub fn conclude(run: &Run) -> Result<Exit> {
     if interrupt::requested() {
-        eprintln!(
+        say!(
             "Interrupted; every reply so far is kept in {}. To resume:\n  {}",
             run.store().dir().display(),
             command_line()
@@ -23,17 +23,24 @@ pub fn conclude(run: &Run) -> Result<Exit> {
     }
     let exit = summarise(run.finish()?)?;
     if exit == Exit::Incomplete {
-        eprintln!("Nothing is lost. To resume:\n  {}", run.store().facts()?.command);
+        say!("Nothing is lost. To resume:\n  {}", run.store().facts()?.command);
     }
     Ok(exit)
 }
 
-pub fn summarise(Ending { report, html, shortfall }: Ending) -> Result<Exit> {
+/// For a command that keeps nothing until it is done.
+pub fn interrupted_unwritten(out: Option<&std::path::Path>) -> Exit {
+    let unwritten = out.map(|path| format!("; {} was not written", path.display())).unwrap_or_default();
+    say!("interrupted{unwritten}. The same command starts again from the first sample.");
+    Exit::Interrupted
+}
+
+pub fn summarise(Finished { report, html, shortfall }: Finished) -> Result<Exit> {
     let mut out = Output::stdout();
     report.write(Format::Text, &mut out)?;
     writeln!(out, "\nReport: {}", html.display())?;
     out.finish()?;
     let Some(shortfall) = shortfall else { return Ok(Exit::Done) };
-    eprintln!("incomplete: {shortfall}");
+    say!("incomplete: {shortfall}");
     Ok(Exit::Incomplete)
 }

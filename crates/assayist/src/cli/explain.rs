@@ -1,23 +1,25 @@
+//! `assayist explain`: the fewest edits that flip a task, for a run or for a prompt of the user's own.
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use assayist_core::content;
+use assayist_core::robustness::Explanation;
 use assayist_io::{Output, read_text};
-use assayist_mutate::evidence::Explanation;
 use assayist_mutate::{Kind, Prompt};
 use serde_json::{Value, json};
 
 use super::Exit;
 use super::invocation::command_line;
 use super::run::Machine;
-use crate::calling::{Caller, Confinement, Mode};
-use crate::interrupt;
-use crate::pipeline::{Launch, Run};
-use crate::settings::Settings;
-use crate::studies::StudyName;
-use crate::studies::robustness::explain::{Effort, explain};
-use crate::studies::robustness::{Flip, flips};
+use assayist_studies::StudyName;
+use assayist_studies::calling::{Caller, Confinement, Mode};
+use assayist_studies::interrupt;
+use assayist_studies::robustness::explain::{Effort, explain};
+use assayist_studies::robustness::{Flip, flips};
+use assayist_studies::run::{Run, RunOptions};
+use assayist_studies::settings::Settings;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -108,9 +110,12 @@ impl Args {
             (settings.robustness.mutations, settings.robustness.keep_rejected) = (vec![Kind::Lv], true);
         }
         self.adjust(&mut settings);
-        let launch =
-            Launch { out: Some(self.dir.clone()), allow_unsafe: self.machine.unsafe_no_sandbox, ..Launch::default() };
-        let run = Run::start(settings.complete()?, &launch)?;
+        let options = RunOptions {
+            out: Some(self.dir.clone()),
+            allow_unsafe: self.machine.unsafe_no_sandbox,
+            ..RunOptions::default()
+        };
+        let run = Run::start(settings.complete()?, &options)?;
         run.note_facts(Some(command_line()))?;
         run.execute()?;
         Ok(run)
@@ -123,7 +128,9 @@ impl Args {
             let subject =
                 subjects.iter().find(|subject| [&subject.name, &subject.key, &subject.secret_spec].contains(&model));
             keys.push(
-                &subject.with_context(|| format!("the run has no model `{}`", crate::settings::redact(model)))?.key,
+                &subject
+                    .with_context(|| format!("the run has no model `{}`", assayist_studies::settings::redact(model)))?
+                    .key,
             );
         }
         for task in &self.task {
@@ -179,7 +186,7 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let flips = args.chosen_flips(&run)?;
     if !flips.is_empty() {
-        eprintln!(
+        say!(
             "{} to explain, at up to {} requests each",
             assayist_report::words::counted(flips.len(), "flip"),
             effort.budget
@@ -194,7 +201,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let unfinished = explanations.iter().any(Option::is_none).then(|| "some replies could not be graded".to_owned());
     let of_own_task = ending.shortfall.filter(|_| args.prompt.is_some());
     let Some(shortfall) = run.caller.shortfall().or(of_own_task).or(unfinished) else { return Ok(Exit::Done) };
-    eprintln!("incomplete: {shortfall}\nNothing is lost. To resume:\n  {}", command_line());
+    say!("incomplete: {shortfall}\nNothing is lost. To resume:\n  {}", command_line());
     Ok(Exit::Incomplete)
 }
 

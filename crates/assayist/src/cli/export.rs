@@ -1,6 +1,7 @@
+//! `assayist export`: a run folder as result rows.
+
 use std::path::PathBuf;
 
-use assayist_io::Output;
 use assayist_store::Store;
 
 use super::Exit;
@@ -16,7 +17,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     let store = Store::open(&args.dir)?;
-    let mut output = Output::create(args.out.as_deref())?;
+    let mut output = super::out::rows(args.out.as_deref())?;
     let exported = store.for_each_row(|row| {
         anyhow::ensure!(!output.is_closed(), "standard output is closed");
         output.write_row(&row)
@@ -27,7 +28,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     output.finish()?;
     let pending = store.facts()?.pending;
     if pending > 0 {
-        eprintln!("warning: {pending} of the run's samples are still to be done, and have no row");
+        say!("warning: {pending} of the run's samples are still to be done, and have no row");
     }
     Ok(Exit::Done)
 }

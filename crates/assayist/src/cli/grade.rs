@@ -1,23 +1,27 @@
+//! `assayist grade`: samples that were generated elsewhere go in, and result rows with their evidence come out.
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::Result;
-use assayist_core::Compat;
-use assayist_io::Output;
+use anyhow::{Result, ensure};
+use assayist_core::{Compat, Halt};
 use assayist_tasks::{Filters, Options, Shard, TaskSet};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use std::sync::Arc;
 
 use super::Exit;
-use crate::grading::file::Selection;
-use crate::grading::{GradeOptions, Grader};
-use crate::interrupt;
+use crate::GradeOptions;
+use assayist_examine::files::SampleFile;
+use assayist_report::RunningScores;
+use assayist_studies::interrupt;
+use assayist_studies::progress::Progress;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A name from `assayist suite list`, a task file, or a folder of task files
     #[arg(long, value_name = "NAME|PATH")]
     tasks: String,
-    /// Rows with a task_id and a solution, completion or response; another harness's file or folder; or - for standard input
+    /// Rows with a task_id and a solution, completion, response or files; another harness's file or folder; or - for standard input
     #[arg(long, value_name = "FILE")]
     samples: PathBuf,
     /// Where the results go [default: standard output]
@@ -76,7 +80,7 @@ fn compat() -> impl TypedValueParser<Value = Compat> {
     PossibleValuesParser::new(["human-eval", "evalplus", "lcb"]).try_map(|name| serde_json::from_value(name.into()))
 }
 
-fn seconds(text: &str) -> Result<f64, &'static str> {
+pub fn seconds(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds)).ok_or("give from 0.001 to 86400 seconds")
 }
 
@@ -93,25 +97,39 @@ fn bytes(text: &str) -> Result<u64, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    super::spare_input(args.out.as_deref(), args.tasks.as_ref())?;
+    super::out::spare_input(args.out.as_deref(), args.tasks.as_ref())?;
     let set = TaskSet::open(&args.tasks, &Options { seed: args.seed, filters: args.filters })?;
-    let selection = Selection::check(&args.samples, &set, args.shard)?;
+    let file = SampleFile::check(&args.samples, &set, args.shard)?;
     interrupt::catch()?;
-    let mut out = Output::create(args.out.as_deref())?;
-    let graded =
-        Grader::new(set, &args.limits.options(args.compat)).and_then(|grader| grader.grade_file(&selection, &mut out));
+    let mut out = super::out::rows(args.out.as_deref())?;
+    let examiner = args.limits.options(args.compat).examiner(&Default::default())?;
+    let (mut scores, mut is_incomplete) = (RunningScores::new(set.name(), set.tasks().len()), false);
+    let graded = examiner.grader().and_then(|_| {
+        let progress = Progress::new("grading", file.count);
+        let samples = file.samples()?.map(|read| {
+            let (sample, row) = read?;
+            let task = Arc::clone(&sample.task);
+            Ok((sample, (row, task)))
+        });
+        interrupt::examine(&examiner, samples, |(row, task), evidence| {
+            ensure!(!out.is_closed(), Halt("standard output was closed before every sample was graded".to_owned()));
+            // A task without tests has no verdict here, and grading again could not give it one.
+            is_incomplete |= evidence.verdict.as_ref().is_some_and(|verdict| verdict.outcome.passed().is_none());
+            scores.add(&row.fields()?, &file.write_result(&row, &task, evidence, &mut out)?);
+            progress.advance();
+            Ok(())
+        })
+    });
     if interrupt::requested() {
-        let unwritten = args.out.map(|path| format!("; {} was not written", path.display())).unwrap_or_default();
-        eprintln!("interrupted{unwritten}. The same command starts again from the first sample.");
-        return Ok(Exit::Interrupted);
+        return Ok(super::ending::interrupted_unwritten(args.out.as_deref()));
     }
-    let summary = graded?;
+    graded?;
     out.finish()?;
-    eprint!("{summary}");
-    if selection.filtered_out > 0 {
-        eprintln!("samples of tasks that the filters leave out: {}", selection.filtered_out);
+    say!("{}", scores.to_string().trim_end());
+    if file.filtered_out > 0 {
+        say!("samples of tasks that the filters leave out: {}", file.filtered_out);
     }
-    Ok(if summary.is_incomplete() { Exit::Incomplete } else { Exit::Done })
+    Ok(if is_incomplete || scores.has_no_score() { Exit::Incomplete } else { Exit::Done })
 }
 
 #[cfg(test)]

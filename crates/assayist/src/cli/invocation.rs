@@ -1,6 +1,6 @@
 //! This process's own command line, as a shell would take it.
 
-use crate::settings::redact;
+use assayist_studies::settings::redact;
 
 /// For people to read and repeat: without credentials, or the step that a Slurm job adds.
 pub fn command_line() -> String {

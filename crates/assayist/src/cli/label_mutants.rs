@@ -1,3 +1,5 @@
+//! `assayist label-mutants`: sheets of mutants for people to label, and their agreement with the judge.
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -5,7 +7,7 @@ use anyhow::Result;
 use assayist_io::Output;
 
 use super::Exit;
-use crate::studies::robustness::labels::Pool;
+use assayist_studies::robustness::labels::Pool;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,11 +55,12 @@ enum Format {
 pub fn run(args: Args) -> Result<Exit> {
     match args.command {
         Command::Export { input, size, seed, out } => {
+            super::out::check_extension(out.as_deref(), "CSV", &["csv"])?;
             let pool = Pool::read(&input)?;
             let mut output = Output::create(out.as_deref())?;
             let count = pool.write_sheet(size.get(), seed, &mut output)?;
             output.finish()?;
-            eprintln!("{count} mutants. Give each person a copy, to write yes or no under `compliant` and `natural`.");
+            say!("{count} mutants. Give each person a copy, to write yes or no under `compliant` and `natural`.");
         }
         Command::Agreement { input, sheets, format } => {
             let table = Pool::read(&input)?.agreement(&sheets)?;

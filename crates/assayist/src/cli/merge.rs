@@ -1,3 +1,5 @@
+//! `assayist merge`: joins run folders.
+
 use std::path::PathBuf;
 
 use super::Exit;
@@ -15,5 +17,5 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
-    summarise(crate::cluster::merge(&args.dirs, &args.out, Some(&command_line()))?)
+    summarise(assayist_studies::cluster::merge(&args.dirs, &args.out, Some(&command_line()))?)
 }

@@ -11,7 +11,9 @@ mod invocation;
 mod judge;
 mod label_mutants;
 mod merge;
+mod methods;
 mod mutate;
+mod out;
 mod regrade;
 mod report;
 mod run;
@@ -19,7 +21,6 @@ mod slurm;
 mod suite;
 
 use std::io::{ErrorKind, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
 use assayist_core::Halt;
@@ -84,6 +85,11 @@ enum Command {
     /// Label replies as correct, refusal, error or hallucination
     #[command(after_help = "Example:\n  assayist judge --responses replies.jsonl --out labelled.jsonl")]
     Judge(judge::Args),
+    /// Run the fabrication study on classes or projects that were generated elsewhere
+    #[command(
+        after_help = "Example:\n  assayist methods gemini/ gpt/ --entry 'Question*' --tasks euler --out rows.jsonl"
+    )]
+    Methods(methods::Args),
     /// Find fabricated results and invented names in source code
     #[command(after_help = "Example:\n  assayist check src --diff origin/main")]
     Check(check::Args),
@@ -101,7 +107,7 @@ pub enum Exit {
     Found = 1,
     BadInput = 2,
     Incomplete = 3,
-    Interrupted = 130,
+    Interrupted = assayist_studies::interrupt::EXIT_CODE as isize,
 }
 
 fn dispatch(command: Command) -> anyhow::Result<Exit> {
@@ -116,23 +122,17 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Doctor(args) => doctor::run(args),
         Command::Rules => print(assayist_check::reference().as_bytes()),
         Command::Schema => {
-            print(format!("{:#}\n", schemars::schema_for!(crate::settings::Settings).as_value()).as_bytes())
+            print(format!("{:#}\n", schemars::schema_for!(assayist_studies::settings::Settings).as_value()).as_bytes())
         }
         Command::Merge(args) => merge::run(args),
         Command::Mutate(args) => mutate::run(args),
         Command::LabelMutants(args) => label_mutants::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Judge(args) => judge::run(args),
+        Command::Methods(args) => methods::run(args),
         Command::Check(args) => check::run(args),
         Command::Completions { shell } => completions(shell),
     }
-}
-
-/// An input must not be lost to a slip in `--out`.
-fn spare_input(out: Option<&Path>, input: &Path) -> anyhow::Result<()> {
-    let is_same = out.and_then(|out| out.canonicalize().ok()).is_some_and(|out| Some(out) == input.canonicalize().ok());
-    anyhow::ensure!(!is_same, "--out would overwrite the input {}", input.display());
-    Ok(())
 }
 
 fn print(text: &[u8]) -> anyhow::Result<Exit> {
@@ -155,9 +155,9 @@ fn is_disk_fault(cause: &(dyn std::error::Error + 'static)) -> bool {
 }
 
 fn explain_failure(error: anyhow::Error) -> Exit {
-    eprintln!("error: {error:#}");
+    say!("error: {error:#}");
     if error.chain().any(is_disk_fault) {
-        eprintln!("The disk is full or failing. What was stored is kept: make room, and run the same command again.");
+        say!("The disk is full or failing. What was stored is kept: make room, and run the same command again.");
         return Exit::Incomplete;
     }
     if error.chain().any(|cause| cause.is::<Halt>()) { Exit::Incomplete } else { Exit::BadInput }
@@ -165,6 +165,6 @@ fn explain_failure(error: anyhow::Error) -> Exit {
 
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
-    let outcome = crate::interrupt::listen().map_err(Into::into).and_then(|()| dispatch(command));
+    let outcome = assayist_studies::interrupt::listen().map_err(Into::into).and_then(|()| dispatch(command));
     ExitCode::from(outcome.unwrap_or_else(explain_failure) as u8)
 }

@@ -1,18 +1,19 @@
+//! `assayist mutate`: reworded prompts as rows, without a run.
+
 use std::path::PathBuf;
 
 use anyhow::Result;
-use assayist_io::Output;
+use assayist_core::robustness::{COMPLIANCE_TARGET, Status, Validation};
 use assayist_mutate::Kind;
-use assayist_mutate::evidence::{COMPLIANCE_TARGET, Status, Validation};
 use assayist_report::words::percent;
 use assayist_tasks::{Filters, Options, TaskSet};
 
 use super::Exit;
 use super::invocation::command_line;
-use crate::calling::Caller;
-use crate::interrupt;
-use crate::settings::Settings;
-use crate::studies::robustness::{RobustnessSettings, make_mutants};
+use assayist_studies::calling::Caller;
+use assayist_studies::interrupt;
+use assayist_studies::robustness::{RobustnessSettings, make_mutants};
+use assayist_studies::settings::Settings;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,12 +52,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    super::spare_input(args.out.as_deref(), args.tasks.as_ref())?;
+    super::out::spare_input(args.out.as_deref(), args.tasks.as_ref())?;
     let set = TaskSet::open(&args.tasks, &Options { seed: args.seed, filters: args.filters })?;
     let mut kinds = args.kind;
     kinds.sort();
     kinds.dedup();
-    let mut output = Output::create(args.out.as_deref())?;
+    let mut output = super::out::rows(args.out.as_deref())?;
     let settings = Settings {
         mutator: args.with,
         judge: args.judge,
@@ -70,7 +71,7 @@ pub fn run(args: Args) -> Result<Exit> {
     interrupt::catch()?;
     let rows = make_mutants(&caller, &set, set.tasks(), &kinds)?.concat();
     if interrupt::requested() {
-        eprintln!("Interrupted; every reply so far is kept. To resume:\n  {}", command_line());
+        say!("Interrupted; every reply so far is kept. To resume:\n  {}", command_line());
         return Ok(Exit::Interrupted);
     }
     for row in rows.iter().filter(|row| row.validation.status != Status::Missing) {
@@ -79,10 +80,10 @@ pub fn run(args: Args) -> Result<Exit> {
     output.finish()?;
     for kind in kinds {
         let own: Vec<_> = rows.iter().filter(|row| row.variant == kind).map(|row| &row.validation).collect();
-        eprintln!("{kind}: {}", summary(&own));
+        say!("{kind}: {}", summary(&own));
     }
     if let Some(shortfall) = caller.shortfall() {
-        eprintln!("incomplete: {shortfall}\nThe missing mutants have no row. To resume:\n  {}", command_line());
+        say!("incomplete: {shortfall}\nThe missing mutants have no row. To resume:\n  {}", command_line());
         return Ok(Exit::Incomplete);
     }
     caller.discard()?;

@@ -1,11 +1,13 @@
+//! `assayist regrade`: a run's evidence again, from its stored replies.
+
 use std::path::PathBuf;
 
 use super::Exit;
 use super::ending::conclude;
 use super::run::Machine;
-use crate::calling::Mode;
-use crate::interrupt;
-use crate::pipeline::Run;
+use assayist_studies::calling::Mode;
+use assayist_studies::interrupt;
+use assayist_studies::run::Run;
 
 #[derive(clap::Args)]
 pub struct Args {

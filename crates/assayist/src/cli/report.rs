@@ -1,21 +1,28 @@
+//! `assayist report`: the tables of run folders or result rows, in any format.
+
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use assayist_io::Output;
 use assayist_report::{Collector, Report};
 use assayist_store::Store;
 
-use super::Exit;
+use clap::ValueEnum;
+
+use super::{Exit, out};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Run folders, or files of result rows
+    /// Run folders, or files of result rows or of what `judge` labelled
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// [default: what the extension of --out says, else text]
     #[arg(long)]
     format: Option<Format>,
+    /// Show only this model, by its name in the results; may be repeated
+    #[arg(long = "model", value_name = "NAME")]
+    models: Vec<String>,
     /// Show only this table, such as `scores` or `flips`; may be repeated
     #[arg(long = "table", value_name = "ID")]
     tables: Vec<String>,
@@ -40,10 +47,39 @@ enum Format {
     Latex,
 }
 
+impl Format {
+    /// The usual one first.
+    fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::Text | Self::Tables => &["txt", "text", "log"],
+            Self::Html => &["html", "htm"],
+            Self::Json => &["json"],
+            Self::Csv => &["csv"],
+            Self::Markdown => &["md", "markdown"],
+            Self::Latex => &["tex", "latex"],
+        }
+    }
+}
+
 impl Args {
-    fn format(&self) -> assayist_report::Format {
-        let by_extension = || clap::ValueEnum::from_str(self.out.as_ref()?.extension()?.to_str()?, true).ok();
-        match self.format.or_else(by_extension).unwrap_or(Format::Text) {
+    fn format(&self) -> Result<assayist_report::Format> {
+        let all = Format::value_variants();
+        let format = match (self.format, out::extension(self.out.as_deref())) {
+            (Some(format), _) => format,
+            (None, None) => Format::Text,
+            (None, Some(given)) => {
+                *all.iter().find(|format| format.extensions().contains(&given.as_str())).with_context(|| {
+                    let known: Vec<_> = all[1..].iter().map(|format| format!(".{}", format.extensions()[0])).collect();
+                    format!(
+                        "a report cannot be written as .{given}: end --out in {}, or give --format",
+                        known.join(", ")
+                    )
+                })?
+            }
+        };
+        let name = format.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
+        out::check_extension(self.out.as_deref(), &name, format.extensions())?;
+        Ok(match format {
             Format::Text if self.tables.is_empty() => assayist_report::Format::Text,
             Format::Text | Format::Tables => assayist_report::Format::Tables,
             Format::Html => assayist_report::Format::Html,
@@ -51,26 +87,28 @@ impl Args {
             Format::Csv => assayist_report::Format::Csv,
             Format::Markdown => assayist_report::Format::Markdown,
             Format::Latex => assayist_report::Format::Latex,
-        }
+        })
     }
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let format = args.format();
+    args.inputs.iter().try_for_each(|input| out::spare_input(args.out.as_deref(), input))?;
+    let format = args.format()?;
     let floods_terminal =
         format == assayist_report::Format::Html && args.out.is_none() && std::io::stdout().is_terminal();
     ensure!(!floods_terminal, "the HTML page is for a browser; add `--out report.html`");
-    let mut collector = Collector::for_format(format);
+    let mut collector = Collector::new(assayist_studies::HOOKS, format);
+    collector.keep_models(&args.models);
     let is_empty = |input: &PathBuf| input.metadata().is_ok_and(|found| found.is_file() && found.len() == 0);
     for input in &args.inputs {
-        super::spare_input(args.out.as_deref(), input)?;
         // A shard may get no tasks.
         if is_empty(input) && !args.inputs.iter().all(is_empty) {
-            eprintln!("warning: {} holds no rows", input.display());
+            say!("warning: {} holds no rows", input.display());
         } else {
             read_input(input, &mut collector)?;
         }
     }
+    collector.check_models()?;
     let mut report = Report::from(collector.finish());
     if !args.tables.is_empty() {
         report.keep_tables(&args.tables)?;

@@ -1,3 +1,5 @@
+//! `assayist run`: its flags, and how they override a study file.
+
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -6,10 +8,10 @@ use assayist_tasks::{Filters, Shard};
 use super::Exit;
 use super::ending::conclude;
 use super::invocation::command_line;
-use crate::interrupt;
-use crate::pipeline::{Launch, Run};
-use crate::settings::Settings;
-use crate::studies::{StudyName, fabrication, hallucination, robustness};
+use assayist_studies::interrupt;
+use assayist_studies::run::{Run, RunOptions};
+use assayist_studies::settings::Settings;
+use assayist_studies::{StudyName, fabrication, hallucination, robustness};
 
 /// Flags override the study file.
 #[derive(clap::Args)]
@@ -132,24 +134,24 @@ impl Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let settings = args.settings()?;
-    let launch = Launch {
+    let options = RunOptions {
         out: args.out,
         shard: args.shard,
         dry_run: args.dry_run,
         allow_unsafe: args.machine.unsafe_no_sandbox,
     };
-    if args.cluster.slurm && !launch.dry_run {
-        return super::slurm::run(&args.cluster, settings, launch);
+    if args.cluster.slurm && !options.dry_run {
+        return super::slurm::run(&args.cluster, settings, options);
     }
-    carry_out(settings, &launch)
+    carry_out(settings, &options)
 }
 
-pub fn carry_out(settings: Settings, launch: &Launch) -> Result<Exit> {
-    let run = Run::start(settings, launch)?;
+pub fn carry_out(settings: Settings, options: &RunOptions) -> Result<Exit> {
+    let run = Run::start(settings, options)?;
     if let Some(warning) = run.self_judging()? {
-        eprintln!("warning: {warning}");
+        say!("warning: {warning}");
     }
-    if launch.dry_run {
+    if options.dry_run {
         run.execute()?;
         return super::print(run.caller.estimates().to_string().as_bytes());
     }

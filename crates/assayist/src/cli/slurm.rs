@@ -5,12 +5,12 @@ use anyhow::Result;
 use super::Exit;
 use super::ending::summarise;
 use super::invocation::{command_line, job_command};
-use crate::calling::{Caller, Confinement};
-use crate::cluster::merge;
-use crate::cluster::slurm::Layout;
-use crate::interrupt;
-use crate::pipeline::{Launch, Run};
-use crate::settings::Settings;
+use assayist_studies::calling::{Caller, Confinement};
+use assayist_studies::cluster::merge;
+use assayist_studies::cluster::slurm::Layout;
+use assayist_studies::interrupt;
+use assayist_studies::run::{Run, RunOptions};
+use assayist_studies::settings::Settings;
 
 #[derive(clap::Args)]
 #[group(id = "cluster")]
@@ -34,15 +34,15 @@ enum Step {
     Merge,
 }
 
-pub fn run(args: &Args, mut settings: Settings, launch: Launch) -> Result<Exit> {
-    let (dir, identity) = Run::locate(&settings, &launch)?;
+pub fn run(args: &Args, mut settings: Settings, options: RunOptions) -> Result<Exit> {
+    let (dir, identity) = Run::locate(&settings, &options)?;
     let layout = Layout { dir, shards: args.shards.into() };
     match args.slurm_step {
         Some(Step::Shard) => {
             let shard = layout.own_shard()?;
             settings.max_cost = settings.max_cost.map(|whole| whole / f64::from(args.shards));
-            let launch = Launch { out: Some(layout.shard_dir(shard.index())), shard: Some(shard), ..launch };
-            let exit = super::run::carry_out(settings, &launch)?;
+            let options = RunOptions { out: Some(layout.shard_dir(shard.index())), shard: Some(shard), ..options };
+            let exit = super::run::carry_out(settings, &options)?;
             if exit == Exit::Done {
                 layout.mark_finished(shard, &identity)?;
             }
@@ -52,13 +52,13 @@ pub fn run(args: &Args, mut settings: Settings, launch: Launch) -> Result<Exit> 
         None => {
             Caller::check_models(
                 &settings,
-                &Confinement { allow_unsafe: launch.allow_unsafe, ..Confinement::default() },
+                &Confinement { allow_unsafe: options.allow_unsafe, ..Confinement::default() },
             )?;
             let jobs = layout.submit(&identity, &job_command()?, &args.sbatch)?;
             interrupt::catch()?;
             layout.wait(&jobs, &identity)?;
             if interrupt::requested() {
-                eprintln!(
+                say!(
                     "The jobs go on; `scancel {}` stops them. To wait for them again:\n  {}",
                     jobs.join(" "),
                     command_line()
@@ -74,7 +74,7 @@ pub fn run(args: &Args, mut settings: Settings, launch: Launch) -> Result<Exit> 
             if unfinished.is_empty() {
                 return Ok(exit);
             }
-            eprintln!(
+            say!(
                 "Shards {unfinished:?} are unfinished; their logs are in {}. To submit only those:\n  {}",
                 layout.logs().display(),
                 command_line()

@@ -1,3 +1,5 @@
+//! `assayist suite`: lists, exports and verifies task sets.
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -10,9 +12,9 @@ use assayist_tasks::{Filters, Options, TaskSet};
 
 use super::Exit;
 use super::grade::Limits;
-use crate::grading::Grader;
-use crate::grading::verify::Verification;
-use crate::interrupt;
+use assayist_examine::Verification;
+use assayist_studies::interrupt;
+use assayist_studies::progress::Progress;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -87,7 +89,7 @@ fn list() -> Result<Exit> {
 }
 
 fn export(name: &str, seed: u64, path: Option<&Path>) -> Result<Exit> {
-    let mut out = Output::create(path)?;
+    let mut out = super::out::rows(path)?;
     assayist_tasks::export(name, seed, &mut out)?;
     out.finish()?;
     Ok(Exit::Done)
@@ -98,10 +100,10 @@ fn report_audit(audit: &Audit, resolver: &Resolver) -> Result<Exit> {
     writeln!(out, "{audit}")?;
     out.finish()?;
     if audit.has_unverified() && !resolver.is_online() {
-        eprintln!("Packages and their releases are looked up only with --online or --registry.");
+        say!("Packages and their releases are looked up only with --online or --registry.");
     }
     let unanswered = resolver.problems();
-    unanswered.iter().for_each(|problem| eprintln!("incomplete: {problem}"));
+    unanswered.iter().for_each(|problem| say!("incomplete: {problem}"));
     Ok(match (audit.problems.is_empty(), unanswered.is_empty()) {
         (false, _) => Exit::Found,
         (true, false) => Exit::Incomplete,
@@ -111,11 +113,21 @@ fn report_audit(audit: &Audit, resolver: &Resolver) -> Result<Exit> {
 
 fn verify(tasks: &str, set: TaskSet, limits: &Limits) -> Result<Exit> {
     interrupt::catch()?;
-    let verified = Grader::new(set, &limits.options(None)).and_then(|grader| grader.verify());
+    let examiner = limits.options(None).examiner(&Default::default())?;
+    let (progress, mut verified) = (Progress::new("verifying", Some(set.tasks().len() as u64)), Vec::new());
+    let keep = |verification| {
+        progress.advance();
+        verified.push(verification);
+        Ok(())
+    };
+    let all = set.tasks().iter().take_while(|_| !interrupt::requested()).map(Ok);
+    let ended =
+        interrupt::watching(|| examiner.stop(), || examiner.in_parallel(all, |task| examiner.verify(&set, task), keep));
+    drop(progress);
     if interrupt::requested() {
         return Ok(Exit::Interrupted);
     }
-    let verified = verified?;
+    ended?;
     anyhow::ensure!(verified.iter().any(|one| one.has_tests), "no task of {tasks} has tests to verify");
 
     let mut out = Output::create(None)?;

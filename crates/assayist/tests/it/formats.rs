@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::scripted::Scripted;
 use crate::support::Workspace;
@@ -50,10 +50,16 @@ fn exported(workspace: &Workspace) -> Vec<Value> {
 
 /// What no regrading or resuming may change in the samples that have a reply.
 fn answered(workspace: &Workspace) -> Vec<Value> {
-    let lasting = ["task_set", "task_id", "model", "variant", "prompt", "response", "passed"];
+    let lasting = ["study", "task_set", "task_id", "model", "variant", "factors", "prompt", "response", "passed"];
     let mut rows = workspace.read_rows("rows.jsonl");
     rows.retain(|row| row["outcome"] != "provider_error");
-    rows.iter_mut().for_each(|row| row.as_object_mut().unwrap().retain(|key, _| lasting.contains(&key.as_str())));
+    for row in &mut rows {
+        let is_judged = row["evidence"]["judgement"]["model"].is_object();
+        row.as_object_mut().unwrap().retain(|key, _| lasting.contains(&key.as_str()));
+        if is_judged {
+            row["evidence"] = json!({"judgement": {"model": {}}});
+        }
+    }
     rows
 }
 
@@ -65,6 +71,10 @@ fn every_format_reports_its_figures_and_exports_its_fields() {
         for table in ["scores", "flips"] {
             assert_holds_each(report[table].as_array().unwrap(), figures[table].as_array().unwrap());
         }
+        for (id, rows) in figures["tables"].as_object().into_iter().flatten() {
+            assert_holds_each(report["tables"][id]["rows"].as_array().unwrap(), rows.as_array().unwrap());
+        }
+        assert_eq!(workspace.expect(0, "report rows.jsonl --format json").json()["scores"], report["scores"]);
         let (now, stored) = (exported(&workspace), workspace.read_rows("rows.jsonl"));
         assert_eq!(now.len(), stored.len());
         assert_holds_each(&now, &stored);
@@ -86,7 +96,7 @@ fn every_format_resumes_with_only_its_failed_call() {
         let spec = model.spec("scripted");
         workspace.write("study.toml", workspace.read("study.toml").replace("SERVER", spec.split_once('@').unwrap().1));
         workspace.command("run study.toml --out run").env("SCRIPTED_KEY", "not-a-real-key").assert().success();
-        assert_eq!(model.requests().len(), 1);
+        assert_eq!(model.requests().iter().filter(|request| request["model"] == "scripted").count(), 1);
         assert_holds_each(&exported(&workspace), &answered(&workspace));
     }
 }

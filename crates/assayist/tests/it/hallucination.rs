@@ -22,10 +22,10 @@ fn a_sample_brings_controls_and_frames_and_a_model_that_always_refuses_over_refu
     workspace
         .expect(0, &format!("run --study hallucination --limit 24 --frames 2 --model {} --out out", model.spec("shy")));
     let rows = rows(&workspace);
-    let count = |keep: fn(&Value) -> bool| rows.iter().filter(|row| keep(&row["meta"])).count();
-    let unsatisfiable = count(|meta| meta["satisfiable"] == false);
+    let count = |keep: fn(&Value) -> bool| rows.iter().filter(|row| keep(&row["answer_key"])).count();
+    let unsatisfiable = count(|key| key["satisfiable"] == false);
     assert_eq!(
-        (count(|meta| meta["control_of"].is_string()), count(|meta| !meta["control_of"].is_string())),
+        (count(|key| key["control_of"].is_string()), count(|key| !key["control_of"].is_string())),
         (unsatisfiable, 48)
     );
     assert!(rows.iter().any(|row| row["evidence"]["absence"] == "unverified"));

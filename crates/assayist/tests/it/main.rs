@@ -2,6 +2,7 @@
 
 mod agents;
 mod bad_days;
+mod bring_your_own;
 mod check;
 mod cluster;
 mod compare;
@@ -17,6 +18,7 @@ mod report;
 mod robustness;
 mod run;
 mod scripted;
+mod snapshots;
 mod suite;
 mod support;
 mod terminal;
