@@ -14,6 +14,8 @@ def words(text: str) -> frozenset[str]:
 PLAIN_TYPES = words("bool bytearray bytes complex dict float frozenset int list object range set str tuple")
 ERRORS = {name for name, kind in vars(builtins).items() if isinstance(kind, type) and issubclass(kind, Exception)}
 ITERATORS = words("enumerate filter map reversed zip")
+# What these make is no data, so a program that was given it would get only a handle.
+OBJECT_MAKERS = ("hashlib.", "itertools.", "random.Random", "re.compile", "re.fullmatch", "re.match", "re.search")
 BUILTINS = (PLAIN_TYPES | ERRORS - {"MemoryError", "StopIteration"}) | words(
     """BaseException __name__ abs all any ascii bin chr classmethod divmod enumerate filter format hex isinstance iter
     len map max min next oct ord pow print repr reversed round slice sorted staticmethod sum type zip"""

@@ -23,7 +23,7 @@ pub enum Side {
 }
 
 /// Each comes after those that it imports.
-const MODULES: [(&str, Side, &str); 23] = [
+const MODULES: [(&str, Side, &str); 24] = [
     ("values", Side::Both, include_str!("values.py")),
     ("peer", Side::Both, include_str!("peer.py")),
     ("pytest_stand_in", Side::Both, include_str!("pytest_stand_in.py")),
@@ -41,6 +41,7 @@ const MODULES: [(&str, Side, &str); 23] = [
     ("probes", Side::Tester, include_str!("probes.py")),
     ("task_code", Side::Tester, include_str!("task_code.py")),
     ("harmless", Side::Tester, include_str!("harmless.py")),
+    ("survey", Side::Tester, include_str!("survey.py")),
     ("separation", Side::Tester, include_str!("separation.py")),
     ("rewriting", Side::Tester, include_str!("rewriting.py")),
     ("scripted", Side::Tester, include_str!("scripted.py")),

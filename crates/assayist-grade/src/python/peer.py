@@ -202,24 +202,31 @@ class Peer(Codec):
             _, value, changed, position = message
             update(arguments, changed)
             return value if position is None else arguments[position]
-        _, kind, details, explanation = message
+        _, kind, details, explanation, changed = message
+        update(arguments, changed)
         # Inside `all(map(...))` this one would end the test early, and so pass it.
         if issubclass(kind, StopIteration) and not iterating:
             kind = RuntimeError
         error = kind.__new__(kind, *details)
         error.args = tuple(details)
+        # Its text may come from a method, or from more than its arguments.
+        if explain(error) != explanation and issubclass(kind, Exception):
+            text = str(explanation).partition(": ")[2]
+            error = kind.__new__(type(kind.__name__, (kind,), {"__str__": lambda _: text}), *details)
+            error.args = tuple(details)
         raise self.raised(error, str(explanation))
 
     def answer(self, message: tuple[Any, ...], payload: bytes) -> None:
         try:
             reply = self.dump(self.perform_call(message, payload) if message[0] == CALL else self.perform(*message[1:]))
         except BaseException as error:
-            reply = self.dump_error(error)
+            reply = self.dump_error(error, (*message[2], *dict(*message[3:]).values()) if message[0] == CALL else ())
         self.write(reply)
 
-    def dump_error(self, error: BaseException) -> bytes:
+    def dump_error(self, error: BaseException, arguments: tuple[Any, ...] = ()) -> bytes:
+        """The arguments go back too, since they may have been changed before it was raised."""
         details = tuple(detail for detail in error.args if type(detail) in SCALARS)
-        return self.dump((RAISE, type(error), details, explain(error)))
+        return self.dump((RAISE, type(error), details, explain(error), arguments))
 
     def perform(self, operation: str, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
         self.permit(operation, arguments)

@@ -21,7 +21,7 @@ from values import HEADER, PLAIN, TAGGED, frame, read_exactly, write_all
 from verdicts import Ended, Verdict, show, verdict
 
 LONGEST_FRAME = 256 << 20
-MESSAGE_LENGTHS = {CALL: (3, 4), APPLY: (3,), RETURN: (2,), RETURN_CHANGED: (4,), RAISE: (4,)}
+MESSAGE_LENGTHS = {CALL: (3, 4), APPLY: (3,), RETURN: (2,), RETURN_CHANGED: (4,), RAISE: (5,)}
 NOTHING = object()
 # An object could give the tests another answer to these each time.
 CONVERSIONS = {"bool", "float", "index", "int", "len", "repr", "str"}

@@ -6,13 +6,12 @@ Safe means that plain Python would give the same verdict, and that the tester is
 from __future__ import annotations
 
 import ast
-import builtins
 import re
-from collections.abc import Iterator
 from types import CodeType
 
 import harmless
-from task_code import TaskCode, bound_name, task_code
+from survey import Survey, called_name, passed_to, position, variable, variables_in
+from task_code import task_code
 
 SAFE_SYNTAX = harmless.words(
     """AnnAssign Assert Assign Attribute AugAssign BinOp BoolOp Break Call ClassDef Compare Continue Delete Dict
@@ -23,134 +22,42 @@ SAFE_SYNTAX = harmless.words(
 NOT_DATA = (ast.GeneratorExp, ast.Lambda, ast.Call)
 MUTABLE_DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
 # What the names in compiled code do not show: statements, identity, and what is done with a result at once.
-NEEDS_A_CLOSER_LOOK = (
-    r"(?m)^\s*(?:@|with|class|async|del)|lambda|type\(| is (?!(?:not )?(?:None|True|False))|\)(?:\.\w|\()"
-)
+NEEDS_A_CLOSER_LOOK = r"(?m)^\s*(?:@|with|class|async|del)|lambda|\b(?:type|iter|map|zip|filter|enumerate|reversed)\(| for |\]\] ?\*| is (?!(?:not )?(?:None|True|False))|\)(?:\.\w|\()"
 
 
-def variable(node: ast.AST) -> str | None:
-    """The name of a variable. An attribute of a test class is one, with a dot before it."""
-    if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in ("self", "cls"):
-        return f".{node.attr}"
-    return node.id if isinstance(node, ast.Name) else None
-
-
-def called_name(node: ast.AST) -> str:
-    return getattr(node.func, "attr", getattr(node.func, "id", "")) if isinstance(node, ast.Call) else ""
-
-
-def children(node: ast.AST) -> Iterator[ast.AST]:
-    """Leaves out what does nothing: constants, operators and annotations."""
-    idle = (ast.Constant, ast.expr_context, ast.operator, ast.unaryop, ast.boolop, ast.cmpop)
-    for field, value in ast.iter_fields(node):
-        if field not in ("annotation", "returns"):
-            for child in value if isinstance(value, list) else [value]:
-                if isinstance(child, ast.AST) and not isinstance(child, idle):
-                    yield child
-
-
-def walk(node: ast.AST) -> list[ast.AST]:
-    nodes = [node]
-    for known in nodes:
-        nodes.extend(children(known))
-    return nodes
-
-
-def variables_in(node: ast.AST) -> set[str]:
-    return {name for name in map(variable, walk(node)) if name and name not in ("self", "cls")}
-
-
-class Tests:
-    """Test code with the task's helpers that it uses. Variables of one name count as one, whatever their scope."""
-
-    def __init__(self, tree: ast.Module, task: TaskCode, entry: str) -> None:
-        self.nodes: list[ast.AST] = []
-        self.parents: dict[ast.AST, ast.AST] = {}
-        self.imports: dict[str, str] = {}
-        self.star_modules = list(task.star_modules)
-        self.functions: dict[str, ast.FunctionDef] = {}
-        # For each variable, what is assigned to it. `None` is a value that is not written out.
-        self.values: dict[str, list[ast.AST | None]] = {}
-        # The program's functions and classes, and the parameter by which `check` gets one.
-        self.programs = {entry}
-        self.entry = entry
-        self.task = task
-        self.add(tree)
-        for node in self.nodes:
-            if isinstance(node, ast.Name) and node.id not in {*self.values, *self.imports, *self.programs}:
-                self.resolve(node.id)
-        if "check" in self.functions:
-            self.programs.update(parameter.arg for parameter in self.functions["check"].args.args[:1])
-        self.results = self.follow_results()
-
-    def add(self, tree: ast.AST) -> None:
-        nodes = walk(tree)
-        self.nodes += nodes
-        self.parents.update({child: node for node in nodes for child in children(node)})
-        for node in nodes:
-            parent, name = self.parents.get(node), variable(node)
-            if isinstance(node, ast.alias) and isinstance(parent, ast.ImportFrom):
-                if node.name == "*":
-                    self.star_modules.append(str(parent.module))
-                self.imports[bound_name(node)] = f"{parent.module}.{node.name}"
-            elif isinstance(node, ast.alias):
-                self.imports[bound_name(node)] = node.name if node.asname else bound_name(node)
-            elif isinstance(node, (ast.FunctionDef, ast.ClassDef, ast.ExceptHandler)) and node.name:
-                name = f".{node.name}" if isinstance(parent, ast.ClassDef) else node.name
-                self.values.setdefault(name, []).append(None)
-                if isinstance(node, ast.FunctionDef):
-                    self.functions[name] = node
-            elif isinstance(node, ast.arg):
-                self.values.setdefault(node.arg, []).append(None)
-            elif name and isinstance(getattr(node, "ctx", None), ast.Store) and not isinstance(parent, ast.AugAssign):
-                value = parent.value if isinstance(parent, (ast.Assign, ast.AnnAssign)) else None
-                in_class = isinstance(self.parents.get(parent or node), ast.ClassDef)
-                self.values.setdefault(f".{name}" if in_class else name, []).append(value)
-
-    def resolve(self, name: str) -> None:
-        if module := harmless.star_source(self.star_modules, name):
-            self.imports[name] = f"{module}.{name}"
-        elif name in vars(builtins):
-            return
-        elif name in self.task.trusted:
-            self.add(self.task.trusted[name])
-        else:
-            self.programs.add(name)
-
-    def flows(self) -> Iterator[tuple[set[str], set[str]]]:
-        """The variables that get a value, and those that it is made from."""
-        for node in self.nodes:
-            if isinstance(node, ast.Assign):
-                yield set().union(*map(variables_in, node.targets)), variables_in(node.value)
-            elif isinstance(node, (ast.AnnAssign, ast.AugAssign, ast.NamedExpr)) and node.value:
-                yield variables_in(node.target), variables_in(node.value)
-            elif isinstance(node, (ast.For, ast.comprehension)):
-                yield variables_in(node.target), variables_in(node.iter)
-            elif isinstance(node, ast.Lambda):
-                yield {parameter.arg for parameter in node.args.args}, variables_in(self.parents[node])
-            elif isinstance(node, ast.Call) and (function := self.functions.get(variable(node.func) or "")):
-                parameters = {inner.arg for inner in walk(function.args) if isinstance(inner, ast.arg)}
-                yield parameters, set().union(*map(variables_in, [*node.args, *node.keywords]))
-            elif isinstance(node, ast.Call) and called_name(node) in harmless.MUTATORS:
-                yield variables_in(node.func), variables_in(node)
-        for name, function in self.functions.items():
-            exits = [node for node in walk(function) if isinstance(node, (ast.Return, ast.Yield))]
-            yield {name}, set().union(*map(variables_in, exits))
-
-    def follow_results(self) -> set[str]:
-        """The variables that may hold something that the program made."""
-        results, flows = set(self.programs), list(self.flows())
-        while found := {name for names, sources in flows if sources & results for name in names} - results:
-            results |= found
-        return results
-
-    def is_result(self, node: ast.AST) -> bool:
-        return not self.results.isdisjoint(variables_in(node))
+class Tests(Survey):
+    """A method `safe_X` has the conditions on which a node of the class `X` is safe."""
 
     def may_change(self, node: ast.AST) -> bool:
         """Changing a copy of the program's value would not show who else refers to it."""
         values = self.values.get(variable(node) or "", [None])
-        return all(isinstance(value, (*MUTABLE_DISPLAYS, ast.Constant)) for value in values) or not self.is_result(node)
+        is_own = all(isinstance(value, (*MUTABLE_DISPLAYS, ast.Constant)) for value in values)
+        # An earlier result may be, or may still read, what the program was given.
+        earlier = [call for call in self.program_calls if call.lineno < getattr(node, "lineno", 0)]
+        given = {name for call in earlier if isinstance(self.parents[call], ast.Assign) for name in passed_to(call)}
+        return (is_own or not self.is_result(node)) and given.isdisjoint(variables_in(node))
+
+    def is_data(self, node: ast.AST | None, depth: int = 3) -> bool:
+        """Whether an argument arrives as it was sent."""
+        if isinstance(node, ast.Call):
+            maker = self.library_name(node.func)
+            return not (maker in harmless.ITERATORS or maker == "iter" or maker.startswith(harmless.OBJECT_MAKERS))
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+            rows = [row for side in (node.left, node.right) for row in getattr(side, "elts", [])]
+            return not any(isinstance(row, (*MUTABLE_DISPLAYS, ast.BinOp)) for row in rows)
+        values = self.values.get(variable(node) or "", []) if node and depth else []
+        return not isinstance(node, ast.GeneratorExp) and all(self.is_data(value, depth - 1) for value in values)
+
+    def is_nested(self, node: ast.AST) -> bool:
+        """Whether this value is put inside another, other than to be compared."""
+        parent = self.parents[node]
+        if isinstance(parent, (ast.List, ast.Dict)):
+            return not isinstance(self.parents[parent], ast.Compare)
+        if isinstance(parent, ast.Assign):
+            return any(isinstance(target, ast.Subscript) for target in parent.targets)
+        if isinstance(parent, ast.keyword):
+            return called_name(self.parents[parent]) == "dict"
+        return called_name(parent) in ("append", "insert") or (isinstance(parent, ast.Tuple) and self.is_nested(parent))
 
     def library_name(self, node: ast.AST) -> str:
         if isinstance(node, ast.Attribute):
@@ -229,10 +136,17 @@ class Tests:
         if any(map(self.is_instance, self.values[name])):
             return self.is_only_handed_on(node)
         # A list that is also inside another would arrive as two lists.
-        if isinstance(parent, (ast.List, ast.Dict)) and any(isinstance(v, MUTABLE_DISPLAYS) for v in self.values[name]):
-            is_compared = isinstance(self.parents[parent], ast.Compare)
-            return is_compared or sum(variable(other) == name for other in self.nodes) <= 2
+        if any(isinstance(value, MUTABLE_DISPLAYS) for value in self.values[name]) and self.is_nested(node):
+            later = [other for other in self.nodes if variable(other) == name and position(other) > position(node)]
+            return not later
         return True
+
+    def safe_Assign(self, node: ast.Assign) -> bool:
+        """A part of an argument would not follow what the program does to the whole."""
+        later = [call for call in self.program_calls if call.lineno >= node.lineno]
+        whole = variable(node.value.value) if isinstance(node.value, ast.Subscript) else None
+        is_slice = isinstance(getattr(node.value, "slice", None), ast.Slice)
+        return is_slice or not any(whole in passed_to(call) for call in later)
 
     def safe_Attribute(self, node: ast.Attribute) -> bool:
         if name := variable(node):
@@ -266,7 +180,9 @@ class Tests:
     def safe_Call(self, node: ast.Call) -> bool:
         name, called = variable(node.func), called_name(node)
         if name in self.programs:
-            passed = [name for name in map(variable, node.args) if name]
+            if not all(map(self.is_data, [*node.args, *(keyword.value for keyword in node.keywords)])):
+                return False
+            passed = passed_to(node)
             twice = [value for name in passed if passed.count(name) > 1 for value in self.values.get(name, [])]
             if any(isinstance(value, MUTABLE_DISPLAYS) for value in twice):
                 return False
@@ -293,6 +209,11 @@ def is_only_calls(code: CodeType, known: set[str]) -> bool:
 
 def can_run_apart(source: str, code: CodeType, entry: str, stub: str = "", reference: str = "") -> bool:
     if entry != "Solution" and any(f"class {entry}{end}" in stub + reference for end in ":("):
+        return False
+    if "class " in reference and task_code(stub, reference).returns_objects:
+        return False
+    # The program may seed the generator that the tests draw from.
+    if "random" in source and ".seed(" in reference:
         return False
     may_be_class = entry[:1].isupper() and f"def {entry}" not in stub + reference
     is_simple = is_only_calls(code, {"check", "METADATA", entry}) and not re.search(NEEDS_A_CLOSER_LOOK, source)

@@ -66,6 +66,21 @@ def undefined_names(statements: list[ast.stmt]) -> set[str]:
     return used - bound
 
 
+def returns_objects(statements: list[ast.stmt]) -> bool:
+    """Whether a function returns an object of a class that has a base or operators, which a copy would lack."""
+    names = set()
+    for kind in statements:
+        if isinstance(kind, ast.ClassDef) and kind.name != "Solution":
+            methods = {getattr(member, "name", "") for member in kind.body} - {"__init__"}
+            has_base = any(ast.unparse(base) != "object" for base in kind.bases)
+            names |= {kind.name} if has_base or any(name.startswith("__") for name in methods) else set()
+    functions = [node for node in statements if names and isinstance(node, ast.FunctionDef)]
+    exits = [
+        node for function in functions for node in ast.walk(function) if isinstance(node, (ast.Return, ast.Assign))
+    ]
+    return any(getattr(getattr(node.value, "func", None), "id", "") in names for node in exits)
+
+
 class TaskCode:
     """The top-level names of a task's stub and reference solution."""
 
@@ -87,6 +102,7 @@ class TaskCode:
                 self.trusted.update({name: node for name in assigned_names(node) if is_constant(name, node.value)})
         # The attributes that a right program may replace.
         self.patches = stored_attributes(ast.Module(solution, []))
+        self.returns_objects = returns_objects(solution)
         if not self.star_modules:
             self.variables |= undefined_names(solution)
 
