@@ -26,7 +26,7 @@ DRAWS = words("choice choices gauss getrandbits randint random randrange sample 
 MODULES: dict[str, frozenset[str] | None] = {
     "__future__": None,
     "base64": words("b16decode b16encode b32decode b32encode b64decode b64encode urlsafe_b64decode urlsafe_b64encode"),
-    "binascii": words("Error crc32 hexlify unhexlify"),
+    "binascii": words("crc32 hexlify unhexlify"),
     "bisect": words("bisect bisect_left bisect_right"),
     "cmath": None,
     "collections": words("Counter OrderedDict defaultdict deque"),
@@ -52,12 +52,12 @@ MODULES: dict[str, frozenset[str] | None] = {
     "re": words("DOTALL I IGNORECASE M MULTILINE S compile escape findall fullmatch match search split sub"),
     "statistics": words("fmean mean median mode pstdev pvariance stdev variance"),
     "string": words("ascii_letters ascii_lowercase ascii_uppercase digits hexdigits printable punctuation whitespace"),
-    "struct": words("calcsize error pack unpack"),
+    "struct": words("calcsize pack unpack"),
     "sys": words("float_info getsizeof maxsize"),
     "textwrap": words("dedent fill wrap"),
     "typing": words(""),
     "unittest": words("TestCase main"),
-    "zlib": words("compress crc32 decompress error"),
+    "zlib": words("compress crc32 decompress"),
 }
 
 # The classes whose instances cross by value, and so are still instances of them.

@@ -19,6 +19,8 @@ SAFE_SYNTAX = harmless.words(
     Lambda List ListComp Module Name NamedExpr Nonlocal Pass Raise Return Set SetComp Slice Starred Subscript Try
     Tuple UnaryOp While With Yield alias arg arguments comprehension keyword withitem"""
 )
+# Where a task has no reference solution, only its statement tells that a result may be no plain value.
+SPEAKS_OF_OBJECTS = r"\b(?:[Cc]lass(?! Solution)|[Ii]nstance|[Oo]bject|[Dd]efine [A-Z]\w+|__\w+__)\b"
 NOT_DATA = (ast.GeneratorExp, ast.Lambda, ast.Call)
 MUTABLE_DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
 # What the names in compiled code do not show: statements, identity, and what is done with a result at once.
@@ -77,6 +79,14 @@ class Tests(Survey):
         if isinstance(parent, ast.Call):
             return parent.func is not node and variable(parent.func) in self.programs
         return isinstance(parent, (ast.Assign, ast.Attribute))
+
+    def needs_operator(self, node: ast.AST) -> bool:
+        """Whether this would use a special method of a result's class."""
+        if isinstance(node, ast.Compare):
+            pairs = zip(node.ops, node.comparators)
+            return any(isinstance(op, (ast.In, ast.NotIn)) and self.is_result(operand) for op, operand in pairs)
+        is_operator = isinstance(node, (ast.BinOp, ast.UnaryOp)) and not isinstance(node.op, ast.Not)
+        return (is_operator or called_name(node) in ("format", "repr", "reversed", "str")) and self.is_result(node)
 
     def is_safe(self, node: ast.AST) -> bool:
         rule = getattr(self, f"safe_{type(node).__name__}", None)
@@ -217,7 +227,10 @@ def can_run_apart(source: str, code: CodeType, entry: str, stub: str = "", refer
         return False
     may_be_class = entry[:1].isupper() and f"def {entry}" not in stub + reference
     is_simple = is_only_calls(code, {"check", "METADATA", entry}) and not re.search(NEEDS_A_CLOSER_LOOK, source)
-    if is_simple and not may_be_class:
+    may_return_objects = re.search(SPEAKS_OF_OBJECTS, stub)
+    if is_simple and not may_be_class and not may_return_objects:
         return True
     tests = Tests(ast.parse(source), task_code(stub, reference), entry)
+    if may_return_objects and any(map(tests.needs_operator, tests.nodes)):
+        return False
     return all(map(tests.is_safe, tests.nodes))

@@ -37,10 +37,14 @@ fn shared_state_gives_the_verdict_of_plain_python() {
 }
 
 #[test]
-fn a_reference_that_returns_objects_with_operators_brings_the_tests_together() {
+fn a_task_that_returns_objects_with_operators_brings_the_tests_together() {
     let code = "class Evens:\n    def __contains__(self, n): return n % 2 == 0\ndef f(): return Evens()";
-    let problem = Problem::asserts("assert 2 in f() and 3 not in f()").with(|task| task.reference = Some(code.into()));
-    problem.expect(code, "passed").expect(&code.replace("n % 2 == 0", "True"), "wrong_answer");
+    let problem = || Problem::asserts("assert 2 in f() and 3 not in f()");
+    let by_reference = problem().with(|task| task.reference = Some(code.into()));
+    let by_stub = problem().with(|task| task.stub = "def f():\n    'An object that holds the even numbers.'".into());
+    for problem in [by_reference, by_stub] {
+        problem.expect(code, "passed").expect(&code.replace("n % 2 == 0", "True"), "wrong_answer");
+    }
 }
 
 #[test]
