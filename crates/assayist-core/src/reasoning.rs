@@ -9,13 +9,16 @@ use std::ops::Range;
 use crate::Reply;
 
 /// The names of tags that hold reasoning. A vendor's name may be joined on, as in `<seed:think>`.
-const TAG_NAMES: [&str; 7] = ["think", "thinking", "thought", "thoughts", "reasoning", "scratchpad", "analysis"];
+const TAG_NAMES: [&str; 8] =
+    ["think", "thinking", "thought", "thoughts", "reason", "reasoning", "scratchpad", "analysis"];
 const TAG_BRACKETS: [(&str, &str); 3] = [("<|", "|>"), ("<", ">"), ("◁", "▷")];
+const MARKER_STARTS: [char; 3] = ['<', '[', '◁'];
 /// No tag is longer, which bounds the search for its end.
 const LONGEST_TAG: usize = 32;
 
 /// Opening and closing markers that are not a tag and its end tag.
-const MARKERS: [(&str, &str); 9] = [
+const MARKERS: [(&str, &str); 12] = [
+    ("[think]", "[/think]"),
     ("[THINK]", "[/THINK]"),
     ("<|channel|>analysis", "<|channel|>final"),    // gpt-oss
     ("<|channel>thought", "<channel|>"),            // Gemma 4
@@ -24,6 +27,8 @@ const MARKERS: [(&str, &str); 9] = [
     ("<|START_THINKING|>", "<|END_THINKING|>"),     // Command
     ("<|inner_prefix|>", "<|inner_suffix|>"),       // Apertus
     ("<|im_start|>think", "<|im_start|>answer"),    // s1
+    ("<|think|>", "<|content|>"),                   // Solar
+    ("<start_working_out>", "<end_working_out>"),   // Unsloth's recipes
     ("<details type=\"reasoning\"", "</details>"),  // Open WebUI's exports
 ];
 
@@ -91,18 +96,25 @@ struct Section<'a> {
 }
 
 impl<'a> Section<'a> {
-    /// The reasoning that starts at `opener`.
-    fn opened(text: &'a str, opener: Range<usize>, closer: &str) -> Self {
+    /// The reasoning that starts at `opener`. A model that forgets its own closing marker may write another.
+    fn opened(text: &'a str, opener: Range<usize>, own_closer: &str) -> Self {
         let inside = &text[opener.end..];
-        let mut ends = inside.match_indices(closer).map(|(at, _)| at..at + closer.len());
-        let end = ends.find(|end| !is_between_quotes(inside, end)).unwrap_or(inside.len()..inside.len());
+        let own = inside.match_indices(own_closer).map(|(at, _)| at..at + own_closer.len());
+        // After a nested opening marker, another kind of closing one is its partner.
+        let starts = inside.match_indices(MARKER_STARTS).map(|(at, _)| at);
+        let others = starts
+            .take_while(|at| self::opener(&inside[*at..]).is_none())
+            .filter_map(|at| Some(at..at + closer(&inside[at..])?));
+        let end = own.chain(others).find(|end| !is_between_quotes(inside, end));
+        let end = end.unwrap_or(inside.len()..inside.len());
         Self { before: &text[..opener.start], reasoning: &inside[..end.start], after: after_header(&inside[end.end..]) }
     }
 }
 
-/// gpt-oss names its final channel, and only then starts the message.
+/// gpt-oss names its final channel and perhaps a format, and only then starts the message.
 fn after_header(text: &str) -> &str {
-    text.strip_prefix("<|message|>").unwrap_or(text)
+    let is_header = text.starts_with("<|message|>") || text.trim_start_matches(' ').starts_with("<|constrain|>");
+    is_header.then(|| text.split_once("<|message|>")).flatten().map_or(text, |(_, message)| message)
 }
 
 fn next_section(text: &str, is_first: bool) -> Option<Section<'_>> {
@@ -114,9 +126,11 @@ fn next_section(text: &str, is_first: bool) -> Option<Section<'_>> {
     let (mut line_start, mut in_fence, mut in_string) = (0, false, false);
     // Once code or prose has shown an opening marker, the closing one that follows is its partner.
     let mut may_be_open = is_first;
+    // Between fences `#` starts a heading, but in a reply without any it may start a comment.
+    let mut has_fences = false;
     for line in text.split_inclusive('\n') {
         let stripped_final = line.find(STRIPPED_FINAL);
-        for at in line.match_indices(['<', '[', '◁']).map(|(at, _)| at).chain(stripped_final) {
+        for at in line.match_indices(MARKER_STARTS).map(|(at, _)| at).chain(stripped_final) {
             let (before, rest) = line.split_at(at);
             let span = |length: usize| line_start + at..line_start + at + length;
             if let Some((length, closer)) = opener(rest) {
@@ -127,6 +141,7 @@ fn next_section(text: &str, is_first: bool) -> Option<Section<'_>> {
                 may_be_open &= is_between_quotes(line, &(at..at + length));
             } else if let Some(length) = closer(rest).filter(|_| may_be_open)
                 && closes_here(line, at..at + length, in_fence)
+                && ((has_fences && !in_fence) || !is_comment(before))
             {
                 let span = span(length);
                 return Some(Section {
@@ -137,6 +152,7 @@ fn next_section(text: &str, is_first: bool) -> Option<Section<'_>> {
             }
         }
         in_fence ^= !in_string && line.matches("```").count() % 2 == 1;
+        has_fences |= in_fence;
         in_string ^= toggles_long_string(line);
         line_start += line.len();
     }
@@ -201,7 +217,7 @@ fn closes_here(line: &str, marker: Range<usize>, in_fence: bool) -> bool {
     let ends_line = after.trim_start().is_empty() || after.starts_with("```");
     let is_word_of_sentence = before.ends_with(' ') && after.starts_with([' ', ',', '.']);
     let is_placed = if in_fence { ends_line || before.ends_with("```") } else { ends_line || !is_word_of_sentence };
-    is_placed && !is_comment(before) && !is_quoted(line, marker)
+    is_placed && !is_quoted(line, marker)
 }
 
 /// How far around a marker its line is read, so that time stays linear.
@@ -280,6 +296,9 @@ mod tests {
         let reply = "Sure.\n<think>a</think>```\nkept\n```\n<think>\n```\ndraft\n```\n</think>Done.\n<think>cut";
         assert_eq!(answer(reply), "Sure.\n```\nkept\n```\nDone.");
         assert_eq!(without_reasoning(reply), "```\nkept\n```\n");
+        assert_eq!(answer("<think><analysis>a</analysis> cut draft"), "");
+        assert_eq!(answer("<THINK>draft</thinking>final"), "final");
+        assert_eq!(answer("```\ndraft\n```\n# Done.</think>final"), "final");
         assert_eq!(answer("<think>I end with `</think>`, so draft</think>final"), "final");
     }
 

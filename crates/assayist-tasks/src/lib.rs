@@ -18,7 +18,7 @@ mod test_store;
 mod toml_rows;
 
 pub use filters::Filters;
-pub use origin::{Listing, catalogue, export};
+pub use origin::{Listing, catalogue, export, source_of};
 pub use render::render;
 pub use set::{Options, TaskSet};
 pub use shard::Shard;

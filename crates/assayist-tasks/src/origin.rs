@@ -13,8 +13,13 @@ use crate::{euler, named, toml_rows};
 
 const EXTENSIONS: [&str; 8] = ["gz", "jsonl", "ndjson", "json", "parquet", "toml", "csv", "tsv"];
 
-/// After a path, or with a dash after a name, this asks for BigCodeBench's tasks by their instructions.
+/// How the name of a set ends whose BigCodeBench tasks are asked by their instructions.
 const INSTRUCT: &str = "instruct";
+
+/// The name or path in a `--tasks` argument, without the `#instruct` that may follow it.
+pub fn source_of(tasks: &str) -> &str {
+    tasks.strip_suffix("#instruct").unwrap_or(tasks)
+}
 
 pub struct Origin {
     pub name: String,
@@ -34,10 +39,8 @@ enum Content {
 
 impl Origin {
     pub fn find(name_or_path: &str) -> Result<Self> {
-        let (source, by_instruction) = match name_or_path.rsplit_once('#') {
-            Some((source, INSTRUCT)) => (source, true),
-            _ => (name_or_path, false),
-        };
+        let source = source_of(name_or_path);
+        let by_instruction = source != name_or_path;
         let (name, content) = Self::content(source)?;
         let is_named_so = named::find(source).is_some_and(|benchmark| benchmark.name.ends_with(INSTRUCT));
         let name = if by_instruction && !is_named_so { format!("{name}-{INSTRUCT}") } else { name };

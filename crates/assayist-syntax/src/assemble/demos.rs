@@ -6,6 +6,7 @@ use assayist_core::Language;
 
 use super::entry::is_driver;
 use super::reply::Snippet;
+use super::unfenced::is_remark;
 use crate::text::is_name_char;
 use crate::{Item, ItemKind, spec};
 
@@ -41,7 +42,8 @@ pub(super) fn remove(language: Language, snippet: &Snippet, entry: &str) -> Opti
                 let only_prints = marks().all(|name| name == "print");
                 let prepares = only_prints && item.uses.iter().any(|name| needed_variables.contains(name));
                 let reads_input = INPUTS.iter().any(|sign| code[item.range.clone()].contains(sign));
-                spec(language).runs_statements && ((uses_marked && !prepares) || reads_input)
+                spec(language).runs_statements
+                    && ((uses_marked && !prepares) || reads_input || is_remark(&code[item.range.clone()]))
             }
         };
         // In code that does not parse, the top level cannot be told from the rest.

@@ -27,7 +27,8 @@ pub(super) fn align_first_line(code: &str, may_be_body: bool) -> Option<String> 
     }
     // A body that is followed by code at the margin is also deeper than its neighbour, but by more than a space.
     let outer = *margins.range(..own).next_back()?;
-    let is_one_off = own == outer + 1 && !starts_with(&["return"]);
+    let is_under_a_level = own == outer + 1 || (own < outer + 4 && !opens_block);
+    let is_one_off = is_under_a_level && !starts_with(&["return"]);
     let is_stray = is_one_off || is_top_level || !may_be_body;
     (is_stray && (!margins.contains(&own) || !may_be_body)).then(|| moved_to(if may_be_body { outer } else { least }))
 }

@@ -6,22 +6,23 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use assayist_core::reasoning::{is_quoted, toggles_long_string};
-use regex::{Captures, Regex};
+use regex::{Captures, Match, Regex};
 
 use crate::spec::pattern;
 
 /// The tags that prompts and models put around an answer.
-const WRAPPERS: &str = "answer|ANSWER|final_answer|final|solution|SOLUTION|response|output|result";
+const WRAPPERS: &str =
+    "answer|Answer|ANSWER|final_answer|final_code|final|python|solution|SOLUTION|response|output|result";
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
         r"(?x)
           <\|(?:im_start|start)\|>(?:assistant|user|system)
         | <\|[A-Za-z_/][A-Za-z0-9_:.-]{{1,40}}\|> | <｜[^｜\n]{{1,40}}｜> | \[\|[a-z]+\|\] | \[e~\[
-        | </s> | <(?:[a-z]+:)?(?:eos|bos|pad|EOS|EOT|eot)> | <(?:start|end)_of_turn> | <[a-z]+\|> | <file_sep>
+        | </s> | <(?:[a-z]+:)?(?:eos|bos|pad|EOS|EOT|eot)> | <(?:start|end)_of_turn> | <[a-z]+\|> | <file_sep> | <fim_[a-z]+>
         | </(?:{WRAPPERS}|think|thinking)> | \[/(?:INST|ANSWER|SOLUTION)\] | \[END\ FINAL\ RESPONSE\]
         | (?:^|:)\ *(?:<(?:s|{WRAPPERS})> | \[(?:ANSWER|SOLUTION)\])
-        | ^\[(?:BEGIN|DONE|END)\]\s*$
+        | ^\ *\[BEGIN\]\ * | \[DONE\] | ^\[END\]\s*$
         | \x1b\[[0-9;]*m | [\u{{feff}}\u{{200b}}]"
     ))
 });
@@ -39,6 +40,19 @@ static QUOTED_PROGRAM: LazyLock<Regex> =
 
 static HTML_BLOCK: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?ms)^<pre[^>]*>\s*<code[^>]*>(.*?)</code>\s*</pre>"));
 
+/// Quotes typed in the place of a fence's backticks.
+static QUOTE_FENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?ms)^'''(python\r?\n.*?)^'''"));
+
+/// The tokens in `line`, outside its strings. `[DONE]` is none where `DONE` is a name of the program's.
+fn tokens(line: &str, done_is_name: bool) -> impl Iterator<Item = Match<'_>> {
+    let is_index = move |token: &Match<'_>| done_is_name && token.as_str() == "[DONE]" && token.start() > 0;
+    TOKEN.find_iter(line).filter(move |token| !is_index(token) && !is_quoted(line, token.range()))
+}
+
+fn done_is_name(text: &str) -> bool {
+    text.matches("DONE").count() > text.matches("[DONE]").count()
+}
+
 /// A reply without its markup.
 pub(super) struct Cleaned {
     pub text: String,
@@ -49,6 +63,8 @@ pub(super) struct Cleaned {
 pub(super) fn clean(reply: &str) -> Cleaned {
     let reply = QUOTED_PROGRAM.replace(reply, "\n$1\n[DONE]\n");
     let reply = HTML_BLOCK.replace_all(&reply, html_as_fence);
+    let reply = QUOTE_FENCE.replace_all(&reply, "```${1}```");
+    let done_is_name = done_is_name(&reply);
     let mut cleaned = Cleaned { text: String::with_capacity(reply.len()), turn_end: None };
     let (mut in_fence, mut in_string, mut in_template, mut quote_depth) = (false, false, false, 0);
     for line in reply.split_inclusive('\n') {
@@ -57,7 +73,7 @@ pub(super) fn clean(reply: &str) -> Cleaned {
         if in_string || in_template {
             cleaned.text += unquoted;
         } else {
-            cleaned.push_without_tokens(&with_plain_margin(unquoted));
+            cleaned.push_without_tokens(&with_plain_margin(unquoted), done_is_name);
         }
         if !in_string && unquoted.matches("```").count() % 2 == 1 {
             (in_fence, in_template) = (!in_fence, false);
@@ -69,9 +85,9 @@ pub(super) fn clean(reply: &str) -> Cleaned {
 }
 
 impl Cleaned {
-    fn push_without_tokens(&mut self, line: &str) {
+    fn push_without_tokens(&mut self, line: &str, done_is_name: bool) {
         let mut from = 0;
-        for token in TOKEN.find_iter(line).filter(|token| !is_quoted(line, token.range())) {
+        for token in tokens(line, done_is_name) {
             self.text += &line[from..token.start()];
             from = token.end();
             if self.turn_end.is_none() && ENDS_TURN.is_match(token.as_str()) {
@@ -88,10 +104,10 @@ impl Cleaned {
 
 /// `completion` up to the token that ended it.
 pub(super) fn before_end_token(completion: &str) -> &str {
+    let done_is_name = done_is_name(completion);
     let (mut start, mut in_string) = (0, false);
     for line in completion.split_inclusive('\n') {
-        let mut tokens = TOKEN.find_iter(line).filter(|token| !in_string && !is_quoted(line, token.range()));
-        if let Some(end) = tokens.find(|token| ENDS_TURN.is_match(token.as_str())) {
+        if !in_string && let Some(end) = tokens(line, done_is_name).find(|token| ENDS_TURN.is_match(token.as_str())) {
             return &completion[..start + end.start()];
         }
         in_string ^= toggles_long_string(line);
@@ -102,7 +118,8 @@ pub(super) fn before_end_token(completion: &str) -> &str {
 
 /// `line` without up to `most` marks of a Markdown quote, and how many it had.
 fn without_quote_marks(line: &str, most: usize) -> (&str, usize) {
-    let (mut rest, mut depth) = (line, 0);
+    let in_list_item = line.strip_prefix(['-', '*']).filter(|item| item.starts_with(" > ```"));
+    let (mut rest, mut depth) = (in_list_item.unwrap_or(line), 0);
     // Python's prompt is no quote, and neither is an indented line that goes on with a comparison.
     let is_code = line.trim_start().starts_with(">>>") || (line.starts_with("    ") && !line.contains("```"));
     let most = if is_code && most == usize::MAX { 0 } else { most };

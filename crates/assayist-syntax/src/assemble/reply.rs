@@ -125,6 +125,7 @@ fn find_answer(wanted: &Wanted<'_>, reply: &str) -> Option<(Vec<Snippet>, usize)
     if let Some((_, index)) = best_fenced.filter(is_attempt) {
         return Some((fenced, index));
     }
+    let reply = if blocks.is_empty() { unfenced::before_closer(reply) } else { reply };
     let whole = Snippet::from_reply(wanted, unfenced::without_remarks(language, reply));
     let loose = if blocks.is_empty() && !whole.outline.is_broken {
         vec![whole]

@@ -52,15 +52,39 @@ pub(super) fn stretches(reply: &str) -> Vec<&str> {
 
 /// A line that may parse although it is a remark, such as `Complexity: O(n)`. It binds no name.
 static REMARK: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^(?:[A-Z][a-z]+\s*$|[A-Z][A-Za-z]+(?:: | - | (?:is|in|or|and) )(?:[^=]|==)*$|O\([^=]*\)\s*$)")
+    pattern(
+        r"(?x) ^(?: [A-Z][a-z]+ | python | javascript | typescript | -{3,} | O\([^=]*\)
+        | (?: [A-Za-z]{2,}:\s | [A-Z][a-z]+\ (?:-|is|in|or|and)\ ) (?:[^=]|==)* )\s*$",
+    )
 });
+
+pub(super) fn is_remark(text: &str) -> bool {
+    REMARK.is_match(text) && !["else:", "try:", "except:", "finally:"].iter().any(|clause| text.starts_with(clause))
+}
+
+/// `reply` up to the end of a block that the prompt opened.
+pub(super) fn before_closer(reply: &str) -> &str {
+    static CLOSER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)(?:```|</code>|\[/PYTHON\]|\[/CODE\])[ \t\r]*$"));
+    let mut start = 0;
+    let mut in_string = false;
+    for line in reply.split_inclusive('\n') {
+        if let Some(closer) =
+            CLOSER.find(line).filter(|_| !in_string && !line.trim_start().starts_with(['#', '/', '*']))
+        {
+            return &reply[..start + closer.start()];
+        }
+        in_string ^= toggles_long_string(line);
+        start += line.len();
+    }
+    reply
+}
 
 /// `code` without the remarks above and below it.
 pub(super) fn without_remarks(language: Language, code: &str) -> &str {
     if !spec(language).runs_statements {
         return code;
     }
-    let is_outside = |line: &&str| line.trim().is_empty() || REMARK.is_match(line);
+    let is_outside = |line: &&str| line.trim().is_empty() || is_remark(line);
     let end = code.len() - code.split_inclusive('\n').rev().take_while(is_outside).map(str::len).sum::<usize>();
     &code[code[..end].split_inclusive('\n').take_while(is_outside).map(str::len).sum()..end]
 }

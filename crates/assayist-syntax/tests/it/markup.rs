@@ -15,6 +15,10 @@ fn wrappings_are_taken_off() {
     let draft = "```python\ndef area(r):\n    return 0\n```";
     for reply in [
         format!("{AREA}</s>"),
+        format!("[BEGIN] {AREA} [DONE]"),
+        format!("{AREA}</code>\nThat's it."),
+        format!("python\n{AREA}\nnote: it is short\nprint(area(2))"),
+        format!("'''python\n{AREA}\n'''"),
         format!("{AREA}<｜end▁of▁sentence｜>"),
         format!("{AREA}<end_of_turn>\n<start_of_turn>user\nAnother?\n{draft}"),
         format!("<|im_start|>user\nWrite it.<|im_end|>\n<|im_start|>assistant\n{AREA}<|im_end|>"),
@@ -37,6 +41,7 @@ fn markup_that_belongs_to_the_program_stays() {
     for (language, program) in [
         (Python, "def area(r):\n    return r.split('<|im_end|>')[0] + \"it's </s>\""),
         (Python, "def area(r):\n    return '''\n<answer>\n> quoted</answer>\n[DONE]\n'''"),
+        (Python, "DONE = 0\ndef area(r):\n    return r[DONE]"),
         (Python, "def area(r):\n    return (r\n> 1)"),
         (JavaScript, "function area(r) {\n  return `\n<output>${r}</output>\n`;\n}"),
     ] {

@@ -3,7 +3,7 @@
 //! A task is known by the faulty text itself, not by its id. So its translations are flagged too, and a corrected
 //! copy or another task under the same id is not.
 
-/// Passages that the task has, white space aside, and what is wrong with it.
+/// Passages that the task has, white space and letter case aside, and what is wrong with it.
 const ERRATA: [(&[&str], &str); 13] = [
     // HumanEval 47, 75, 116 and 148.
     (&["Return median of elements in the", "15.0"], "the statement's second example gives 15.0, but the median is 8.0"),
@@ -50,7 +50,7 @@ const ERRATA: [(&[&str], &str); 13] = [
 
 /// `texts` are the task's statement and, where they are short, its tests.
 pub fn known_issue(texts: &[&str]) -> Option<String> {
-    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+    let squeezed = |text: &str| text.split_whitespace().collect::<String>().to_lowercase();
     let task = squeezed(&texts.concat());
     let is_there = |passage: &&str| task.contains(&squeezed(passage));
     ERRATA.iter().find(|(passages, _)| passages.iter().all(is_there)).map(|(_, issue)| (*issue).to_owned())
