@@ -158,7 +158,7 @@ impl Settings {
         settings.fabrication.locate_in(folder);
         for tasks in &mut settings.tasks {
             let beside = folder.join(&*tasks);
-            if beside.exists() {
+            if folder.join(assayist_tasks::source_of(tasks)).exists() {
                 *tasks = beside.to_string_lossy().into_owned();
             }
         }

@@ -52,7 +52,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    super::out::spare_input(args.out.as_deref(), args.tasks.as_ref())?;
+    super::out::spare_input(args.out.as_deref(), assayist_tasks::source_of(&args.tasks).as_ref())?;
     let set = TaskSet::open(&args.tasks, &Options { seed: args.seed, filters: args.filters })?;
     let mut kinds = args.kind;
     kinds.sort();
