@@ -1,3 +1,5 @@
+//! Selects the tasks of a set by date and difficulty.
+
 use anyhow::{Context, Result};
 use assayist_core::Task;
 use jiff::civil::Date;

@@ -1,3 +1,5 @@
+//! Deals the tasks of a set out to several machines, the same way whatever the order of its rows.
+
 use std::collections::HashSet;
 use std::fmt;
 use std::str::FromStr;

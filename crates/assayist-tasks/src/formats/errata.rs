@@ -1,10 +1,10 @@
-//! Tasks of HumanEval and MBPP whose statement and tests disagree.
+//! Tasks of HumanEval, MBPP and ClassEval whose statement and tests disagree.
 //!
 //! A task is known by the faulty text itself, not by its id. So its translations are flagged too, and a corrected
 //! copy or another task under the same id is not.
 
 /// Passages that the task has, white space and letter case aside, and what is wrong with it.
-const ERRATA: [(&[&str], &str); 13] = [
+const ERRATA: [(&[&str], &str); 14] = [
     // HumanEval 47, 75, 116 and 148.
     (&["Return median of elements in the", "15.0"], "the statement's second example gives 15.0, but the median is 8.0"),
     (
@@ -21,6 +21,8 @@ const ERRATA: [(&[&str], &str); 13] = [
         &["assert truncate_number(3.452) == 0.452"],
         "the added tests compare floats exactly, and the reference fails them",
     ),
+    // ClassEval 17.
+    (&["calendar.get_upcoming_events(", "datetime(2024,"], "the tests take a day of 2024 to be in the future"),
     // MBPP 77, 229, 430, 461, 769, 777 and 802.
     (
         &["difference between sum of even and odd digits", "is_Diff(12345)"],

@@ -1,7 +1,5 @@
 //! HumanEval, HumanEval-ET, and EvalPlus's HumanEval+ and MBPP+.
 
-use std::collections::HashSet;
-
 use anyhow::{Context, Result, ensure};
 use assayist_core::{Language, Task, Tests};
 use assayist_io::{Fields, Json};
@@ -50,11 +48,15 @@ fn extended_check(fields: &Fields) -> Result<Tests> {
         Some((Tests::Check { code }, _)) => code,
         _ => String::new(),
     };
-    // The list repeats the original's asserts, even those that need a variable of the loop around them.
+    // The list repeats the original's asserts without their messages, even those that need a variable of the original's.
     let plain = |line: &str| line.trim().replace("candidate(", &format!("{name}("));
-    let repeated: HashSet<String> = original.lines().map(plain).collect();
+    let lines: Vec<String> = original.lines().map(plain).collect();
+    let is_repeated = |statement: &str| {
+        let mut rests = lines.iter().filter_map(|line| line.strip_prefix(statement));
+        rests.any(|rest| rest.is_empty() || rest.trim_start().starts_with(','))
+    };
     let mut added = added_asserts(fields)?;
-    added.retain(|statement| !repeated.contains(&plain(statement)));
+    added.retain(|statement| !is_repeated(&plain(statement)));
     ensure!(added.iter().all(|statement| statement.contains("assert")), "`test_case_list` must hold assert statements");
     ensure!(!original.is_empty() || !added.is_empty(), "`test_case_list` is empty, so every program would pass");
 

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use assayist_core::{Language, Task, Tests};
 use assayist_io::Fields;
 
-use super::{Format, continuation, required};
+use super::{Format, continuation, errata, required};
 
 /// The field that a BigCodeBench row must lack to be asked by its instruction.
 pub const COMPLETE_PROMPT: &str = "complete_prompt";
@@ -43,6 +43,7 @@ fn class_task(fields: &Fields) -> Result<Task> {
         stub,
         entry_point: Some(name),
         reference: fields.field("solution_code")?,
+        known_issue: errata::known_issue(&[&required(fields, "test")?]),
         ..Task::default()
     })
 }

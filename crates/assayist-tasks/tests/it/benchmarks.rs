@@ -8,7 +8,7 @@ const UNIT: &str =
 fn humaneval() -> Value {
     json!({
         "task_id": "t/0", "prompt": "def twice(n):\n", "entry_point": "twice", "canonical_solution": "    return 2 * n\n",
-        "test": "def check(candidate):\n    for n in (1, 2):\n        assert candidate(n) == n + n\n",
+        "test": "def check(candidate):\n    for n in (1, 2):\n        assert candidate(n) == n + n, 'doubled'\n",
     })
 }
 
