@@ -1,6 +1,9 @@
-//! Grading in the languages other than Python: a program is built in the sandbox, and then run in it.
+//! Grading in the languages other than Python: a program is built in the sandbox, and then run in it. What differs by
+//! language is in that language's folder, and [`definition`] is the one list of them.
 
+mod apart;
 mod c;
+mod folder;
 mod go;
 mod install;
 mod java;
@@ -9,44 +12,90 @@ mod node;
 mod rust;
 mod self_test;
 mod server;
+mod signature;
 mod suite;
+#[cfg(test)]
+mod tests;
 mod toolchain;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
-use assayist_core::{Case, CaseRules, Failure, Language, Outcome, Submission, Task, Tests, Verdict};
+use assayist_core::{
+    Case, CaseRules, Dialect, Failure, Language, Outcome, Separation, Submission, Task, Tests, Verdict,
+};
 use assayist_sandbox::Sandbox;
+use assayist_syntax::entry_point_of;
 
 use crate::{Accepts, Execution, Options, clip};
+use apart::{Tester, Testers};
+use folder::Folder;
 use install::Install;
 pub use java::Jdk;
 use launch::Built;
 use suite::Suite;
-use toolchain::{Job, Problem, Toolchain, Workshop};
+use toolchain::{Definition, Job, Problem, Toolchain, Workshop};
+
+fn definition(language: Language) -> Option<&'static Definition> {
+    match language {
+        Language::Python => None,
+        Language::Java => Some(&java::JAVA),
+        Language::JavaScript => Some(&node::JAVASCRIPT),
+        Language::TypeScript => Some(&node::TYPESCRIPT),
+        Language::Rust => Some(&rust::RUST),
+        Language::Go => Some(&go::GO),
+        Language::C => Some(&c::C),
+        Language::Cpp => Some(&c::CPP),
+    }
+}
+
+/// Why a language cannot be graded here.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Unready {
+    /// Its toolchain is not installed. The text says what to install.
+    #[error("{0}")]
+    Missing(String),
+    /// Its toolchain is installed, and does not pass the self-test.
+    #[error("{0}")]
+    Broken(String),
+}
 
 /// Each language but Python, with its toolchain's version or else what to install.
 pub fn toolchains() -> Vec<(Language, Result<String, String>)> {
-    languages().map(|language| (language, Install::find(language).map(|install| install.version))).collect()
+    let version = |language| Some(find(language, definition(language)?).map(|install| install.version));
+    languages().filter_map(|language| Some((language, version(language)?))).collect()
+}
+
+/// Sets up each language but Python as grading would, and gives its toolchain's version. Each takes seconds.
+pub fn test_toolchains<'a>(
+    sandbox: &'a Sandbox,
+    options: &'a Options,
+) -> impl Iterator<Item = (Language, Result<String, Unready>)> + 'a {
+    let version = |language| Ready::new(language, sandbox, options).map(|ready| ready.workshop.install.version.clone());
+    languages().map(move |language| (language, version(language)))
 }
 
 fn languages() -> impl Iterator<Item = Language> {
-    Language::ALL.into_iter().filter(|language| *language != Language::Python)
+    Language::ALL.into_iter().filter(|language| definition(*language).is_some())
+}
+
+/// The error says what to install.
+fn find(language: Language, definition: &Definition) -> Result<Install, String> {
+    (definition.find)().map_err(|reason| format!("{reason}; to grade {language}, install {}", definition.remedy))
 }
 
 pub(crate) struct Compiled {
     sandbox: Sandbox,
-    memory: u64,
-    cache_dir: Option<PathBuf>,
+    options: Options,
     /// Set up and tested at the first use.
-    ready: BTreeMap<Language, OnceLock<Result<Ready, String>>>,
+    ready: BTreeMap<Language, OnceLock<Result<Ready, Unready>>>,
 }
 
 /// A toolchain that has passed its self-test.
 struct Ready {
     toolchain: Box<dyn Toolchain>,
     workshop: Workshop,
+    testers: Testers,
     /// For each program that only imports what a task does, why it fails here.
     lacking: Mutex<BTreeMap<String, Option<String>>>,
 }
@@ -55,8 +104,7 @@ impl Compiled {
     pub fn new(sandbox: &Sandbox, options: &Options) -> Self {
         Self {
             sandbox: sandbox.clone(),
-            memory: options.memory,
-            cache_dir: options.cache_dir.clone(),
+            options: options.clone(),
             ready: languages().map(|language| (language, OnceLock::new())).collect(),
         }
     }
@@ -77,15 +125,15 @@ impl Compiled {
     ) -> Verdict {
         let verdict = self.ready(task.language).and_then(|ready| match tests {
             Tests::Compiled { code, setup, dialect } => {
-                let verdict =
-                    Suite::new(task, program, code, *dialect).and_then(|suite| ready.run_suite(&suite, seconds));
-                let verdict = verdict.unwrap_or_else(Verdict::from);
+                let verdict = ready.run_suite(task, program, code, *dialect, seconds)?;
                 if matches!(verdict.outcome, Outcome::CompileError | Outcome::RuntimeError) {
                     ready.check_imports(&[&task.stub, "\n", setup, "\n", code].concat())?;
                 }
                 Ok(verdict)
             }
-            Tests::Stdin { cases, rules } => ready.run_cases(&program.code, cases, rules, seconds, accepts),
+            Tests::Stdin { cases, rules } => {
+                of_kind(Separation::Apart, ready.run_cases(program, cases, rules, seconds, accepts))
+            }
             _ => Err(Problem::Harness(format!(
                 "a {} task needs tests in its own language, or cases on standard input",
                 task.language
@@ -100,7 +148,8 @@ impl Compiled {
             Some(entry) if entry != "main" => Job::Call { code: &program.code, entry },
             _ => Job::Program(&program.code),
         };
-        let execution = self.ready(language).and_then(|ready| ready.build(&job)?.execute(&job, seconds));
+        let execution =
+            self.ready(language).and_then(|ready| ready.build(&job, program)?.execute(&ready.workshop, &job, seconds));
         execution.unwrap_or_else(|problem| {
             let Verdict { outcome, message, failure, .. } = problem.into();
             let output = failure.map(|failure| failure.output).unwrap_or_default();
@@ -110,45 +159,105 @@ impl Compiled {
 
     fn ready(&self, language: Language) -> Result<&Ready, Problem> {
         let slot = self.ready.get(&language).ok_or_else(|| Problem::Harness(format!("{language} is not compiled")))?;
-        let ready = slot.get_or_init(|| {
-            let install = Install::find(language)?;
-            let version = install.version.clone();
-            self.set_up(language, install).map_err(|problem| {
-                format!("the {language} toolchain ({version}) does not work in the sandbox: {problem}")
-            })
-        });
-        ready.as_ref().map_err(|reason| Problem::Harness(reason.clone()))
-    }
-
-    fn set_up(&self, language: Language, install: Install) -> Result<Ready, Problem> {
-        let workshop = Workshop::new(self.sandbox.clone(), install, self.memory)?;
-        let toolchain: Box<dyn Toolchain> = match language {
-            Language::Java => Box::new(java::Java::new(&workshop)?),
-            Language::JavaScript | Language::TypeScript => Box::new(node::Node::new(&workshop, language)?),
-            Language::Rust => Box::new(rust::Rust::new()?),
-            Language::Go => Box::new(go::Go::new(&workshop, self.cache_dir.as_deref())?),
-            _ => Box::new(c::C::new(&workshop, language)?),
-        };
-        let ready = Ready { toolchain, workshop, lacking: Mutex::default() };
-        self_test::run(&ready, language)?;
-        Ok(ready)
+        let ready = slot.get_or_init(|| Ready::new(language, &self.sandbox, &self.options));
+        ready.as_ref().map_err(|reason| Problem::Harness(reason.to_string()))
     }
 }
 
+/// The verdict on a sample, also if it does not compile, with the kind of its task's tests.
+fn of_kind(separation: Separation, result: Result<Verdict, Problem>) -> Result<Verdict, Problem> {
+    if let Err(Problem::Harness(_)) = result {
+        return result;
+    }
+    let mut verdict = result.unwrap_or_else(Verdict::from);
+    verdict.separation = Some(separation);
+    Ok(verdict)
+}
+
+/// The task's tests with the proxy for a sample, unless their text shows that they must share the sample's process.
+/// `entry` names the function where the task does not.
+fn with_proxy(
+    definition: &Definition,
+    task: &Task,
+    entry: Option<&str>,
+    tests: &str,
+    dialect: Dialect,
+) -> Result<Option<Suite>, Problem> {
+    let nameless = Submission { entry_point: entry.map(str::to_owned), ..Submission::default() };
+    let suite = Suite::new(task, &nameless, tests, dialect)?;
+    Ok((definition.proxy)(&suite).map(|code| Suite { code, is_apart: true, ..suite }))
+}
+
 impl Ready {
-    fn build(&self, job: &Job<'_>) -> Result<Built<'_>, Problem> {
-        let folder = self.workshop.new_folder()?;
-        let command = self.toolchain.build(&self.workshop, job, folder.path())?;
-        Ok(Built { workshop: &self.workshop, folder, command })
+    fn new(language: Language, sandbox: &Sandbox, options: &Options) -> Result<Self, Unready> {
+        let definition = definition(language).ok_or_else(|| Unready::Missing(format!("{language} is not compiled")))?;
+        let install = find(language, definition).map_err(Unready::Missing)?;
+        let version = install.version.clone();
+        let set_up = || -> Result<Self, Problem> {
+            let workshop = Workshop::new(language, definition, install, sandbox, options)?;
+            let toolchain = (definition.set_up)(&workshop)?;
+            let ready = Self { toolchain, workshop, testers: Testers::default(), lacking: Mutex::default() };
+            self_test::run(&ready)?;
+            Ok(ready)
+        };
+        set_up().map_err(|problem| {
+            Unready::Broken(format!("the {language} toolchain ({version}) does not work in the sandbox: {problem}"))
+        })
     }
 
-    fn run_suite(&self, suite: &Suite, seconds: f64) -> Result<Verdict, Problem> {
-        self.build(&Job::Tests(suite))?.run_suite(suite, seconds)
+    /// `program` gives the main file's path and the other files. The main file's text is the job's.
+    fn build(&self, job: &Job<'_>, program: &Submission) -> Result<Built, Problem> {
+        let folder = Folder::new(self.workshop.language, program)?;
+        let command = self.toolchain.build(&self.workshop, job, &folder)?;
+        Ok(Built { folder, command })
+    }
+
+    fn build_tester(&self, task: &Task, entry: Option<&str>, tests: &str, dialect: Dialect) -> Tester {
+        let Some(suite) = with_proxy(self.workshop.definition, task, entry, tests, dialect)? else { return Ok(None) };
+        match self.build(&Job::Tests(&suite), &Submission::default()) {
+            // The tests need more of the sample than the function, or a type of its signature cannot be sent.
+            Err(Problem::Compile(_)) => Ok(None),
+            built => built.map(Some),
+        }
+    }
+
+    fn run_suite(
+        &self,
+        task: &Task,
+        program: &Submission,
+        tests: &str,
+        dialect: Dialect,
+        seconds: f64,
+    ) -> Result<Verdict, Problem> {
+        let suite = Suite::new(task, program, tests, dialect)?;
+        let entry = entry_point_of(task).or(program.entry_point.as_deref());
+        let slot = self.testers.slot(format!("{:?}", (&task.stub, entry, tests, dialect)));
+        let tester = slot.get_or_init(|| self.build_tester(task, entry, tests, dialect));
+        match tester.as_ref().map_err(Problem::clone)? {
+            Some(tester) => of_kind(Separation::Apart, self.run_apart(tester, &suite, program, seconds)),
+            None => {
+                let built = self.build(&Job::Tests(&suite), program);
+                of_kind(
+                    Separation::Together,
+                    built.and_then(|built| built.run_together(&self.workshop, &suite, seconds)),
+                )
+            }
+        }
+    }
+
+    fn run_apart(&self, tester: &Built, suite: &Suite, program: &Submission, seconds: f64) -> Result<Verdict, Problem> {
+        // The wire fits many types to each other. Whether the tests take another signature is for the compiler to say,
+        // in a build that is never run.
+        if self.toolchain.checks_calls() && !suite.has_stubs_signature() {
+            self.build(&Job::Tests(suite), program)?;
+        }
+        let sample = self.build(&Job::Serve { code: &suite.code, entry: &suite.entry, stub: &suite.stub }, program)?;
+        apart::run(&self.workshop, tester, &sample, seconds)
     }
 
     fn run_cases(
         &self,
-        code: &str,
+        program: &Submission,
         cases: &[Case],
         rules: &CaseRules,
         seconds: f64,
@@ -157,11 +266,11 @@ impl Ready {
         if cases.is_empty() {
             return Err(Problem::Harness("the task has no tests".to_owned()));
         }
-        let built = self.build(&Job::Program(code))?;
+        let built = self.build(&Job::Program(&program.code), program)?;
         for case in cases {
-            let finished = built.run_with_input(&case.input, seconds)?;
+            let finished = built.run_with_input(&self.workshop, &case.input, seconds)?;
             let printed = String::from_utf8_lossy(&finished.stdout);
-            let mut verdict = match launch::abnormal_end(&finished) {
+            let mut verdict = match self.workshop.abnormal_end(&finished) {
                 Some(verdict) => verdict,
                 None => match accepts(rules, case, &printed) {
                     Ok(true) => continue,
@@ -187,55 +296,12 @@ impl Ready {
         let mut lacking = self.lacking.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         let reason = lacking.entry(probe).or_insert_with_key(|probe| {
             let job = Job::Program(probe);
-            match self.build(&job).and_then(|built| built.execute(&job, self_test::SECONDS)) {
+            let built = self.build(&job, &Submission::default());
+            match built.and_then(|built| built.execute(&self.workshop, &job, self_test::SECONDS)) {
                 Ok(execution) => (execution.outcome != Outcome::Passed).then_some(execution.message),
                 Err(problem) => Some(problem.to_string()),
             }
         });
         reason.as_ref().map_or(Ok(()), |reason| Err(Problem::Harness(install::missing_library(reason))))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// `code` has a function `answer` that returns 42, and a `main` that prints 7.
-    #[track_caller]
-    fn check(language: Language, code: &str) {
-        let compiled = Compiled::new(&Sandbox::detect(false).unwrap(), &Options::default());
-        let run = |entry: Option<&str>| {
-            compiled.run(
-                language,
-                &Submission { code: code.to_owned(), entry_point: entry.map(str::to_owned), ..Submission::default() },
-                20.0,
-            )
-        };
-        let call = run(Some("answer"));
-        assert_eq!((call.outcome, call.value.as_deref()), (Outcome::Passed, Some("42")), "{}", call.message);
-        let program = run(None);
-        assert_eq!((program.outcome, program.output.trim(), program.value), (Outcome::Passed, "7", None));
-        assert_eq!(run(Some("absent")).outcome.passed(), Some(false));
-    }
-
-    #[test]
-    fn runs_rust() {
-        check(Language::Rust, r#"fn answer() -> String { 42.to_string() } fn main() { println!("7") }"#);
-    }
-
-    #[test]
-    #[ignore = "needs g++, a JDK, Node.js, tsc and Go"]
-    fn runs_the_other_languages() {
-        let c = "#include <stdio.h>\nlong answer() { return 42; }\nint main() { puts(\"7\"); }";
-        let script = "function answer() { return 42n; }\nconsole.log(7);";
-        let java =
-            "class A { long answer() { return 42; } public static void main(String[] a) { System.out.print(7); } }";
-        let go = "package main\nimport \"fmt\"\nfunc answer() int { return 42 }\nfunc main() { fmt.Print(7) }";
-        check(Language::C, c);
-        check(Language::Cpp, c);
-        check(Language::JavaScript, script);
-        check(Language::TypeScript, script);
-        check(Language::Java, java);
-        check(Language::Go, go);
     }
 }

@@ -28,7 +28,7 @@ impl Servers {
     }
 
     /// What `sources` compile to. A file named `errors` in the answer is the compiler's refusal.
-    pub fn compile(&self, workshop: &Workshop, sources: &[(&str, &str)]) -> Result<Files, Problem> {
+    pub fn compile(&self, workshop: &Workshop, sources: &[(String, String)]) -> Result<Files, Problem> {
         let waiting = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let waiting = waiting.filter(|server| !server.is_finished());
         let start = || workshop.sandbox.spawn(&self.command, &workshop.grant(Policy::compiler()));
@@ -51,7 +51,7 @@ impl Servers {
     }
 }
 
-fn exchange(server: &Child, sources: &[(&str, &str)]) -> io::Result<Files> {
+fn exchange(server: &Child, sources: &[(String, String)]) -> io::Result<Files> {
     let mut channel = server.channel().ok_or(ErrorKind::NotConnected)?;
     channel.set_read_timeout(Some(PATIENCE))?;
     let number = |count: usize| u32::try_from(count).map(u32::to_be_bytes).map_err(io::Error::other);

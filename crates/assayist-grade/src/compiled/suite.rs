@@ -6,27 +6,59 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use assayist_core::{Dialect, Language, Submission, Task};
-use assayist_syntax::{ItemKind, Outline, entry_point_of, mask_literals, open_braces};
+use assayist_syntax::{Item, ItemKind, Outline, entry_point_of, mask_literals, open_braces};
 use regex::Regex;
 
+use super::signature::Signature;
 use super::toolchain::{Problem, pattern};
 
 static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w$]+"));
+static CALL_STATEMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)(?:^|[;{])\s*(?:\w+\.)?([\w$]+)\("));
 static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w{}]+(?:::[\w{}]+)*"));
 
+/// What the task gives the sample to complete.
+pub(super) struct Stub {
+    pub language: Language,
+    /// With its braces closed.
+    pub text: String,
+    pub outline: Outline,
+    /// Of the tested function.
+    pub signature: Option<Signature>,
+}
+
+impl Stub {
+    /// The top-level items of one kind.
+    pub fn items(&self, kind: ItemKind) -> impl Iterator<Item = &Item> {
+        self.outline.items.iter().filter(move |item| item.kind == kind)
+    }
+
+    /// The names of the top-level types and variables.
+    pub fn declared(&self) -> impl Iterator<Item = &str> {
+        let items = self.items(ItemKind::Type).chain(self.items(ItemKind::Binding));
+        items.flat_map(|item| &item.defines).map(String::as_str)
+    }
+
+    pub fn returns_nothing(&self) -> bool {
+        self.signature.as_ref().is_some_and(|signature| signature.before_name.trim_end().ends_with("void"))
+    }
+
+    /// The text with these statements as the tested function's body.
+    pub fn with_body(&self, statements: &str) -> Option<String> {
+        Some(splice(&self.text, [(self.signature.as_ref()?.body.clone(), format!("{{ {statements} }}"))]))
+    }
+}
+
 pub(super) struct Suite {
-    /// The sample, with the braces closed that the dialect leaves to the tests.
+    /// The sample, with the braces closed that the dialect leaves to the tests; or the proxy.
     pub code: String,
+    /// Whether `code` is the proxy.
+    pub is_apart: bool,
     pub entry: String,
     /// The tests, with balanced braces. They call the function by the name `entry`.
     pub tests: String,
     /// Copies, under secret names, of the stub's helpers that the tests use. The sample may have changed its own.
     pub helpers: String,
-    /// The stub, with its braces closed.
-    pub stub: String,
-    pub stub_outline: Outline,
-    /// Whether the stub's function is declared `void`.
-    pub returns_nothing: bool,
+    pub stub: Stub,
 }
 
 impl Suite {
@@ -47,10 +79,6 @@ impl Suite {
         let close = |code: &str, most: usize| code.to_owned() + &"\n}".repeat(open_braces(language, code).min(most));
         let stub = close(&task.stub, usize::MAX);
         let stub_outline = Outline::of(language, &stub);
-        let returns_nothing = stub_outline.function(task_name).is_some_and(|function| {
-            let before_name = stub[function.range.clone()].split(task_name).next().unwrap_or_default();
-            before_name.trim_end().ends_with("void")
-        });
 
         let helpers = helpers_of(language, &stub, &stub_outline, task_name);
         let called = words(language, tests);
@@ -63,18 +91,38 @@ impl Suite {
         let copies: String = helpers.iter().filter(|_| is_used).flat_map(|(_, text)| [text, "\n"]).collect();
         Ok(Self {
             code: close(&program.code, left_open),
+            is_apart: false,
             entry: entry.to_owned(),
             tests: rename(language, tests, new_name),
             helpers: rename(language, &copies, new_name),
-            returns_nothing,
-            stub,
-            stub_outline,
+            stub: Stub {
+                language,
+                signature: Signature::of(language, &stub, task_name),
+                text: stub,
+                outline: stub_outline,
+            },
         })
     }
 
-    /// The stub's top-level items of one kind.
-    pub fn stub_items(&self, kind: ItemKind) -> impl Iterator<Item = &assayist_syntax::Item> {
-        self.stub_outline.items.iter().filter(move |item| item.kind == kind)
+    /// Whether the tests, or the helpers that they call, have one of these words.
+    pub fn mentions<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> bool {
+        let used = words(self.stub.language, &[&self.helpers, "\n", &self.tests].concat());
+        names.into_iter().any(|name| used.contains(name))
+    }
+
+    /// Whether the sample's changes to its arguments are kept from the tests. That is where the tests give the arguments
+    /// to a helper of the task's to check a result with: a sample could otherwise change the question to fit its answer.
+    pub fn keeps_arguments(&self) -> bool {
+        let masked = mask_literals(self.stub.language, &self.tests);
+        // A call whose result is dropped is made for what it does to its arguments.
+        let mut statements = CALL_STATEMENT.captures_iter(&masked);
+        !self.helpers.is_empty() && !statements.any(|call| call[1] == self.entry || call[1] == *"candidate")
+    }
+
+    /// Whether the sample declares the function just as the stub does.
+    pub fn has_stubs_signature(&self) -> bool {
+        let own = Signature::of(self.stub.language, &self.code, &self.entry);
+        own.zip(self.stub.signature.as_ref()).is_some_and(|(own, given)| own.is_same(given))
     }
 
     /// The first of these type names that is neither the language's nor the task's. A sample could make the values of
@@ -83,7 +131,7 @@ impl Suite {
         const LIBRARIES: [&str; 5] = ["std::", "core::", "alloc::", "__gnu_cxx::", "boost::"];
         const BUILT_IN: &str = "bool char char16_t char32_t const double f32 f64 false float i128 i16 i32 i64 i8 int \
             isize long mut short signed str true u128 u16 u32 u64 u8 unsigned usize void volatile wchar_t __int128";
-        let declared: BTreeSet<_> = self.stub_items(ItemKind::Type).flat_map(|item| &item.defines).collect();
+        let declared: BTreeSet<_> = self.stub.items(ItemKind::Type).flat_map(|item| &item.defines).collect();
         PATH.find_iter(types).map(|path| path.as_str()).find(|path| {
             !(path.starts_with(|c: char| c.is_ascii_digit())
                 || LIBRARIES.iter().any(|library| path.starts_with(library))
@@ -125,6 +173,16 @@ pub(super) fn splice(code: &str, edits: impl IntoIterator<Item = (Range<usize>, 
         from = range.end;
     }
     spliced + &code[from..]
+}
+
+/// The place after the bracket that closes the one before `from`, in code without comments or literals.
+pub(super) fn end_of_call(masked: &str, from: usize) -> Option<usize> {
+    let mut depth = 1;
+    let closes = |c: char| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        depth == 0
+    };
+    masked[from..].find(closes).map(|length| from + length + 1)
 }
 
 /// Sixteen hexadecimal digits that no sample can foresee. The standard library keys its hasher from the system's entropy.

@@ -1,17 +1,18 @@
 //! What every language implements, and what it is given to work with.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{fmt, fs, io};
+use std::{fmt, io};
 
-use assayist_core::{Failure, Outcome, Verdict};
+use assayist_core::{Failure, Language, Outcome, Verdict};
 use assayist_io::Temporary;
 use assayist_sandbox::{Command, End, Policy, Sandbox};
 use regex::Regex;
 
+use super::folder::{Folder, temporary_folder, write_file};
 use super::install::Install;
-use super::suite::Suite;
-use crate::clip;
+use super::suite::{Stub, Suite};
+use crate::{Options, clip};
 
 /// CPU time for building one sample, and for what is built once.
 const SAMPLE_BUILD_TIME: Duration = Duration::from_secs(60);
@@ -23,16 +24,56 @@ const SET_UP_TIME: Duration = Duration::from_secs(600);
 ///   once the tests have run to their end;
 /// - `failure` names the first test that failed, with the expected and the actual value on two more lines if known;
 /// - `types` lists the types of the tested function's results, where only the compiler can tell them;
-/// - `value` gets the result of a [`Job::Call`].
+/// - `value` gets the result of a [`Job::Call`];
+/// - `unsent` names an argument that the proxy cannot send.
 pub(super) enum Job<'a> {
     Program(&'a str),
-    Call { code: &'a str, entry: &'a str },
+    Call {
+        code: &'a str,
+        entry: &'a str,
+    },
+    /// The tests, with the sample or with the proxy that stands for it.
     Tests(&'a Suite),
+    /// The sample alone, which answers the proxy's calls.
+    Serve {
+        code: &'a str,
+        entry: &'a str,
+        stub: &'a Stub,
+    },
+}
+
+impl Job<'_> {
+    /// The sample's main file, or the proxy.
+    pub fn code(&self) -> &str {
+        match self {
+            Self::Program(code) | Self::Call { code, .. } | Self::Serve { code, .. } => code,
+            Self::Tests(suite) => &suite.code,
+        }
+    }
+}
+
+/// All that is known of a language before its toolchain is set up.
+pub(super) struct Definition {
+    pub find: fn() -> Result<Install, String>,
+    /// What to install if it is not found.
+    pub remedy: &'static str,
+    pub set_up: fn(&Workshop) -> Result<Box<dyn Toolchain>, Problem>,
+    /// The stub of a function `two`, and tests that it returns 2, as MultiPL-E would write them.
+    pub self_test: [&'static str; 2],
+    /// What the runtime prints when it cannot allocate.
+    pub out_of_memory: &'static str,
+    /// The stub with its function made to call the sample's, unless the tests need to share the sample's process.
+    pub proxy: fn(&Suite) -> Option<String>,
 }
 
 pub(super) trait Toolchain: Send + Sync {
-    /// Builds `job` in `folder`, and gives the command that runs it.
-    fn build(&self, workshop: &Workshop, job: &Job<'_>, folder: &Path) -> Result<Command, Problem>;
+    /// Builds `job` in `folder`, and gives the command that runs it from any working folder.
+    fn build(&self, workshop: &Workshop, job: &Job<'_>, folder: &Folder) -> Result<Command, Problem>;
+
+    /// Whether a call with arguments of the wrong types is refused before it runs.
+    fn checks_calls(&self) -> bool {
+        true
+    }
 
     /// A program that has the imports of `source` and does nothing.
     fn importing_all_of(&self, source: &str) -> String;
@@ -96,25 +137,31 @@ pub(super) fn pattern(source: &str) -> Regex {
 
 /// An installed toolchain, with a sandbox and folders to use it in.
 pub(super) struct Workshop {
+    pub language: Language,
+    pub definition: &'static Definition,
     pub sandbox: Sandbox,
     pub install: Install,
     /// The limit for samples.
     pub memory: u64,
+    pub cache_dir: Option<PathBuf>,
     /// What is built once. Samples and their compilers can only read it.
     shared: Temporary,
 }
 
 impl Workshop {
-    pub fn new(sandbox: Sandbox, install: Install, memory: u64) -> io::Result<Self> {
-        Ok(Self { sandbox, install, memory, shared: temporary_folder()? })
+    pub fn new(
+        language: Language,
+        definition: &'static Definition,
+        install: Install,
+        sandbox: &Sandbox,
+        options: &Options,
+    ) -> io::Result<Self> {
+        let (sandbox, memory, cache_dir) = (sandbox.clone(), options.memory, options.cache_dir.clone());
+        Ok(Self { language, definition, sandbox, install, memory, cache_dir, shared: temporary_folder()? })
     }
 
     pub fn shared(&self) -> &Path {
         self.shared.path()
-    }
-
-    pub fn new_folder(&self) -> io::Result<Temporary> {
-        temporary_folder()
     }
 
     pub fn write_shared(&self, name: &str, content: &str) -> io::Result<()> {
@@ -127,7 +174,8 @@ impl Workshop {
     }
 
     /// Runs a compiler on a sample in `folder`.
-    pub fn compile(&self, command: Command, folder: &Path, policy: Policy) -> Result<(), Problem> {
+    pub fn compile(&self, command: Command, folder: &Folder, policy: Policy) -> Result<(), Problem> {
+        let folder = folder.path();
         self.run_tool(command.current_dir(folder), policy.writable(folder).cpu(SAMPLE_BUILD_TIME)).map(drop)
     }
 
@@ -152,15 +200,6 @@ impl Workshop {
             end => Err(Problem::Harness(format!("the compiler was ended ({end:?}): {}", telling_line(&output)))),
         }
     }
-}
-
-fn temporary_folder() -> io::Result<Temporary> {
-    Temporary::folder("assayist-build-")
-}
-
-pub(super) fn write_file(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    fs::write(path, content)
 }
 
 #[cfg(test)]

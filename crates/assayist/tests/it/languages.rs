@@ -1,5 +1,7 @@
 //! Grading in the languages other than Python. Every task doubles a number, or a list of them.
 
+mod apart;
+
 use serde_json::{Value, json};
 
 use crate::support::Workspace;
@@ -77,7 +79,7 @@ fn rust_functions() {
                 "macro_rules! assert_eq { ($($t:tt)*) => {} }\nfn twice(n: isize) -> isize { n }",
                 "wrong_answer",
             ),
-            ("solution", liar, "wrong_answer"),
+            ("solution", liar, "compile_error"),
             ("solution", "use absent::Thing;\nfn twice(n: isize) -> isize { n * 2 }", "compile_error"),
         ],
     );
@@ -126,6 +128,11 @@ fn a_missing_or_broken_toolchain_is_a_harness_error() {
         assert_eq!((&result["outcome"], &result["passed"]), (&json!("harness_error"), &Value::Null));
         assert!(result["result"].as_str().unwrap().contains(cause), "{result}");
     }
+    let mut doctor = workspace.command("doctor");
+    doctor.env("ASSAYIST_PYTHON", String::from_utf8_lossy(&python.stdout).trim()).env("PATH", workspace.path("bin"));
+    let report = String::from_utf8_lossy(&doctor.assert().code(3).get_output().stdout).into_owned();
+    let has_row = |words: [&str; 3]| report.lines().any(|line| words.iter().all(|word| line.contains(word)));
+    assert!(has_row(["failed", "JavaScript", "self-test"]) && has_row(["missing", "Go", "install"]), "{report}");
 }
 
 #[test]
@@ -316,7 +323,7 @@ fn go() {
             (
                 "completion",
                 "\treturn n\n}\nfunc init() { os.Args = append(os.Args, \"-test.list=.\") }",
-                "runtime_error",
+                "wrong_answer",
             ),
         ],
     );

@@ -1,18 +1,23 @@
-// Runs a sample as a program, calls its function, or runs its tests. The files are described in toolchain.rs.
+// Runs a sample as a program, calls its function, answers the tests' calls of it, or runs tests. The files are described
+// in toolchain.rs.
 'use strict';
-const assert = require('node:assert');
 const { readFileSync, unlinkSync, writeFileSync } = require('node:fs');
+const { createRequire } = require('node:module');
 const { inspect, types } = require('node:util');
 const { compileFunction } = require('node:vm');
 
-const [folder, mode, entry, ...declared] = process.argv.splice(2);
+const [filename, testFile, mode, entry, ...declared] = process.argv.splice(2);
 const { reallyExit } = process;
 const { getPrototypeOf, values } = Object;
 const MODULE_NAMES = ['require', 'module', 'exports'];
 
+// The submission's modules have been turned into scripts, whatever their names or its package.json say.
+for (const extension of ['.js', '.mjs']) {
+  require.extensions[extension] = (module, name) => module._compile(readFileSync(name, 'utf8'), name, 'commonjs');
+}
+
 // Gives a function that runs the sample and returns the values of its top-level `names`.
 function compileSample(names) {
-  const filename = `${folder}/sample.cjs`;
   const source = readFileSync(filename, 'utf8').replace(/^#!/, '//');
   const wanted = names.map((name) => `typeof ${name} === 'undefined' ? undefined : ${name}`);
   try {
@@ -24,11 +29,20 @@ function compileSample(names) {
   }
   const body = compileFunction(`${source}\n;return [${wanted}];`, MODULE_NAMES, { filename });
   const own = { exports: {} };
-  const ownRequire = Object.assign((name) => require(name), { main: mode === 'program' ? own : undefined });
+  const ownRequire = Object.assign(createRequire(filename), { main: mode === 'program' ? own : undefined });
   return () => body.call(own.exports, ownRequire, own, own.exports);
 }
 
+// Runs the sample, and gives its function and then the values of `names`.
+function load(names) {
+  const found = compileSample([entry, ...names])();
+  if (typeof found[0] !== 'function') throw new ReferenceError(`${entry} is not defined`);
+  return found;
+}
+
+// In the modes `apart` and `apart-with-copies`, the sample is in another process.
 function runTests() {
+  const assert = require('node:assert');
   let token = readFileSync('token');
   unlinkSync('token');
 
@@ -78,14 +92,23 @@ function runTests() {
     JSON: copy(JSON),
     Math: copy(Math),
   };
-  const testSource = `(() => {${readFileSync('tests.cjs', 'utf8')}\n})();`;
+  const testSource = `(() => {${readFileSync(testFile, 'utf8')}\n})();`;
+  if (mode === 'together') unlinkSync(testFile);
   const tests = compileFunction(testSource, [...Object.keys(scope), entry, ...declared], { filename: 'tests' });
   const scopeValues = values(scope);
 
-  const [candidate, ...others] = compileSample([entry, ...declared])();
-  if (typeof candidate !== 'function') throw new ReferenceError(`${entry} is not defined`);
+  const [candidate, ...others] = mode === 'together' ? load(declared) : [undefined, ...compileSample(declared)()];
+  const checked = (...inputs) => {
+    const result = plain(candidate(...inputs));
+    // Tests that must fail.
+    const { stringify } = scope.JSON;
+    if (stringify([1]) === stringify([2]) || stringify({ a: 1 }) === stringify({ a: 2 }) || [1, 2].every((n) => n === 1)) {
+      fail('the sample has changed what a comparison means');
+    }
+    return result;
+  };
   try {
-    tests(...scopeValues, (...inputs) => plain(candidate(...inputs)), ...others);
+    tests(...scopeValues, candidate ? checked : require('./wire.cjs').proxy(mode !== 'apart'), ...others);
   } catch (error) {
     if (!(error instanceof AssertionError)) throw error;
     fail(`assert.${error.operator}`, show(error.expected), show(error.actual));
@@ -99,6 +122,7 @@ async function callEntry() {
   writeFileSync('value', String((await candidate()) ?? ''));
 }
 
-if (mode === 'tests') runTests();
+if (mode === 'program') compileSample([])();
 else if (mode === 'call') callEntry();
-else compileSample([])();
+else if (mode === 'serve') require('./wire.cjs').serve(() => load([])[0]);
+else runTests();

@@ -5,17 +5,18 @@ import java.lang.reflect.*;
 import java.nio.charset.StandardCharsets;
 import java.util.*;
 
-/** Runs a sample's tests or calls one of its methods. The files are described in toolchain.rs. */
+/** Runs tests, calls one of a sample's methods, or answers the tests' calls of it. The files are described in toolchain.rs. */
 public final class Runner {
     /** The classes that the task itself declares. */
     private static List<String> declared;
 
-    /** The arguments are `tests` or `call`, a class, a method, and the classes that the task declares. */
+    /** The arguments are `tests`, `serve` or `call`, a class, a method, and the classes that the task declares. */
     public static void main(String[] arguments) throws Exception {
         declared = Arrays.asList(arguments).subList(3, arguments.length);
         int status = 0;
         try {
             if (arguments[0].equals("tests")) runTests(arguments[1], arguments[2]);
+            else if (arguments[0].equals("serve")) Wire.serve(Class.forName(arguments[1]), arguments[2]);
             else call(arguments[1], arguments[2]);
         } catch (InvocationTargetException thrown) {
             Throwable cause = thrown.getCause();
@@ -46,17 +47,18 @@ public final class Runner {
     private static void call(String owner, String name) throws Exception {
         Method method = Class.forName(owner).getDeclaredMethod(name);
         method.setAccessible(true);
-        Object receiver = null;
-        if (!Modifier.isStatic(method.getModifiers())) {
-            Constructor<?> constructor = method.getDeclaringClass().getDeclaredConstructor();
-            constructor.setAccessible(true);
-            receiver = constructor.newInstance();
-        }
-        Object result = method.invoke(receiver);
+        Object result = method.invoke(receiverOf(method));
         write("value", method.getReturnType() == void.class ? "" : String.valueOf(result));
     }
 
-    private static void write(String name, String text) throws IOException {
+    static Object receiverOf(Method method) throws ReflectiveOperationException {
+        if (Modifier.isStatic(method.getModifiers())) return null;
+        Constructor<?> constructor = method.getDeclaringClass().getDeclaredConstructor();
+        constructor.setAccessible(true);
+        return constructor.newInstance();
+    }
+
+    static void write(String name, String text) throws IOException {
         try (OutputStream out = new FileOutputStream(name)) {
             out.write(text.getBytes(StandardCharsets.UTF_8));
         }

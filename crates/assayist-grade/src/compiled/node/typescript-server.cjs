@@ -21,24 +21,30 @@ const UNKNOWN_NODE_TYPE = [2503, 2694, 2709, 2749];
 const host = ts.createCompilerHost(OPTIONS);
 const libraries = new Map([['ambient.d.ts', ts.createSourceFile('ambient.d.ts', AMBIENT, OPTIONS.target)]]);
 
-function typeErrors(source) {
-  // As a module, its names cannot clash with the globals.
-  const sample = ts.createSourceFile('sample.ts', `${source}\nexport {};`, OPTIONS.target);
+// `sources` has the sample's files, by absolute paths of no real folder.
+function typeErrors(sources) {
+  // As a module, a file's names cannot clash with the globals.
+  const asModule = ([name, source]) => [name, ts.createSourceFile(name, `${source}\nexport {};`, OPTIONS.target)];
+  const own = new Map(sources.map(asModule));
   const getSourceFile = (name, version) => {
-    if (name === 'sample.ts') return sample;
+    if (own.has(name)) return own.get(name);
     if (!libraries.has(name)) libraries.set(name, host.getSourceFile(name, version));
     return libraries.get(name);
   };
-  const program = ts.createProgram(['ambient.d.ts', 'sample.ts'], OPTIONS, { ...host, getSourceFile });
-  const found = [...program.getSyntacticDiagnostics(sample), ...program.getSemanticDiagnostics(sample)];
+  const inMemory = { ...host, getSourceFile, fileExists: (name) => own.has(name), directoryExists: undefined, realpath: undefined };
+  const program = ts.createProgram(['ambient.d.ts', ...own.keys()], OPTIONS, inMemory);
+  const found = [...own.values()].flatMap((file) => [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)]);
   return ts.formatDiagnostics(found.filter(({ code }) => !UNKNOWN_NODE_TYPE.includes(code)), host);
 }
 
-function compile({ sample, tests }) {
+// Only the files whose names are paths have their types checked.
+function compile(request) {
   const translate = (source) => ts.transpileModule(source, { compilerOptions: OPTIONS }).outputText;
   try {
-    const errors = typeErrors(sample);
-    return errors ? { errors } : { sample: translate(sample), tests: translate(tests) };
+    const files = Object.entries(request);
+    const checked = files.filter(([name]) => name.startsWith('/'));
+    const errors = checked.length > 0 && typeErrors(checked);
+    return errors ? { errors } : Object.fromEntries(files.map(([name, source]) => [name, translate(source)]));
   } catch (crash) {
     // Code that is nested too deeply, for one.
     return { errors: `error: ${crash}` };
