@@ -19,7 +19,6 @@ import fork_server  # type: ignore[import-not-found, unused-ignore]
 
 from peer import CALL, RETURN, Peer, explain, seed_generators
 from program import Program, prelude
-from together import run_together
 from values import HEADER, OUT_OF_MEMORY, RAISED, TAGGED, TEXT, Codec, frame, read_exactly, write_all
 
 # Most programs import some of these. Each module more makes every fork slower.
@@ -50,6 +49,8 @@ def same(value): return value
 """
 
 thread_limit = 0
+# Only the server for tests that share the process has this module.
+together: Any = sys.modules.get("together")
 # A program may replace these in their modules.
 exit_now, count_threads = os._exit, _thread._count
 
@@ -209,7 +210,7 @@ def run(files: list[int]) -> NoReturn:
         if mode == "converse":
             converse(program, entry, requests, replies)
         elif mode == "together":
-            run_together(program, entry, read_value(requests), replies)
+            together.run_together(program, entry, read_value(requests), replies)
         elif mode == "calls":
             call_each(program, entry, requests, replies, switches)
         else:
@@ -244,6 +245,8 @@ def main(channel: int, flavour: str, processes: str) -> None:
     thread_limit = int(processes)
     for name in WARM:
         __import__(name)
+    if flavour == "together":
+        __import__("unittest.mock")
     if flavour == "lcb":
         import_lcb_prelude()
     # The main thread's stack is large, and other threads would copy its size.

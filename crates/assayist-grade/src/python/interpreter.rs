@@ -14,40 +14,47 @@ use super::parts;
 
 const CHOICE: &str = "ASSAYIST_PYTHON";
 
-/// Which interpreter needs a module.
+/// The kinds of interpreter.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {
-    Both,
     Candidate,
+    /// A candidate that runs its tests too.
+    Together,
     Tester,
 }
 
-/// Each comes after those that it imports.
-const MODULES: [(&str, Side, &str); 24] = [
-    ("values", Side::Both, include_str!("values.py")),
-    ("peer", Side::Both, include_str!("peer.py")),
-    ("pytest_stand_in", Side::Both, include_str!("pytest_stand_in.py")),
-    ("fixtures", Side::Both, include_str!("fixtures.py")),
-    ("suites", Side::Both, include_str!("suites.py")),
-    ("fork_server", Side::Candidate, FORK_SERVER_SOURCE),
-    ("processes", Side::Candidate, include_str!("processes.py")),
-    ("program", Side::Candidate, include_str!("program.py")),
-    ("lies", Side::Candidate, include_str!("lies.py")),
-    ("shield", Side::Candidate, include_str!("shield.py")),
-    ("together", Side::Candidate, include_str!("together.py")),
-    ("candidate", Side::Candidate, include_str!("candidate.py")),
-    ("untrusted", Side::Tester, include_str!("untrusted.py")),
-    ("verdicts", Side::Tester, include_str!("verdicts.py")),
-    ("probes", Side::Tester, include_str!("probes.py")),
-    ("task_code", Side::Tester, include_str!("task_code.py")),
-    ("harmless", Side::Tester, include_str!("harmless.py")),
-    ("survey", Side::Tester, include_str!("survey.py")),
-    ("separation", Side::Tester, include_str!("separation.py")),
-    ("rewriting", Side::Tester, include_str!("rewriting.py")),
-    ("scripted", Side::Tester, include_str!("scripted.py")),
-    ("comparison", Side::Tester, include_str!("comparison.py")),
-    ("evalplus_rules", Side::Tester, include_str!("evalplus_rules.py")),
-    ("tester", Side::Tester, include_str!("tester.py")),
+const ALL: &[Side] = &[Side::Candidate, Side::Together, Side::Tester];
+const SERVERS: &[Side] = &[Side::Candidate, Side::Together];
+const RUNNERS: &[Side] = &[Side::Together, Side::Tester];
+const TOGETHER: &[Side] = &[Side::Together];
+const TESTER: &[Side] = &[Side::Tester];
+
+/// With the interpreters that need it, each comes after those that it imports.
+const MODULES: [(&str, &[Side], &str); 24] = [
+    ("values", ALL, include_str!("values.py")),
+    ("peer", ALL, include_str!("peer.py")),
+    ("pytest_stand_in", RUNNERS, include_str!("pytest_stand_in.py")),
+    ("fixtures", RUNNERS, include_str!("fixtures.py")),
+    ("suites", RUNNERS, include_str!("suites.py")),
+    ("fork_server", SERVERS, FORK_SERVER_SOURCE),
+    ("processes", SERVERS, include_str!("processes.py")),
+    ("program", SERVERS, include_str!("program.py")),
+    ("lies", TOGETHER, include_str!("lies.py")),
+    ("shield", TOGETHER, include_str!("shield.py")),
+    ("together", TOGETHER, include_str!("together.py")),
+    ("candidate", SERVERS, include_str!("candidate.py")),
+    ("untrusted", TESTER, include_str!("untrusted.py")),
+    ("verdicts", TESTER, include_str!("verdicts.py")),
+    ("probes", TESTER, include_str!("probes.py")),
+    ("task_code", TESTER, include_str!("task_code.py")),
+    ("harmless", TESTER, include_str!("harmless.py")),
+    ("survey", TESTER, include_str!("survey.py")),
+    ("separation", TESTER, include_str!("separation.py")),
+    ("rewriting", TESTER, include_str!("rewriting.py")),
+    ("scripted", TESTER, include_str!("scripted.py")),
+    ("comparison", TESTER, include_str!("comparison.py")),
+    ("evalplus_rules", TESTER, include_str!("evalplus_rules.py")),
+    ("tester", TESTER, include_str!("tester.py")),
 ];
 
 pub struct Interpreter {
@@ -133,7 +140,7 @@ impl Interpreter {
     /// Sends a new interpreter its modules.
     pub fn boot(&self, side: Side, mut channel: &UnixStream) -> io::Result<()> {
         let modules = MODULES.iter().zip(&self.compiled_modules);
-        let needed = modules.filter(|((_, needed_by, _), _)| [side, Side::Both].contains(needed_by));
+        let needed = modules.filter(|((_, needed_by, _), _)| needed_by.contains(&side));
         channel.write_all(&parts::join(needed.map(|(_, code)| code.as_slice()).chain([&[][..]]))?)
     }
 }

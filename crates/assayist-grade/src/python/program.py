@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import sys
 from types import CodeType, ModuleType
@@ -37,8 +36,10 @@ class Program:
     def load(self, name: str) -> None:
         module, file = ModuleType(name), self.code.co_filename
         for statement in self.inherited:
-            with contextlib.suppress(Exception):
+            try:
                 exec(statement, vars(module))
+            except Exception:  # noqa: S112 (the tests will meet the same error)
+                continue
         if self.files:
             self.write_files()
             file = os.path.abspath(file)

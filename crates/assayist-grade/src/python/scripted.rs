@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::Sample;
 use super::job::{Job, Mode};
-use super::worker::{Session, Step, Stop};
+use super::worker::{Flavour, Session, Step, Stop};
 
 /// What there is to do once the test code has run.
 #[derive(Clone, Copy, Serialize)]
@@ -59,6 +59,9 @@ pub fn grade(
         sample.facts.separation.get_or_init(|| choice);
     }
     let is_apart = sample.facts.separation.get() == Some(&Separation::Apart);
+    if !is_apart {
+        session.switch_to(Flavour::Together)?;
+    }
     request.operation = "run_tests";
     request.job = Some(sample.job(if is_apart { Mode::Converse } else { Mode::Together }).noting(notes));
     let output = memory_file(&[])?;

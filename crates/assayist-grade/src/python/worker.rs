@@ -74,19 +74,22 @@ struct Answer {
     spent: bool,
 }
 
-/// Which names a program finds defined.
+/// What a fork server has loaded.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Flavour {
     #[default]
     Plain,
+    /// LiveCodeBench's pre-imported names.
     Lcb,
+    /// The runner of tests that share the program's process. It would make every other fork slower.
+    Together,
 }
 
 /// Warm interpreters, each started when it is first needed.
 #[derive(Default)]
 pub struct Worker {
     tester: Option<Service>,
-    servers: [Option<ForkServer>; 2],
+    servers: [Option<ForkServer>; 3],
 }
 
 /// A worker at work on one sample. Whatever is still running when it is dropped is killed.
@@ -130,13 +133,23 @@ impl<'a> Session<'a> {
         Ok(session)
     }
 
+    /// Goes over to another fork server, before any program is started.
+    pub fn switch_to(&mut self, flavour: Flavour) -> io::Result<()> {
+        self.flavour = flavour;
+        self.start_server()
+    }
+
     fn start_server(&mut self) -> io::Result<()> {
         let Setup { sandbox, interpreter, policy, .. } = self.setup;
         let slot = &mut self.worker.servers[self.flavour as usize];
         if slot.is_none() {
-            let flavour = if self.flavour == Flavour::Lcb { "lcb" } else { "plain" };
+            let (flavour, side) = match self.flavour {
+                Flavour::Plain => ("plain", Side::Candidate),
+                Flavour::Lcb => ("lcb", Side::Candidate),
+                Flavour::Together => ("together", Side::Together),
+            };
             let server = ForkServer::start(sandbox, &interpreter.command(&format!("{flavour} {PROCESSES}")), policy)?;
-            interpreter.boot(Side::Candidate, server.service().channel())?;
+            interpreter.boot(side, server.service().channel())?;
             *slot = Some(server);
         }
         Ok(())
