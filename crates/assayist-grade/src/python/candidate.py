@@ -5,6 +5,7 @@ from __future__ import annotations
 import _thread
 import atexit
 import builtins
+import functools
 import gc
 import io
 import marshal
@@ -240,9 +241,25 @@ def rehearse() -> None:
     gc.collect()
 
 
+def on_existing_file(change: Callable[..., None], path: Any, *arguments: object, **options: Any) -> None:
+    os.stat(path, **{name: options[name] for name in ("dir_fd", "follow_symlinks") if name in options})
+    change(path, *arguments, **options)
+
+
+def report_missing_files() -> None:
+    """Without namespaces `utime` and `chmod` succeed on any path, from which `Path.touch` infers that a file exists."""
+    try:
+        os.utime("missing")
+    except OSError:
+        return
+    for name in ("chmod", "utime"):
+        vars(os)[name] = functools.partial(on_existing_file, getattr(os, name))
+
+
 def main(channel: int, flavour: str, processes: str) -> None:
     global thread_limit
     thread_limit = int(processes)
+    report_missing_files()
     for name in WARM:
         __import__(name)
     if flavour == "together":

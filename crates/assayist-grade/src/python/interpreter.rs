@@ -115,7 +115,9 @@ impl Interpreter {
         let own = self.import_folders.iter().chain(&self.library_folders).chain(&self.other_files);
         // That package ships HumanEval with its tests.
         let answers = self.import_folders.iter().map(|folder| folder.join("human_eval"));
-        answers.fold(own.fold(Policy::sealed(), Policy::readable), Policy::denied)
+        // `mimetypes` fails if it can see this file and not open it.
+        let system = Policy::sealed().readable("/etc/mime.types");
+        answers.fold(own.fold(system, Policy::readable), Policy::denied)
     }
 
     /// `settings` are the further arguments of the last module's `main`, parted by spaces.

@@ -132,6 +132,16 @@ fn multiprocessing_works_by_any_start_method_under_any_layers() {
 }
 
 #[test]
+fn library_calls_on_files_work_without_namespaces() {
+    let sandbox = Sandbox::probe().without("namespaces").unwrap();
+    let grader = Grader::with_sandbox(Options { jobs: 1, ..Options::default() }, sandbox).unwrap();
+    let code = "import mimetypes, os, pathlib\ndef f():\n    pathlib.Path('new').touch()\n    \
+                return os.listdir(), mimetypes.guess_type('a.html')[0]";
+    let verdict = Problem::asserts("assert f() == (['new'], 'text/html')").grade_by(&grader, code);
+    assert_eq!(verdict.outcome, Outcome::Passed, "{verdict:?}");
+}
+
+#[test]
 #[ignore = "needs sympy"]
 fn sympy_and_mpmath_numbers_count_as_plain_ones() {
     let code = "import mpmath, sympy\ndef f(): return [sympy.factorial(4), sympy.Rational(1, 4), mpmath.sqrt(4)]";
