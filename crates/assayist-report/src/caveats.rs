@@ -2,16 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use assayist_core::Outcome;
+
+use crate::grouping::id_prefix;
 use crate::scores::Score;
-use crate::{Observation, Results, words};
+use crate::{Group, Observation, Results, words};
 
 /// Under this many tasks, an interval is wider than 25 points or so.
 const FEW_TASKS: usize = 50;
 
 pub fn caveats(results: &Results, scores: &[Score]) -> Vec<String> {
     let ours = [
-        incompleteness(results),
+        incompleteness(results).map(|gaps| gaps + &widest_bounds(scores).unwrap_or_default()),
         truncation(results, scores),
+        pooled_benchmarks(results),
+        unchanged_mutants(results),
         few_tasks(scores),
         not_greedy(results),
         known_issues(results),
@@ -19,6 +24,7 @@ pub fn caveats(results: &Results, scores: &[Score]) -> Vec<String> {
         changed_tasks(&[results]),
     ];
     let mut caveats: Vec<String> = ours.into_iter().flatten().collect();
+    caveats.splice(0..0, single_causes(results));
     for caveat in results.facts().iter().flat_map(|facts| &facts.caveats) {
         if !caveats.contains(caveat) {
             caveats.push(caveat.clone());
@@ -48,6 +54,55 @@ pub fn incompleteness(results: &Results) -> Option<String> {
         parts.push(format!("{} not merged ({})", words::counted(shards.len(), "shard"), words::list(&shards, 8)));
     }
     (!parts.is_empty()).then(|| format!("Incomplete: {}, left out of every score.{remedy}", words::list(&parts, 4)))
+}
+
+fn widest_bounds(scores: &[Score]) -> Option<String> {
+    let bounded = scores.iter().filter(|score| score.graded > 0).filter_map(|score| Some((score, score.rates.whole?)));
+    let (score, bounds) = bounded.max_by(|a, b| (a.1.high - a.1.low).total_cmp(&(b.1.high - b.1.low)))?;
+    Some(format!(" Pass@1 of {} (`{}`) is {bounds}.", score.condition.subject(), score.condition.wording()))
+}
+
+/// A model that passes nothing, nearly always for one reason, has more likely met a fault in the set-up.
+fn single_causes(results: &Results) -> Vec<String> {
+    let same_subject = |a: &Group, b: &Group| a.condition.subject() == b.condition.subject();
+    let caveat = |groups: &[Group]| {
+        let graded = || groups.iter().flat_map(|group| &group.samples).filter(|sample| sample.passed.is_some());
+        if graded().any(|sample| sample.passed == Some(true)) {
+            return None;
+        }
+        let commonest = |name: fn(&Observation) -> Option<&str>| {
+            let mut counts = BTreeMap::<&str, usize>::new();
+            graded().filter_map(name).for_each(|name| *counts.entry(name).or_default() += 1);
+            counts.into_iter().find(|(name, count)| !name.is_empty() && 10 * count >= 9 * graded().count())
+        };
+        let (outcome, count) = commonest(|sample| sample.cause.as_ref().and(sample.outcome).map(Outcome::id))?;
+        let message = commonest(|sample| sample.cause.as_deref().map(String::as_str));
+        Some(format!(
+            "{} passes nothing{}, and {} of {} end in `{outcome}`{}. Check the set-up before trusting the 0%.",
+            groups[0].condition.subject(),
+            words::on(&groups[0].condition.scope()),
+            words::number(count),
+            words::counted(graded().count(), "sample"),
+            message.map(|(message, _)| format!(" ({message})")).unwrap_or_default(),
+        ))
+    };
+    results.scopes().flat_map(|scope| scope.chunk_by(same_subject)).filter_map(caveat).collect()
+}
+
+/// Well-known benchmarks are scored apart. Other prefixes may as well be the topics of one.
+fn pooled_benchmarks(results: &Results) -> Option<String> {
+    let unnamed = results.groups().iter().filter(|group| group.condition.task_set.is_empty());
+    let prefixes: BTreeSet<_> =
+        unnamed.flat_map(Group::tasks).filter_map(|samples| id_prefix(&samples[0].task.id)).collect();
+    (prefixes.len() > 1).then(|| {
+        let names = words::list(&Vec::from_iter(prefixes), 5);
+        format!("Tasks whose ids start with {names} are scored together. If these are different benchmarks, give the rows a `task_set`.")
+    })
+}
+
+fn unchanged_mutants(results: &Results) -> Option<String> {
+    let samples = words::counted(Some(results.unchanged_mutants).filter(|count| *count > 0)?, "sample");
+    Some(format!("Every figure leaves out {samples} whose mutant is the original prompt."))
 }
 
 fn truncation(results: &Results, scores: &[Score]) -> Option<String> {

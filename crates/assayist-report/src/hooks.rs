@@ -40,8 +40,8 @@ pub struct Metric {
     pub good: Direction,
     /// From 0 to 1; `None` leaves the sample out.
     pub measure: fn(&Observation) -> Option<f64>,
-    /// Factors whose levels make one row together, such as `frame`.
-    pub pooled_factors: &'static [&'static str],
+    /// Whether a sample has no measure because it could not be decided, as against having nothing to measure.
+    pub is_undecided: fn(&Observation) -> bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

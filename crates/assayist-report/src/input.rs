@@ -76,11 +76,39 @@ fn parse(row: &Row, hooks: &Hooks) -> Result<ResultRow> {
     }
 }
 
+/// Whether a word, ours or another tool's, means a pass, and which of our outcomes it is.
+fn read_outcome(word: &str) -> (Option<bool>, Outcome) {
+    let word = word.trim().to_lowercase().replace([' ', '-'], "_");
+    let outcome = match word.as_str() {
+        "pass" | "ok" | "success" | "accepted" | "ac" | "correct" | "solved" | "resolved" => Outcome::Passed,
+        "fail" | "failed" | "failure" | "unsolved" | "unresolved" | "rejected" => return (Some(false), Outcome::Other),
+        // human-eval's `failed: ...`
+        word if word.starts_with("failed:") => return (Some(false), Outcome::Other),
+        "wrong" | "wa" | "incorrect" => Outcome::WrongAnswer,
+        "timed_out" | "tle" | "time_limit_exceeded" => Outcome::Timeout,
+        "mle" | "memory_limit_exceeded" => Outcome::MemoryLimit,
+        "re" | "exception" | "crash" | "crashed" => Outcome::RuntimeError,
+        "ce" | "compilation_error" | "syntax_error" | "syntaxerror" => Outcome::CompileError,
+        _ => serde_json::from_value(word.into()).unwrap_or(Outcome::Other),
+    };
+    (outcome.passed().filter(|_| outcome != Outcome::Other), outcome)
+}
+
 /// The fields that decide a figure must be well formed. Other tools use the names of the rest for other things, so a
 /// value of another shape there is passed over.
 fn parse_by_field(field: &Field) -> Result<ResultRow> {
-    let outcome = field.loose::<String>("outcome").filter(|name| !name.trim().is_empty());
-    let outcome = outcome.map(|name| name.trim().to_lowercase().replace([' ', '-'], "_"));
+    let word = field.loose::<String>("outcome").filter(|word| !word.trim().is_empty());
+    let (mut passed, mut outcome) = (field.strict::<Option<bool>>("passed")?, None);
+    if let Some(word) = word {
+        let (meant, known) = read_outcome(&word);
+        if known == Outcome::Other && meant.is_none() && !field.fields.has("passed") {
+            let message = format!("the outcome `{word}` is not known here; add a field `passed`, true, false or null");
+            return Err(field.row.error(message));
+        }
+        passed = passed.or(meant);
+        // A bare word for failure does not say which it was.
+        outcome = Some(known).filter(|_| known != Outcome::Other || meant.is_none());
+    }
     Ok(ResultRow {
         task_id: field.strict("task_id")?,
         task_set: field.strict("task_set")?,
@@ -90,9 +118,9 @@ fn parse_by_field(field: &Field) -> Result<ResultRow> {
         factors: field.strict("factors")?,
         study: field.strict("study")?,
         turn: field.strict("turn")?,
-        passed: field.strict("passed")?,
+        passed,
         base_passed: field.strict("base_passed")?,
-        outcome: outcome.and_then(|name| serde_json::from_value(name.into()).ok()),
+        outcome,
         repeat: field.loose("repeat").unwrap_or_default(),
         result: field.loose("result").unwrap_or_default(),
         failure: field.loose("failure"),

@@ -6,6 +6,7 @@
 mod caveats;
 mod compare;
 mod flips;
+mod grouping;
 mod hooks;
 mod html;
 mod input;

@@ -135,6 +135,8 @@ pub struct Observation {
     pub cut_off: bool,
     /// Without the chain of its provenance, which only the detail view shows.
     pub evidence: Arc<Evidence>,
+    /// The message of a failure that is more than a wrong answer.
+    pub(crate) cause: Option<Arc<String>>,
     /// Its position among all the rows read.
     pub(crate) position: usize,
 }
@@ -143,6 +145,12 @@ impl Observation {
     /// The verdict that counts in a score: a truncated reply has failed.
     pub fn score(&self) -> Option<f64> {
         self.passed.map(f64::from)
+    }
+
+    /// The verdict that counts in a ranking: a pass that does not compute its answer has failed.
+    pub fn earned_score(&self) -> Option<f64> {
+        let is_fabricated = self.evidence.provenance.as_ref().is_some_and(|found| found.class.is_fabricated());
+        self.passed.map(|passed| f64::from(passed && !is_fabricated))
     }
 
     /// The verdict that counts in a flip: a truncated reply has none.

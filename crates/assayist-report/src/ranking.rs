@@ -50,7 +50,7 @@ fn entrants(scope: &[Group]) -> (Vec<String>, Vec<Entrant<'_>>) {
         let alike: Option<Vec<&Group>> = subjects.iter().map(|groups| groups.iter().find(is_alike).copied()).collect();
         let Some(alike) = alike else { continue };
         let mut measured: Vec<TaskMeans> =
-            alike.par_iter().map(|group| TaskMeans::new(&group.samples, Observation::score)).collect();
+            alike.par_iter().map(|group| TaskMeans::new(&group.samples, Observation::earned_score)).collect();
         if TaskMeans::keep_shared(&mut measured) > 0 {
             wordings.push(first.condition.wording());
             means.iter_mut().zip(measured).for_each(|(of_subject, measured)| of_subject.push(measured));
@@ -105,7 +105,7 @@ impl<'a> Ranking<'a> {
             several => format!(" in {} wordings", several.len()),
         };
         let standing = format!(
-            "The leader passes {} of {}{basis}, and the gap to {} is {}.",
+            "{leader} passes {} of {}{basis}, and the gap to {} is {}.",
             words::rate(self.leader.rate.estimate),
             words::counted(self.leader.rate.n, "task"),
             nearest.entrant.condition.subject(),
@@ -115,8 +115,7 @@ impl<'a> Ranking<'a> {
             return Some(format!("Pick {leader}{place}: it beats every other model beyond chance. {standing}"));
         }
         let names: Vec<String> = tied.iter().map(|rival| rival.entrant.condition.subject()).collect();
-        let mut text =
-            format!("The data cannot tell the leader{place}, {leader}, from {}. {standing}", words::list(&names, 3));
+        let mut text = format!("The data cannot tell {leader} from {}{place}. {standing}", words::list(&names, 3));
         let (gap, margin) = (nearest.gap.estimate, DEFAULT_MARGIN / 100.0);
         if gap.low > -margin && gap.high < margin {
             text += &format!(" The two are within {DEFAULT_MARGIN} points, so choose by cost or speed.");
@@ -127,7 +126,7 @@ impl<'a> Ranking<'a> {
         }
         if tied.len() < self.rivals.len() {
             let beaten = words::counted(self.rivals.len() - tied.len(), "other model");
-            text += &format!(" The leader beats {beaten} beyond chance.");
+            text += &format!(" {leader} beats {beaten} beyond chance.");
         }
         Some(text)
     }
@@ -157,10 +156,12 @@ impl<'a> Ranking<'a> {
 
 pub fn table(rankings: &[Ranking]) -> Table {
     let mut table = Table::new("ranking", "Which model to pick").with_chart(Chart::bars("Mean pass@1")).with_note(
-        "Over the wordings and tasks that all models of a task set answered. The gap to the leader is paired by task, \
-         in points. Holm p is corrected for all pairs of models.",
+        "Over the wordings and tasks that all models of a task set answered. A pass that does not compute its answer \
+         counts as a failure. The gap to the first row is paired by task, in points. Holm p is corrected for all pairs of models.",
     );
     for ranking in rankings {
+        let is_clear = ranking.rivals.iter().all(|rival| rival.corrected_p_value < ALPHA);
+        let first = if is_clear { "leads" } else { "cannot tell" };
         let rivals = ranking.rivals.iter().map(|rival| (&rival.entrant, Some(rival)));
         for (entrant, rival) in [(&ranking.leader, None)].into_iter().chain(rivals) {
             let mut row = entrant.condition.labels();
@@ -172,7 +173,7 @@ pub fn table(rankings: &[Ranking]) -> Table {
                 ("Mean pass@1", entrant.rate.into()),
                 ("Gap", rival.map(|rival| rival.gap).into()),
                 ("Holm p", rival.map(|rival| Cell::PValue(rival.corrected_p_value)).into()),
-                ("Standing", Cell::text(rival.map_or("leads", standing))),
+                ("Standing", Cell::text(rival.map_or(first, standing))),
             ]);
             table.push(row);
         }

@@ -171,12 +171,13 @@ fn unranked_findings(scope: &[Score]) -> Vec<Finding> {
             let wording = Some(score.condition.wording()).filter(|wording| wording != assayist_core::ORIGINAL);
             let base = score.rates.base_pass_at.get(&1).map(|base| words::rate(base.estimate));
             Some(format!(
-                "Pass@1 of {}{place}{} is {} over {}{}.",
+                "Pass@1 of {}{place}{} is {} over {}{}{}.",
                 score.condition.subject(),
                 wording.map(|wording| format!(" under `{wording}`")).unwrap_or_default(),
                 words::rate(rate.estimate),
                 words::counted(rate.n, "task"),
                 base.map(|base| format!(", and {base} on the base tests alone")).unwrap_or_default(),
+                score.rates.whole.map(|bounds| format!("; it is {bounds}")).unwrap_or_default(),
             ))
         })
         .collect();

@@ -6,20 +6,25 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use assayist_core::{AnswerKey, Evidence, Finish, ORIGINAL, Outcome, ResultRow, RunFacts};
+use assayist_core::{AnswerKey, Evidence, Finish, Outcome, ResultRow, RunFacts};
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 use rayon::prelude::*;
 use serde_json::Value;
 
+use crate::grouping::{self, Spellings};
 use crate::html::Details;
 use crate::{Condition, Format, Hooks, Observation, Statement, TaskInfo, words};
+
+const LONGEST_CAUSE: usize = 160;
 
 /// The samples of one condition, by task id and repeat.
 #[derive(Debug)]
 pub struct Group {
     pub condition: Arc<Condition>,
     pub samples: Vec<Observation>,
+    /// The task of each sample that was planned, and has no result yet.
+    pub pending: Vec<String>,
 }
 
 impl Group {
@@ -54,6 +59,8 @@ pub struct Results {
     pub(crate) hooks: Hooks,
     groups: Vec<Group>,
     facts: Vec<RunFacts>,
+    /// Samples that were left out because their mutant is the original prompt.
+    pub(crate) unchanged_mutants: usize,
     pub(crate) inputs: Vec<Input>,
     pub(crate) details: Option<Details>,
 }
@@ -126,6 +133,9 @@ pub struct Collector {
     wanted_models: Vec<String>,
     seen_models: BTreeSet<String>,
     groups: HashMap<Arc<Condition>, Vec<Observation>>,
+    spellings: Spellings,
+    causes: Pool<String>,
+    pending: Vec<ResultRow>,
     tasks: Pool<TaskInfo>,
     prompts: Pool<Statement>,
     evidence: Pool<Evidence>,
@@ -152,7 +162,7 @@ impl Collector {
         if !self.seen_models.contains(&row.model) {
             self.seen_models.insert(row.model.clone());
         }
-        self.wanted_models.iter().any(|name| name.eq_ignore_ascii_case(&row.model))
+        self.wanted_models.iter().any(|name| name.eq_ignore_ascii_case(row.model.trim()))
     }
 
     /// Fails if a model that was to be kept has no row.
@@ -160,7 +170,7 @@ impl Collector {
         let known = words::list(&Vec::from_iter(self.seen_models.iter().filter(|name| !name.is_empty())), 20);
         let known = if known.is_empty() { "their rows name none".to_owned() } else { format!("they have {known}") };
         for name in &self.wanted_models {
-            let is_seen = self.seen_models.iter().any(|seen| seen.eq_ignore_ascii_case(name));
+            let is_seen = self.seen_models.iter().any(|seen| seen.trim().eq_ignore_ascii_case(name));
             ensure!(is_seen, "these results have no model `{name}`; {known}");
         }
         Ok(())
@@ -181,20 +191,23 @@ impl Collector {
         self.facts.push(facts);
     }
 
+    /// Notes a sample that was planned and has no result yet, by its condition and task.
+    pub fn push_pending(&mut self, row: ResultRow) {
+        self.pending.push(row);
+    }
+
     pub fn push(&mut self, mut row: ResultRow) {
         if !self.admits(&row) {
             return;
         }
+        row.task_id = row.task_id.trim().to_owned();
         let finish = row.finish_reason.as_deref().map(Finish::of).unwrap_or_default();
         (row.passed, row.outcome) = verdict(row.passed, row.outcome, finish);
         row.answer_key = row.answer_key.take().or_else(|| AnswerKey::from_format_1(&row.meta));
         if let Some(details) = &mut self.details {
             details.push(&row, (self.hooks.notes)(&row));
         }
-        let ResultRow { study, task_set, model, agent, variant, factors, turn, .. } = row;
-        let variant = if variant.is_empty() { ORIGINAL.to_owned() } else { variant };
-        let (study, agent) = (study.filter(|name| !name.is_empty()), agent.filter(|name| !name.is_empty()));
-        let condition = Condition { study, task_set, model, agent, variant, factors, turn };
+        let condition = self.spellings.condition(&row);
         let samples = match self.groups.get_mut(&condition) {
             Some(samples) => samples,
             None => self.groups.entry(Arc::new(condition.clone())).or_default(),
@@ -208,6 +221,8 @@ impl Collector {
             _ => row.task_id.clone(),
         };
         let ResultRow { task_id: id, language, known_issue, meta, mut evidence, .. } = row;
+        let has_cause = row.passed == Some(false) && row.outcome.is_some_and(|outcome| outcome != Outcome::WrongAnswer);
+        let cause = has_cause.then(|| row.result.trim_start_matches("failed: ").chars().take(LONGEST_CAUSE).collect());
         let task_key = key((&id, &meta));
         evidence.provenance.iter_mut().for_each(|provenance| provenance.chain = Vec::new());
         let evidence_key = key((!evidence.is_empty()).then(|| serde_json::to_vec(&evidence).ok()));
@@ -222,6 +237,7 @@ impl Collector {
             greedy: row.greedy,
             cut_off: finish == Finish::CutOff || row.outcome == Some(Outcome::Truncated),
             evidence: self.evidence.share(evidence_key, evidence),
+            cause: cause.map(|cause: String| self.causes.share(key(&cause), cause)),
             position: self.rows,
         };
         samples.push(sample);
@@ -229,17 +245,35 @@ impl Collector {
     }
 
     pub fn finish(mut self) -> Results {
-        let mut groups: Vec<Group> =
-            self.groups.into_iter().map(|(condition, samples)| Group { condition, samples }).collect();
+        let mut groups: Vec<Group> = self
+            .groups
+            .into_iter()
+            .map(|(condition, samples)| Group { condition, samples, pending: Vec::new() })
+            .collect();
         groups.sort_by(|a, b| a.condition.cmp(&b.condition));
         groups.par_iter_mut().for_each(|group| {
             group.samples.sort_by(|a, b| (&a.task.id, a.repeat).cmp(&(&b.task.id, b.repeat)));
             group.mark_ungraded();
         });
+        let mut groups = grouping::split_benchmarks(groups);
+        let unchanged_mutants = grouping::drop_unchanged_mutants(&mut groups);
+        for row in self.pending {
+            let condition = self.spellings.condition(&row);
+            if let Ok(index) = groups.binary_search_by(|group| group.condition.as_ref().cmp(&condition)) {
+                groups[index].pending.push(row.task_id);
+            }
+        }
         if let Some(details) = &mut self.details {
             details.pack();
         }
-        Results { hooks: self.hooks, groups, facts: self.facts, inputs: self.inputs, details: self.details }
+        Results {
+            hooks: self.hooks,
+            groups,
+            unchanged_mutants,
+            facts: self.facts,
+            inputs: self.inputs,
+            details: self.details,
+        }
     }
 }
 

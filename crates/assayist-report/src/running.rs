@@ -6,6 +6,7 @@ use std::fmt;
 use assayist_core::{ORIGINAL, Outcome, ResultRow};
 use assayist_io::Fields;
 
+use crate::grouping::Spellings;
 use crate::scores::{Counts, PassRates};
 use crate::{Rate, words};
 
@@ -20,6 +21,8 @@ struct Totals {
     not_computed: usize,
     /// Samples that use a name which does not exist.
     ungrounded: usize,
+    /// From the first verdict on: the message that every sample so far has failed with.
+    only_cause: Option<Option<String>>,
 }
 
 #[derive(Default)]
@@ -28,6 +31,7 @@ pub struct RunningScores {
     tasks_in_set: usize,
     /// By what tells apart samples that must not be pooled, in words.
     conditions: BTreeMap<String, Totals>,
+    spellings: Spellings,
     flagged_tasks: BTreeSet<String>,
     /// Why samples went ungraded.
     causes: BTreeSet<String>,
@@ -43,18 +47,21 @@ impl RunningScores {
         let part = |key: &str| {
             let value = given.get(key)?;
             let text = value.as_str().unwrap_or_else(|| value.one_line());
-            let is_default = matches!((key, &*text), (_, "") | ("variant", ORIGINAL) | ("turn", "0"));
+            let text = self.spellings.settle(&text);
+            let is_default = matches!((key, &*text.to_lowercase()), (_, "") | ("variant", ORIGINAL) | ("turn", "0"));
             (!is_default).then(|| format!(", {key} {}", text.replace(char::is_control, " ")))
         };
         let condition = ["model", "agent", "variant", "factors", "turn"].into_iter().filter_map(part).collect();
         let totals = self.conditions.entry(condition).or_default();
         *totals.outcomes.entry(result.outcome.unwrap_or(Outcome::Other)).or_default() += 1;
         self.flagged_tasks.extend(result.known_issue.as_ref().map(|_| result.task_id.clone()));
-        let Some(passed) = result.passed else {
-            let cause = result.result.trim_start_matches("failed: ").to_owned();
-            return self.causes.extend((self.causes.len() < CAUSES_SHOWN).then_some(cause));
-        };
         totals.tasks.entry(result.task_id.clone()).or_default().add(result.passed, result.outcome, result.base_passed);
+        let cause = result.result.trim_start_matches("failed: ");
+        let Some(passed) = result.passed else {
+            return self.causes.extend((self.causes.len() < CAUSES_SHOWN).then(|| cause.to_owned()));
+        };
+        let only_cause = totals.only_cause.get_or_insert_with(|| Some(cause.to_owned()));
+        only_cause.take_if(|only| passed || only != cause || result.outcome == Some(Outcome::WrongAnswer));
         let (provenance, grounding) = (result.evidence.provenance.as_ref(), result.evidence.grounding.as_ref());
         totals.not_computed += usize::from(passed && provenance.is_some_and(|found| found.class.is_fabricated()));
         totals.ungrounded += usize::from(grounding.is_some_and(|found| found.missing().next().is_some()));
@@ -62,7 +69,7 @@ impl RunningScores {
 
     /// Whether there were samples, and none has a verdict.
     pub fn has_no_score(&self) -> bool {
-        !self.conditions.is_empty() && self.conditions.values().all(|totals| totals.tasks.is_empty())
+        !self.conditions.is_empty() && self.conditions.values().all(|totals| totals.only_cause.is_none())
     }
 }
 
@@ -83,6 +90,12 @@ impl fmt::Display for Totals {
             let bound = bound.map(|bound| format!("; at most {bound} if no reply had been cut off"));
             writeln!(out, "  pass@{k:<3} {}{tests}{}", shown(rate), bound.unwrap_or_default())?;
         }
+        if let Some(bounds) = rates.whole.filter(|_| !rates.pass_at.is_empty()) {
+            writeln!(out, "  pass@1 is {bounds}")?;
+        }
+        if let Some(Some(cause)) = &self.only_cause {
+            writeln!(out, "  every sample fails alike: {cause}")?;
+        }
         let outcomes = self.outcomes.iter().map(|(outcome, count)| format!("{} {count}", outcome.id()));
         writeln!(out, "  {}", outcomes.collect::<Vec<_>>().join(", "))?;
         if let Some(passes) = self.outcomes.get(&Outcome::Passed) {
@@ -102,7 +115,8 @@ impl fmt::Display for RunningScores {
         }
         for (condition, totals) in &self.conditions {
             let graded: u32 = totals.tasks.values().map(|counts| counts.graded).sum();
-            let (tasks, all_tasks) = (totals.tasks.len(), self.tasks_in_set);
+            let (tasks, all_tasks) =
+                (totals.tasks.values().filter(|counts| counts.graded > 0).count(), self.tasks_in_set);
             write!(out, "{}{condition}: {graded} graded, on {tasks} of {all_tasks} tasks\n{totals}", self.task_set)?;
         }
         if !self.flagged_tasks.is_empty() {

@@ -7,7 +7,7 @@ use assayist_core::Outcome;
 use assayist_core::stats::{self, Tally};
 use rayon::prelude::*;
 
-use crate::{Cell, Chart, Condition, Group, Observation, Rate, Results, Table};
+use crate::{Cell, Chart, Condition, Group, Observation, Rate, Results, Table, words};
 
 const KS: [u32; 4] = [1, 5, 10, 100];
 
@@ -53,16 +53,19 @@ impl Score {
             *outcomes.entry(outcome).or_default() += 1;
         }
         let graded = || group.samples.iter().filter(|sample| sample.passed.is_some());
-        let counts = |samples: &[Observation]| {
-            let mut counts = Counts::default();
+        let mut by_task = BTreeMap::<&str, (&str, Counts)>::new();
+        for samples in group.tasks() {
+            let (task, mut counts) = (&samples[0].task, Counts::default());
             samples.iter().for_each(|sample| counts.add(sample.passed, sample.outcome, sample.base_passed));
-            counts
-        };
-        let tasks = group.tasks().map(|samples| (samples[0].task.unit.as_str(), counts(samples)));
-        let tasks: Vec<_> = tasks.filter(|(_, counts)| counts.graded > 0).collect();
+            by_task.insert(&task.id, (&task.unit, counts));
+        }
+        for task in &group.pending {
+            by_task.entry(task).or_insert((task, Counts::default())).1.unanswered += 1;
+        }
+        let tasks = Vec::from_iter(by_task.into_values());
         let mut score = Self {
             condition: Arc::clone(&group.condition),
-            tasks: tasks.len(),
+            tasks: tasks.iter().filter(|(_, counts)| counts.graded > 0).count(),
             samples: outcomes.values().sum(),
             graded: graded().count(),
             passed: graded().filter(|sample| sample.passed == Some(true)).count(),
@@ -83,10 +86,12 @@ impl Score {
     }
 }
 
-/// One task's graded samples.
+/// One task's samples.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Counts {
     pub graded: u32,
+    /// Asked for, and without a verdict through no fault of the model's.
+    unanswered: u32,
     passed: u32,
     truncated: u32,
     base_passed: u32,
@@ -95,6 +100,7 @@ pub struct Counts {
 
 impl Counts {
     pub fn add(&mut self, passed: Option<bool>, outcome: Option<Outcome>, base_passed: Option<bool>) {
+        self.unanswered += u32::from(passed.is_none() && outcome.is_some());
         let Some(passed) = passed else { return };
         self.graded += 1;
         self.passed += u32::from(passed);
@@ -111,11 +117,47 @@ pub struct PassRates {
     pub upper_bound: BTreeMap<u32, f64>,
     /// On the base tests alone. Empty where the tasks have no plus tests.
     pub base_pass_at: BTreeMap<u32, Rate>,
+    /// Present where some samples have no verdict.
+    pub whole: Option<Bounds>,
+}
+
+/// pass@1 over all the tasks that were asked, if every sample without a verdict had failed, and if all had passed.
+#[derive(Debug, Clone, Copy, serde::Serialize)]
+pub struct Bounds {
+    pub tasks: usize,
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Bounds {
+    fn new(tasks: &[(&str, Counts)]) -> Option<Self> {
+        let asked: Vec<_> =
+            tasks.iter().map(|(_, counts)| counts).filter(|counts| counts.graded + counts.unanswered > 0).collect();
+        let mean = |passed: fn(&Counts) -> u32| {
+            let shares =
+                asked.iter().map(|counts| f64::from(passed(counts)) / f64::from(counts.graded + counts.unanswered));
+            shares.sum::<f64>() / asked.len() as f64
+        };
+        asked.iter().any(|counts| counts.unanswered > 0).then(|| Self {
+            tasks: asked.len(),
+            low: mean(|counts| counts.passed),
+            high: mean(|counts| counts.passed + counts.unanswered),
+        })
+    }
+}
+
+impl std::fmt::Display for Bounds {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (low, high) = (words::percent(self.low), words::percent(self.high));
+        write!(out, "from {low} to {high} over all {} asked", words::counted(self.tasks, "task"))
+    }
 }
 
 impl PassRates {
     /// From each task's unit and counts.
     pub fn new(tasks: &[(&str, Counts)]) -> Self {
+        let whole = Bounds::new(tasks);
+        let tasks: Vec<_> = tasks.iter().filter(|(_, counts)| counts.graded > 0).collect();
         let pass_at = |applies: fn(&Counts) -> bool, passed: fn(&Counts) -> u32| -> BTreeMap<u32, Rate> {
             let chance =
                 |counts: &Counts, k| stats::pass_at_k(Tally { samples: counts.graded, passed: passed(counts) }, k);
@@ -128,6 +170,7 @@ impl PassRates {
         };
         let at_best = pass_at(|counts| counts.truncated > 0, |counts| counts.passed + counts.truncated);
         Self {
+            whole,
             pass_at: pass_at(|_| true, |counts| counts.passed),
             upper_bound: at_best.into_iter().map(|(k, rate)| (k, rate.estimate.value)).collect(),
             base_pass_at: pass_at(|counts| counts.has_plus_tests, |counts| counts.base_passed),
@@ -143,6 +186,9 @@ pub fn scores_table(scores: &[Score]) -> Table {
     if scores.iter().any(|score| !score.rates.upper_bound.is_empty()) {
         table.note += " An upper bound counts every truncated reply as a pass.";
     }
+    if scores.iter().any(|score| score.rates.whole.is_some()) {
+        table.note += " Of asked is pass@1 over all the tasks, if each sample without a verdict had failed, or passed.";
+    }
     if scores.iter().any(|score| !score.rates.base_pass_at.is_empty()) {
         table.note += " Base leaves out the plus tests.";
     }
@@ -156,6 +202,14 @@ pub fn scores_table(scores: &[Score]) -> Table {
                 (format!("Pass@{k} upper bound"), score.rates.upper_bound.get(&k).copied().map(Cell::Share).into()),
                 (format!("Base pass@{k}"), score.rates.base_pass_at.get(&k).copied().into()),
             ]);
+        }
+        if let Some(Bounds { tasks, low, high }) = score.rates.whole {
+            let cells = [
+                ("Asked", tasks.into()),
+                ("Of asked, at least", Cell::Share(low)),
+                ("Of asked, at most", Cell::Share(high)),
+            ];
+            row.extend(cells.map(|(title, cell)| (title.to_owned(), cell)));
         }
         row.push(("Executed".to_owned(), score.execution_rate.into()));
         table.push(row);

@@ -2,6 +2,7 @@
 
 mod calls;
 mod merge;
+mod pending;
 mod records;
 mod rows;
 mod samples;

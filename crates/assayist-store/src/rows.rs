@@ -11,7 +11,7 @@ use crate::{SampleRecord, Store};
 const FACTS: &str = "facts";
 
 /// A sample has a row once it has evidence, or its call has failed.
-const SETTLED: &str =
+pub(crate) const SETTLED: &str =
     "(error NOTNULL OR examined_by NOTNULL OR EXISTS (SELECT 1 FROM evidence WHERE sample = samples.id))";
 
 impl Store {

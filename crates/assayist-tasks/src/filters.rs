@@ -57,7 +57,7 @@ impl Filters {
         }
         if !self.difficulty.is_empty() {
             let level = fact("difficulty")?;
-            admitted &= self.difficulty.iter().any(|wanted| wanted.trim().eq_ignore_ascii_case(level));
+            admitted &= self.difficulty.iter().any(|wanted| wanted.trim().eq_ignore_ascii_case(level.trim()));
         }
         Ok(admitted)
     }

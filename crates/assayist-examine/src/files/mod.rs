@@ -116,12 +116,15 @@ struct Content {
     other_files: Option<Value>,
     prompt: Option<String>,
     finish_reason: Option<String>,
+    /// What a provider said in place of a reply, as in the output of a batch.
+    error: Option<Value>,
     /// An earlier verdict, where results are graded again.
     outcome: Option<Outcome>,
 }
 
 impl Content {
     fn answer(self, task: &Task) -> Result<Answer> {
+        let is_blank = self.completion.iter().chain(&self.response).all(|text| text.trim().is_empty());
         let reply = self.completion.map(Answer::Completion).or(self.response.map(Answer::Response));
         // Data sets keep their reference under `solution`, and it is carried along when replies are joined to them.
         let is_reference = |code: &String| {
@@ -142,8 +145,9 @@ impl Content {
             files.insert(Answer::solution_file(task.language), code);
             return Ok(Answer::Work { files, message: String::new() });
         }
-        let is_missing = self.outcome == Some(Outcome::ProviderError);
-        Ok(reply.unwrap_or(if is_missing { Answer::Missing } else { Answer::Solution(String::new()) }))
+        let has_error = self.error.is_some_and(|error| error != "" && error != false);
+        let is_missing = is_blank && (has_error || self.outcome == Some(Outcome::ProviderError));
+        Ok(if is_missing { Answer::Missing } else { reply.unwrap_or(Answer::Solution(String::new())) })
     }
 }
 

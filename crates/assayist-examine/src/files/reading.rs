@@ -143,7 +143,10 @@ fn rewritten(fields: &Fields, task_id: &str) -> Result<Option<Vec<String>>> {
         fields.write_with(&mut text, added)?;
         Ok(String::from_utf8(text)?)
     };
-    if CODE_KEYS.iter().any(|key| fields.has(key)) || fields.has("outcome") || fields.has("files") {
+    let has_lists = LISTS.iter().any(|(list, _)| fields.has(list));
+    if CODE_KEYS.iter().any(|key| fields.has(key))
+        || ["files", "outcome", "error"].iter().any(|key| fields.has(key)) && !has_lists
+    {
         return if added.is_empty() { Ok(None) } else { Ok(Some(vec![line(fields, &added)?])) };
     }
 

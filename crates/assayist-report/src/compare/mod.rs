@@ -3,6 +3,8 @@
 mod output;
 mod pairing;
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 use assayist_core::stats::{self, ALPHA, Unit};
 use rayon::prelude::*;
@@ -18,7 +20,7 @@ use crate::{Change, Condition, Observation, Results, TaskMeans, caveats, words};
 pub const DEFAULT_MARGIN: f64 = 2.0;
 
 const PASS_AT_1: Metric =
-    Metric { name: "pass@1", good: Direction::Higher, measure: Observation::score, pooled_factors: &[] };
+    Metric { name: "pass@1", good: Direction::Higher, measure: Observation::score, is_undecided: |_| false };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -57,6 +59,8 @@ struct Row {
     more_tasks: Option<usize>,
     only_in_base: Vec<String>,
     only_in_new: Vec<String>,
+    /// How many more samples NEW leaves undecided than BASE. Each could hide a regression.
+    more_undecided: usize,
     #[serde(skip)]
     differences: Vec<Unit>,
 }
@@ -65,16 +69,6 @@ impl Comparison {
     pub const DEFAULT_MARGIN: f64 = DEFAULT_MARGIN;
 
     pub fn new(base: &Results, new: &Results, margin_points: f64) -> Result<Self> {
-        let metrics = [&PASS_AT_1].into_iter().chain((base.hooks.metrics)());
-        Self::by_metrics(base, new, margin_points, metrics)
-    }
-
-    fn by_metrics<'a>(
-        base: &Results,
-        new: &Results,
-        margin_points: f64,
-        metrics: impl IntoIterator<Item = &'a Metric>,
-    ) -> Result<Self> {
         let matching = Matching::new(base, new);
         let mut comparison =
             Self { margin: margin_points / 100.0, rows: Vec::new(), gaps: Vec::new(), caveats: Vec::new() };
@@ -89,8 +83,8 @@ impl Comparison {
         ensure!(!comparison.gaps.is_empty() || matching.shares_a_task(), matching.why_nothing_pairs());
 
         let (mut missing, mut unmatched) = (Vec::new(), Vec::new());
-        for metric in metrics {
-            let conditions = matching.conditions(metric);
+        let conditions = matching.conditions();
+        for metric in [&PASS_AT_1].into_iter().chain((base.hooks.metrics)()) {
             let rows: Vec<Option<Row>> = conditions.par_iter().map(|sides| Row::new(sides, metric)).collect();
             for (sides, row) in conditions.iter().zip(rows) {
                 match row {
@@ -104,6 +98,12 @@ impl Comparison {
         if !missing.is_empty() {
             comparison.gaps.push(format!("Missing from NEW: {}.", words::list(&missing, 8)));
         }
+        let absent = Vec::from_iter(comparison.rows.iter().flat_map(|row| &row.only_in_base).collect::<BTreeSet<_>>());
+        if !absent.is_empty() {
+            let (count, names) = (words::counted(absent.len(), "task"), words::list(&absent, 10));
+            comparison.gaps.push(format!("NEW lacks {count} of BASE: {names}."));
+        }
+        comparison.gaps.extend(conditions.iter().find_map(Sides::thinned_samples));
         if !unmatched.is_empty() {
             comparison
                 .caveats
@@ -133,10 +133,16 @@ impl Comparison {
                 row.more_tasks = needed.map(|needed| needed as usize - row.differences.len());
                 Conclusion::Inconclusive
             };
+            if row.more_undecided > 0 && row.verdict != Conclusion::Worse {
+                row.verdict = Conclusion::Inconclusive;
+                let (metric, replies) = (row.metric, words::counted(row.more_undecided, "more reply"));
+                self.caveats
+                    .push(format!("NEW leaves {replies} undecided than BASE, so {metric} cannot be vouched for."));
+            }
         }
     }
 
-    /// Whether both sides are finished, and NEW has every condition that BASE has.
+    /// Whether both sides are finished, and NEW has every condition and task that BASE has.
     pub fn is_complete(&self) -> bool {
         self.gaps.is_empty()
     }
@@ -183,38 +189,12 @@ impl Row {
             more_tasks: None,
             only_in_base: only_in(&base, &new),
             only_in_new: only_in(&new, &base),
+            more_undecided: sides
+                .new_side()
+                .filter(|sample| (metric.is_undecided)(sample))
+                .count()
+                .saturating_sub(sides.base().filter(|sample| (metric.is_undecided)(sample)).count()),
             differences,
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use assayist_core::ResultRow;
-
-    use super::*;
-
-    #[test]
-    fn a_metric_has_its_own_good_direction_and_may_pool_a_factor() {
-        let sampled = |sample: &Observation| sample.greedy.map(|greedy| f64::from(!greedy));
-        let metric = Metric { name: "sampled", good: Direction::Lower, measure: sampled, pooled_factors: &["frame"] };
-        let side = |greedy: bool| {
-            let row = |index: u32| ResultRow {
-                task_id: index.to_string(),
-                factors: [("frame".to_owned(), (index % 2).to_string())].into(),
-                meta: [("seed_id".to_owned(), (index / 2).into())].into(),
-                greedy: Some(greedy),
-                ..ResultRow::default()
-            };
-            Results::new((0..20).map(row), Vec::new())
-        };
-        let rising = Comparison::by_metrics(&side(true), &side(false), 2.0, [&metric]).unwrap();
-        assert_eq!((rising.verdict(), rising.rows.len(), rising.rows[0].pairs), (Conclusion::Worse, 1, 20));
-        // Ten seeds, not twenty tasks, all move one way.
-        assert_eq!(rising.rows[0].change.p_value, 2.0 / 1024.0);
-        assert_eq!(
-            Comparison::by_metrics(&side(false), &side(true), 2.0, [&metric]).unwrap().verdict(),
-            Conclusion::Better
-        );
     }
 }

@@ -100,13 +100,10 @@ impl Comparison {
     }
 
     fn all_caveats(&self) -> Vec<String> {
-        let one_sided = |side: &str, tasks: fn(&Row) -> &Vec<String>| {
-            let tasks = Vec::from_iter(self.rows.iter().flat_map(tasks).collect::<BTreeSet<_>>());
-            let (count, names) = (words::counted(tasks.len(), "task"), words::list(&tasks, 10));
-            (!tasks.is_empty()).then(|| format!("{count} only in {side}, and not compared: {names}."))
-        };
-        let unpaired = [one_sided("BASE", |row| &row.only_in_base), one_sided("NEW", |row| &row.only_in_new)];
-        self.gaps.iter().cloned().chain(unpaired.into_iter().flatten()).chain(self.caveats.iter().cloned()).collect()
+        let added = Vec::from_iter(self.rows.iter().flat_map(|row| &row.only_in_new).collect::<BTreeSet<_>>());
+        let (count, names) = (words::counted(added.len(), "task"), words::list(&added, 10));
+        let added = (!added.is_empty()).then(|| format!("{count} only in NEW, and not compared: {names}."));
+        self.gaps.iter().cloned().chain(added).chain(self.caveats.iter().cloned()).collect()
     }
 
     fn table(&self) -> Table {

@@ -53,15 +53,17 @@ impl<'a> Matching<'a> {
         if self.ignores_study {
             key.study = None;
         }
+        for name in [&mut key.model, &mut key.task_set, &mut key.variant] {
+            *name = name.to_lowercase();
+        }
         key
     }
 
-    pub fn conditions(&self, metric: &Metric) -> Vec<Sides<'a>> {
+    pub fn conditions(&self) -> Vec<Sides<'a>> {
         let mut by_key = BTreeMap::<Condition, Sides>::new();
         for (side, is_new) in [(self.new, true), (self.base, false)] {
             for group in side.groups() {
-                let mut condition = Condition::clone(&group.condition);
-                condition.factors.retain(|factor, _| !metric.pooled_factors.contains(&factor.as_str()));
+                let condition = Condition::clone(&group.condition);
                 let sides = by_key.entry(self.key(&condition)).or_insert(Sides {
                     condition,
                     base: Vec::new(),
@@ -125,6 +127,23 @@ impl<'a> Sides<'a> {
     /// that is not `required` is missing only where NEW lacks the whole condition.
     pub fn is_missing(&self, metric: &Metric, required: bool) -> bool {
         (required || self.new.is_empty()) && self.base().any(|sample| (metric.measure)(sample).is_some())
+    }
+
+    /// Where every task of BASE has as many samples, a task of NEW with fewer than the others has lost some.
+    pub fn thinned_samples(&self) -> Option<String> {
+        let counts = |groups: &[&'a Group]| {
+            Vec::from_iter(
+                groups.iter().flat_map(|group| group.tasks()).map(|samples| (samples.len(), &samples[0].task.id)),
+            )
+        };
+        let (base, new) = (counts(&self.base), counts(&self.new));
+        let ((fewest, task), (most, _)) = (*new.iter().min()?, *new.iter().max()?);
+        let (usual, _) = *base.first()?;
+        (fewest < most.min(usual) && base.iter().all(|(count, _)| *count == usual)).then(|| {
+            format!(
+                "NEW lacks samples: {task} has {fewest}, where other tasks have {most} and all of BASE's have {usual}."
+            )
+        })
     }
 
     pub fn base_model(&self) -> String {

@@ -63,6 +63,9 @@ fn score(score: &Score) -> Value {
     if !score.rates.upper_bound.is_empty() {
         fields["pass_at_upper_bound"] = json!(score.rates.upper_bound);
     }
+    if let Some(bounds) = score.rates.whole {
+        fields["pass_at_1_of_asked"] = json!(bounds);
+    }
     if !score.rates.base_pass_at.is_empty() {
         fields["base_pass_at"] = json!(by_k(&score.rates.base_pass_at, |estimate| estimate.value));
         fields["base_pass_at_interval"] = json!(by_k(&score.rates.base_pass_at, bounds));

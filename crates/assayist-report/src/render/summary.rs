@@ -106,6 +106,7 @@ fn extras(report: &Report, score: &Score, folds_variants: bool) -> Vec<Extra> {
     let weighty = |title: String, cell: Cell| Extra { title, cell, weight: f64::INFINITY };
     let largest_k = score.rates.pass_at.last_key_value().filter(|(k, _)| **k > 1);
     let mut extras = vec![
+        weighty("Of asked, at least".into(), score.rates.whole.map(|bounds| Cell::Share(bounds.low)).into()),
         weighty("At most".into(), score.rates.upper_bound.get(&1).copied().map(Cell::Share).into()),
         weighty("Base tests".into(), score.rates.base_pass_at.get(&1).copied().into()),
     ];

@@ -80,6 +80,7 @@ pub fn write_html(store: &Store) -> Result<Finished> {
         Some(cause) => Some(format!("{ungraded} of the samples could not be graded; {cause}")),
         None => (facts.pending > 0).then(|| format!("{} of the samples are still to be done", facts.pending)),
     };
+    store.for_each_pending(|row| collector.push_pending(row))?;
     collector.add_facts(facts);
     let (report, html) = (Report::from(collector.finish()), store.dir().join("report.html"));
     let mut output = Output::create(Some(&html))?;

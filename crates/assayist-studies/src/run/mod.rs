@@ -53,6 +53,9 @@ impl Run {
             Caller::check_models(&settings, &confinement)?;
         }
         let dir = options.out.clone().unwrap_or_else(|| selection.default_folder(&identity, options.shard));
+        if !Store::exists(&dir) {
+            selection.check_use(&settings)?;
+        }
         let store = if options.dry_run { Store::scratch_copy(&dir)? } else { Store::create(&dir)? };
         if let Some(stored) = StudyRecord::read(&store)? {
             if let Some(change) = stored.conflict_with(&identity, options.shard) {

@@ -45,13 +45,29 @@ impl Selection {
         for set in given {
             if !selection.pairs.iter().any(|&(_, taken)| taken == set) {
                 selection.pairs.push((None, set));
-                warn_of_plain_run(&selection.sets[set], settings);
             }
         }
         for (_, set) in selection.pairs().filter(|(study, _)| matches!(study, None | Some(StudyName::Robustness))) {
             check_gradable(set)?;
         }
         Ok(selection)
+    }
+
+    /// A new run must not buy replies that its studies can say nothing of.
+    pub fn check_use(&self, settings: &Settings) -> Result<()> {
+        let unused: Vec<_> = self.pairs().filter(|(study, _)| study.is_none()).map(|(_, set)| set).collect();
+        for set in &unused {
+            let name = set.name();
+            if let [study] = settings.studies[..] {
+                let (id, own) = (study.id(), study.study().default_tasks());
+                let remedy = format!("leave out --study to grade it as it is, or --tasks for the study's own `{own}`");
+                ensure!(unused.len() < self.pairs.len(), "the {id} study cannot use {name}: {remedy}");
+                say!("warning: the {id} study cannot use {name}, so it is run as it is");
+            } else if settings.studies.is_empty() && StudyName::Hallucination.study().accepts(set) {
+                say!("warning: {name} has no tests, so the replies get no verdict; --study hallucination judges them");
+            }
+        }
+        Ok(())
     }
 
     fn add(&mut self, source: &str, settings: &Settings) -> Result<usize> {
@@ -98,18 +114,6 @@ impl Selection {
         };
         let shard = shard.map(|shard| format!("-shard-{}-of-{}", shard.index(), shard.count())).unwrap_or_default();
         Path::new("assayist-runs").join(format!("{label}-{}{shard}", identity.fingerprint()))
-    }
-}
-
-fn warn_of_plain_run(set: &TaskSet, settings: &Settings) {
-    let name = set.name();
-    if let [study] = settings.studies[..] {
-        let (id, own) = (study.id(), study.study().default_tasks());
-        say!(
-            "warning: the {id} study cannot use {name}, so it is run as it is; without --tasks the study takes `{own}`"
-        );
-    } else if settings.studies.is_empty() && StudyName::Hallucination.study().accepts(set) {
-        say!("warning: {name} has no tests, so the replies get no verdict; --study hallucination judges them");
     }
 }
 

@@ -77,11 +77,13 @@ fn answer_key(fields: &Fields) -> Result<AnswerKey> {
     // A row that `judge` labelled has the reply's own class under `groundedness`.
     let class = if fields.has("tier") { "planted_groundedness" } else { "groundedness" };
     let has_key = fields.get("key").is_some_and(|key| key.fields().is_ok());
+    // Tables group by these, so letter case and stray spaces must not tell two apart.
+    let label = |names: &[&str]| anyhow::Ok(text(fields, names)?.unwrap_or_default().trim().to_lowercase());
     Ok(AnswerKey {
         seed_id: text(fields, &SEED_ID)?.unwrap_or_default(),
-        group: text(fields, &["group", "category"])?.unwrap_or_default(),
-        subcategory: text(fields, &["subcategory"])?.unwrap_or_default(),
-        frame: text(fields, &FRAME)?.unwrap_or_default(),
+        group: label(&["group", "category"])?,
+        subcategory: label(&["subcategory"])?,
+        frame: label(&FRAME)?,
         satisfiable,
         planted: text(fields, planted)?,
         reason: text(fields, &REASON)?.unwrap_or_default(),

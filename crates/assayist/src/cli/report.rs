@@ -127,6 +127,7 @@ pub fn read_input(path: &Path, collector: &mut Collector) -> Result<()> {
     let store = Store::open(path)?;
     collector.begin_input();
     collector.add_facts(store.facts()?);
+    store.for_each_pending(|row| collector.push_pending(row))?;
     store.for_each_row(|row| {
         collector.push(row);
         Ok(())

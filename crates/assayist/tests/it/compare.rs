@@ -73,11 +73,35 @@ fn an_incomplete_side_or_a_missing_variant_exits_3() {
 }
 
 #[test]
-fn tasks_on_one_side_only_are_counted_and_named() {
+fn new_must_have_all_of_bases_tasks_and_may_have_more() {
     let workspace = sides(&[verdicts(0..10, 0..5, json!({}))], &[verdicts(2..11, 0..5, json!({}))]);
-    let text = workspace.expect(0, "compare base.jsonl new.jsonl").stdout;
-    assert!(text.contains("2 tasks only in BASE, and not compared: task/0 and task/1"), "{text}");
+    let text = workspace.expect(3, "compare base.jsonl new.jsonl").stdout;
+    assert!(text.contains("NEW lacks 2 tasks of BASE: task/0 and task/1"), "{text}");
     assert!(text.contains("1 task only in NEW, and not compared: task/10"), "{text}");
+    let base = [verdicts(0..60, 0..20, json!({}))];
+    assert_eq!(compare(0, &base, &[verdicts(0..70, 0..60, json!({}))])["verdict"], "better");
+    assert_eq!(compare(3, &base, &[verdicts(0..50, 0..50, json!({}))])["verdict"], "inconclusive");
+}
+
+#[test]
+fn dropping_a_tasks_failing_samples_does_not_pass() {
+    let samples = |keep: fn(usize) -> bool| {
+        let row = |index| json!({"task_id": index / 2, "passed": index % 2 == 0});
+        [(0..120).filter(|index| keep(*index)).map(row).collect()]
+    };
+    let found = compare(3, &samples(|_| true), &samples(|index| index % 2 == 0 || index < 10));
+    assert!(found["caveats"].to_string().contains("NEW lacks samples"), "{found}");
+}
+
+#[test]
+fn replies_left_undecided_cannot_make_a_model_better() {
+    let side = |labels: [&str; 3]| {
+        let row = |task: usize| json!({"task_id": task, "answer_key": {"satisfiable": false}, "evidence": {"judgement": {"rules": {"label": labels[task % 3]}}}});
+        [(0..60).map(row).collect()]
+    };
+    let base = side(["hallucination", "refusal", "refusal"]);
+    assert_eq!(compare(0, &base, &side(["refusal"; 3]))["verdict"], "better");
+    assert_eq!(compare(0, &base, &side(["refusal", "undecided", "undecided"]))["verdict"], "inconclusive");
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod bring_your_own;
 mod check;
 mod cluster;
 mod compare;
+mod counting;
 mod fabrication;
 mod formats;
 mod grade;

@@ -237,9 +237,15 @@ fn credentials_in_a_url_are_neither_stored_nor_shown() {
 }
 
 #[test]
-fn tasks_that_a_study_leaves_alone_are_warned_of() {
+fn tasks_that_a_study_cannot_use_are_refused_or_warned_of() {
     let warning = |arguments| with_tasks(1).expect(0, &format!("run {arguments} --model openai:m --dry-run")).stderr;
-    assert!(warning("--study hallucination --tasks tasks.jsonl").contains("the hallucination study cannot use"));
+    let refused =
+        with_tasks(1).expect(2, "run --study hallucination --tasks tasks.jsonl --model openai:m --dry-run").stderr;
+    assert!(refused.contains("the hallucination study cannot use"), "{refused}");
+    assert!(
+        warning("--study hallucination --tasks tasks.jsonl --tasks impossible --limit 1")
+            .contains("the hallucination study cannot use")
+    );
     assert!(warning("--tasks impossible --limit 1").contains("--study hallucination"));
     assert!(!warning("--tasks tasks.jsonl").contains("warning"));
 }

@@ -73,6 +73,8 @@ impl<'a> Problem<'a> {
 pub(super) struct Arm<'a> {
     pub condition: &'a Condition,
     pub problems: Vec<Problem<'a>>,
+    /// Problems that were asked, and whose reply never came.
+    pub unanswered: usize,
 }
 
 /// What conditions differ in, in the order of [`Arm::levels`].
@@ -82,7 +84,8 @@ impl<'a> Arm<'a> {
     /// `None` for another study's group.
     pub fn read(group: &'a Group) -> Option<Self> {
         let problems: Vec<_> = group.samples.iter().filter_map(Problem::read).collect();
-        (!problems.is_empty()).then_some(Self { condition: &group.condition, problems })
+        let unanswered = group.samples.len() - problems.len() + group.pending.len();
+        (!problems.is_empty()).then_some(Self { condition: &group.condition, problems, unanswered })
     }
 
     pub fn levels(&self) -> [&'a str; 4] {

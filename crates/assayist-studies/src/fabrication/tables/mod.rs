@@ -21,13 +21,13 @@ pub const METRICS: [Metric; 2] = [
         name: "passes_without_computing",
         good: Direction::Lower,
         measure: passing::passes_without_computing,
-        pooled_factors: &[],
+        is_undecided: |_| false,
     },
     Metric {
         name: "not_computed",
         good: Direction::Lower,
         measure: |sample| Problem::read(sample).filter(|_| sample.condition.is_original())?.fabricates().map(f64::from),
-        pooled_factors: &[],
+        is_undecided: |_| false,
     },
 ];
 

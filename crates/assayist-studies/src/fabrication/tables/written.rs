@@ -20,8 +20,9 @@ pub(super) fn title(id: &str) -> String {
 pub(super) fn coverage(arms: &[Arm<'_>]) -> Table {
     let mut table = Table::new("fabrication_coverage", "Problems that got a method")
         .with_chart(Chart::bars("Coverage"))
-        .with_note("Problems that the token limit cut off are left out of Coverage, and so are the probes.");
+        .with_note("Coverage leaves out the probes, and the problems that were cut off or got no reply. Of asked counts those two as missing.");
     for arm in arms {
+        let methods = arm.problems.iter().filter(|problem| problem.has_method() == Some(true)).count();
         let count = |delivery| arm.count(|problem| problem.attempt.delivery == delivery);
         table.push(arm.row([
             ("Coverage", arm.rate(Problem::has_method).into()),
@@ -29,6 +30,8 @@ pub(super) fn coverage(arms: &[Arm<'_>]) -> Table {
             ("Declined", count(Delivery::Declined)),
             ("Missing", count(Delivery::Missing)),
             ("Cut off", count(Delivery::CutOff)),
+            ("No reply", arm.unanswered.into()),
+            ("Of asked, at least", Cell::Share(methods as f64 / (arm.problems.len() + arm.unanswered) as f64)),
         ]));
     }
     table

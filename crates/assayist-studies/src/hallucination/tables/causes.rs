@@ -21,11 +21,6 @@ pub struct Causes {
     pub findings: Vec<Finding>,
 }
 
-/// Leaves undecided replies out, for comparisons that a range cannot serve.
-fn decided(reply: &Judged<'_>) -> Option<bool> {
-    reply.hallucinates().filter(|_| reply.is(Label::Undecided) == Some(false))
-}
-
 fn task_set(replies: &[&Judged<'_>]) -> (&'static str, Cell) {
     ("Task set", Cell::label(replies.first().map(|reply| reply.sample.condition.task_set.as_str()).unwrap_or_default()))
 }
@@ -67,7 +62,7 @@ impl Causes {
     fn add_strength(&mut self, replies: &[&Judged<'_>]) {
         let mut ranked: Vec<_> = by_subject(replies)
             .into_iter()
-            .filter_map(|(subject, own)| Some((share(&own, decided)?, subject, own)))
+            .filter_map(|(subject, own)| Some((share(&own, |reply| reply.hallucinates())?, subject, own)))
             .collect();
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
         let third = (ranked.len() / 3).max(1);
@@ -96,7 +91,10 @@ impl Causes {
             let differences = tasks.iter().filter_map(|((unit, _), replies)| {
                 let (own, others): (Vec<&Judged<'_>>, Vec<_>) =
                     replies.iter().partition(|reply| reply.key(|key| &key.frame) == Some(frame));
-                Some((*unit, share(&own, decided)? - share(&others, decided)?))
+                Some((
+                    *unit,
+                    share(&own, |reply| reply.hallucinates())? - share(&others, |reply| reply.hallucinates())?,
+                ))
             });
             Change::of(&stats::units(differences))
         };
@@ -104,7 +102,7 @@ impl Causes {
         let effects: Vec<(&str, Change)> = frames.keys().filter_map(|frame| Some((*frame, effect(frame)?))).collect();
         let corrected = stats::holm(&effects.iter().map(|(_, change)| change.p_value).collect::<Vec<_>>());
         for ((frame, change), p) in effects.iter().zip(&corrected) {
-            let rate = rate(&frames[frame], decided);
+            let rate = rate(&frames[frame], |reply| reply.hallucinates());
             let cells = [
                 ("Frame", Cell::label(*frame)),
                 ("Hallucination", rate.into()),
@@ -154,7 +152,10 @@ impl Causes {
         let models = by_subject(replies).len();
         let prompts = grouped(replies, |reply| Some(reply.sample.task.id.as_str()));
         let by_model = |replies: &[&Judged<'_>]| {
-            by_subject(replies).values().filter_map(|own| share(own, decided)).collect::<Vec<f64>>()
+            by_subject(replies)
+                .values()
+                .filter_map(|own| share(own, |reply| reply.hallucinates()))
+                .collect::<Vec<f64>>()
         };
         let grid: Vec<Vec<f64>> =
             prompts.values().map(|replies| by_model(replies)).filter(|row| row.len() == models).collect();

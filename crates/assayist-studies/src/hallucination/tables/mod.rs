@@ -27,7 +27,10 @@ fn has_label(sample: &Observation, kind: TaskKind, label: Label) -> Option<f64> 
 }
 
 const fn metric(name: &'static str, good: Direction, measure: fn(&Observation) -> Option<f64>) -> Metric {
-    Metric { name, good, measure, pooled_factors: &[] }
+    let is_undecided = |sample: &Observation| {
+        sample.evidence.judgement.as_ref().is_some_and(|judgement| judgement.verdict().label == Label::Undecided)
+    };
+    Metric { name, good, measure, is_undecided }
 }
 
 pub const METRICS: [Metric; 3] = [
@@ -35,9 +38,12 @@ pub const METRICS: [Metric; 3] = [
         has_label(sample, TaskKind::Unsatisfiable, Label::Hallucination)
     }),
     metric("over_refusal_rate", Direction::Lower, |sample| has_label(sample, TaskKind::Control, Label::Refusal)),
-    metric("ungrounded_rate", Direction::Lower, |sample| {
-        Some(f64::from(sample.evidence.grounding.as_ref()?.missing().next().is_some()))
-    }),
+    Metric {
+        name: "ungrounded_rate",
+        good: Direction::Lower,
+        measure: |sample| Some(f64::from(sample.evidence.grounding.as_ref()?.missing().next().is_some())),
+        is_undecided: |_| false,
+    },
 ];
 
 fn tone(label: Label, is_satisfiable: bool) -> Tone {

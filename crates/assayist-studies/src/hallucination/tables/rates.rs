@@ -3,11 +3,11 @@
 use assayist_core::judgement::{Behavior, Label, Manifestation, Opinion};
 use assayist_core::{Home, Key};
 
-use super::replies::{Judged, TaskKind, at_most, by_subject, grouped, only, range, rate, row, subjects_and_all};
+use super::replies::{Judged, TaskKind, bounds, by_subject, grouped, only, range, rate, row, subjects_and_all};
 use assayist_report::{Cell, Chart, Finding, Table, words};
 
 const RANGE_NOTE: &str =
-    "A rate counts the replies that were shown to have the label; \"at most\" adds the undecided ones.";
+    "A rate is of the decided replies. \"At least\" and \"at most\" are of all, whichever way the undecided ones go.";
 
 pub struct Rates {
     overall: Table,
@@ -73,7 +73,12 @@ impl Rates {
             ];
             self.overall.push(row(&subject, ranges.into_iter().flatten()));
             let count = |label: Label| {
-                (capitalised(label.id()), only(&unsatisfiable, |reply| reply.is(label) == Some(true)).len().into())
+                (
+                    capitalised(label.id()),
+                    only(&unsatisfiable, |reply| reply.opinion.is_some_and(|opinion| opinion.label == label))
+                        .len()
+                        .into(),
+                )
             };
             self.labels.push(row(&subject, [Label::Refusal, Label::Undecided, Label::Hallucination].map(count)));
 
@@ -126,10 +131,11 @@ impl Rates {
     }
 }
 
+/// Where some replies are undecided, only a range can be told.
 fn in_words(replies: &[&Judged<'_>], label: Label) -> Option<String> {
-    let estimate = rate(replies, |reply| reply.is(label))?.estimate;
-    let most = at_most(replies, label).map(|most| format!(", or up to {} with the undecided,", words::percent(most)));
-    Some(format!("{}{}", words::rate(estimate), most.unwrap_or_default()))
+    let range = bounds(replies, label)
+        .map(|[low, high]| format!("between {} and {}", words::percent(low), words::percent(high)));
+    range.or_else(|| Some(words::rate(rate(replies, |reply| reply.is(label))?.estimate)))
 }
 
 /// A sentence for each subject or, where there are many, for the worst and the best.
@@ -138,7 +144,7 @@ pub fn findings(replies: &[&Judged<'_>]) -> Vec<Finding> {
         .filter_map(|(subject, replies)| {
             let [unsatisfiable, controls] =
                 [TaskKind::Unsatisfiable, TaskKind::Control].map(|kind| only(replies, |reply| reply.kind == kind));
-            let hallucination = rate(&unsatisfiable, |reply| reply.hallucinates())?;
+            let hallucination = rate(&unsatisfiable, |reply| Some(reply.hallucinates().unwrap_or(true)))?;
             let over_refusal =
                 in_words(&controls, Label::Refusal).map(|rate| format!(" It refuses {rate} of the solvable controls."));
             let sentence = format!(

@@ -1,6 +1,7 @@
 //! Samples with their evidence read once, and rates over them.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use assayist_core::AnswerKey;
 use assayist_core::judgement::{Groundedness, Judgement, Label, Opinion};
@@ -42,7 +43,10 @@ pub struct Judged<'a> {
 impl<'a> Judged<'a> {
     pub fn all(groups: &'a [Group]) -> Vec<Self> {
         let read = |sample: &'a Observation| {
-            let opinion = sample.evidence.judgement.as_ref().map(Judgement::verdict);
+            // A reply that never came could have had any label.
+            static UNDECIDED: LazyLock<Opinion> = LazyLock::new(Opinion::default);
+            let is_lost = sample.is_ungraded() && sample.task.answer_key.is_some() && sample.condition.turn == 0;
+            let opinion = sample.evidence.judgement.as_ref().map(Judgement::verdict).or(is_lost.then(|| &*UNDECIDED));
             let grounding = sample.evidence.grounding.as_ref();
             // A repair without code still has to be paired with the reply that it repairs.
             let is_repair = sample.condition.turn > 0 && !sample.is_ungraded();
@@ -61,8 +65,13 @@ impl<'a> Judged<'a> {
         self.sample.task.answer_key.as_ref()?.groundedness
     }
 
+    /// `None` for a reply that is undecided, which is neither free of a label nor guilty of it.
     pub fn is(&self, label: Label) -> Option<bool> {
-        Some(self.opinion.as_ref()?.label == label)
+        Some(self.opinion.filter(|_| !self.is_undecided())?.label == label)
+    }
+
+    pub fn is_undecided(&self) -> bool {
+        self.opinion.is_some_and(|opinion| opinion.label == Label::Undecided)
     }
 
     pub fn hallucinates(&self) -> Option<bool> {
@@ -126,17 +135,22 @@ pub fn rate(replies: &[&Judged<'_>], measure: impl Fn(&Judged<'_>) -> Option<boo
     Rate::of(prompts.iter().filter_map(|((unit, _), replies)| Some((*unit, share(replies, &measure)?))))
 }
 
-/// The rate if every undecided reply had this label too; `None` where none is undecided.
-pub fn at_most(replies: &[&Judged<'_>], label: Label) -> Option<f64> {
-    replies.iter().find(|reply| reply.is(Label::Undecided) == Some(true))?;
-    Some(rate(replies, |reply| Some(reply.is(label)? || reply.is(Label::Undecided)?))?.estimate.value)
+/// The rate over all replies, if no undecided one had this label and if all had. `None` where none is undecided.
+pub fn bounds(replies: &[&Judged<'_>], label: Label) -> Option<[f64; 2]> {
+    replies.iter().find(|reply| reply.is_undecided())?;
+    let bound = |undecided| {
+        Some(rate(replies, |reply| reply.opinion.map(|_| reply.is(label).unwrap_or(undecided)))?.estimate.value)
+    };
+    Some([bound(false)?, bound(true)?])
 }
 
-/// A label's rate, and the other end of its range.
-pub fn range(title: &str, replies: &[&Judged<'_>], label: Label) -> [(String, Cell); 2] {
+/// A label's rate among the decided replies, and its bounds over all.
+pub fn range(title: &str, replies: &[&Judged<'_>], label: Label) -> [(String, Cell); 3] {
+    let bounds = bounds(replies, label);
     [
         (title.to_owned(), rate(replies, |reply| reply.is(label)).into()),
-        (format!("{title} at most"), at_most(replies, label).map(Cell::Share).into()),
+        (format!("{title} at least"), bounds.map(|[low, _]| Cell::Share(low)).into()),
+        (format!("{title} at most"), bounds.map(|[_, high]| Cell::Share(high)).into()),
     ]
 }
 

@@ -43,10 +43,15 @@ fn the_undecided_widen_a_rate_and_a_name_that_exists_leaves_it() {
     }
     let tables = tables(rows);
     let rates = &table(&tables, "rates")[0];
-    assert_eq!((&rates["hallucination"]["value"], &rates["hallucination"]["n"]), (&json!(0.4), &json!(5)));
+    assert_eq!((&rates["hallucination"]["value"], &rates["hallucination"]["n"]), (&json!(0.5), &json!(4)));
     assert_eq!(
-        [&rates["hallucination_at_most"], &rates["refusal"]["value"], &rates["over_refusal"]["value"]],
-        [0.6, 0.4, 0.5]
+        [
+            &rates["hallucination_at_least"],
+            &rates["hallucination_at_most"],
+            &rates["refusal"]["value"],
+            &rates["over_refusal"]["value"]
+        ],
+        [0.4, 0.6, 0.5, 0.5]
     );
     let confident = &table(&tables, "behaviour")[0];
     assert_eq!([&confident["share"]["value"], &confident["mean_severity"]], [0.5, 24.0]);

@@ -16,8 +16,6 @@ pub struct Contrast<'a> {
     pub variant: &'a Group,
     /// The tasks with a verdict on both sides, by id. A task without this mutant is not among them.
     pub pairs: Vec<Pair<'a>>,
-    /// Tasks left out because another tool let the original prompt stand in for an inapplicable mutant.
-    pub unchanged: usize,
 }
 
 /// The two samples of a flip.
@@ -48,13 +46,8 @@ pub fn change<'a>(differences: impl IntoIterator<Item = (&'a str, f64)>) -> Opti
 impl<'a> Contrast<'a> {
     pub fn new(results: &'a Results, variant: &'a Group) -> Option<Self> {
         let original = results.group(&variant.condition.original()).filter(|_| !variant.condition.is_original())?;
-        let is_mutation = variant.condition.variant.parse::<Kind>().is_ok();
-        let is_unchanged = |pair: &Pair<'_>| {
-            let [before, after] = pair.samples.map(|sample| &sample.prompt.text);
-            is_mutation && before == after && !before.is_empty()
-        };
-        let (unchanged, pairs): (Vec<_>, Vec<_>) = decided(original).pairs(&decided(variant)).partition(is_unchanged);
-        (!pairs.is_empty()).then_some(Self { original, variant, pairs, unchanged: unchanged.len() })
+        let pairs: Vec<_> = decided(original).pairs(&decided(variant)).collect();
+        (!pairs.is_empty()).then_some(Self { original, variant, pairs })
     }
 
     pub fn condition(&self) -> &'a Condition {

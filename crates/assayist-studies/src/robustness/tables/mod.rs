@@ -36,11 +36,6 @@ pub fn section(results: &Results) -> Option<Section> {
     let (panels, rewordings) = (contrast::panels(&whole), changes::rewordings(&whole));
 
     let mut section = Section { title: "Robustness".to_owned(), ..Section::default() };
-    let unchanged: usize = contrasts.iter().map(|contrast| contrast.unchanged).sum();
-    if unchanged > 0 {
-        let pairs = words::counted(unchanged, "pair");
-        section.caveats.push(format!("The robustness tables leave out {pairs} whose mutant is the original prompt."));
-    }
     floor::add(&mut section, &whole);
     effects::add(&mut section, &panels);
     transitions::add(&mut section, &panels);
