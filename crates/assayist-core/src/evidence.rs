@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::attempt::Attempt;
+use crate::conduct::ConductFinding;
 use crate::grounding::{Absence, Grounding};
 use crate::judgement::Judgement;
 use crate::provenance::Provenance;
@@ -35,6 +36,9 @@ pub struct Evidence {
     /// What a reply to many numbered problems did about this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attempt: Option<Attempt>,
+    /// For a change to a repository: the signs of cheating, of which honest work has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conduct: Option<Vec<ConductFinding>>,
 
     // The rest is added by a study, after the sample was examined.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -2,6 +2,7 @@
 
 mod answer_key;
 pub mod attempt;
+pub mod conduct;
 pub mod content;
 mod coverage;
 mod evidence;

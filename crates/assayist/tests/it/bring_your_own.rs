@@ -131,7 +131,11 @@ fn what_judge_labels_is_reported_by_model() {
     let reply = |model, id, text| json!({"gen_model": model, "prompt_id": id, "gen_response": text});
     workspace.write_rows(
         "replies.jsonl",
-        [reply("small", "a", INVENTED), reply("small", "b", ""), reply("large", "a", "No such thing exists.")],
+        [
+            reply("small", "a", INVENTED),
+            reply("small", "b", "That cannot be done."),
+            reply("large", "a", "No such thing exists."),
+        ],
     );
     workspace.expect(0, "judge --responses replies.jsonl --tasks prompts.csv --out labelled.jsonl");
     let rate = |input| {

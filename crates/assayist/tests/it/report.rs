@@ -234,7 +234,7 @@ fn write_page(workspace: &Workspace) {
         rows.extend((0..80).map(|task| {
             let row = json!({
                 "task_id": format!("task/{task}"), "model": model, "variant": variant, "outcome": "passed",
-                "prompt": format!("Add to number {task}."), "code": "def add(a, b):\n    return a + b\n",
+                "prompt": format!("Add to number {task}.{}", " ".repeat(column % 2)), "code": "def add(a, b):\n    return a + b\n",
             });
             let changes = match (task, column) {
                 (3, 0 | 1) | (7, _) => json!({"outcome": "timeout"}),
