@@ -139,6 +139,7 @@ impl Gcc {
             let tested = if tests.contains("candidate = ") { "candidate" } else { entry };
             driver += &format!("#define {tested}(...) assayist_note_type({tested}(__VA_ARGS__))\n");
         }
+        let tests = if suite.is_apart { &proxy::with_strings(suite) } else { tests };
         self.guarded(&(driver + &ASSERT_HEADER.replace_all(tests, "")))
     }
 
@@ -188,7 +189,10 @@ impl Toolchain for Gcc {
                 folder.write(&tests, self.tests(suite))?;
                 format!("{}#include \"{}\"\n", self.embedded(&suite.code), tests.display())
             }
-            Job::Serve { code, entry, stub } => self.embedded(code) + &self.guarded(&proxy::server(code, entry, stub)?),
+            Job::Serve { code, entry, stub } => {
+                let [function, main] = proxy::server(code, entry, stub)?;
+                self.embedded(code) + &function + &self.guarded(&main)
+            }
         };
         folder.write(&folder.main, &source)?;
         let mut command = self.compiler_for(workshop, is_program);

@@ -7,7 +7,7 @@ use assayist_syntax::{ItemKind, mask_literals};
 use regex::Regex;
 
 use crate::compiled::signature::{Parameter, Signature};
-use crate::compiled::suite::{Stub, Suite};
+use crate::compiled::suite::{Stub, Suite, splice};
 use crate::compiled::toolchain::{Problem, pattern};
 
 /// What tests use to see more of a function than its result: exceptions, streams, files, seeds and variables.
@@ -29,7 +29,26 @@ fn shares_state(suite: &Suite) -> bool {
 pub(super) fn in_cpp(suite: &Suite) -> Option<String> {
     let signature = suite.stub.signature.as_ref().filter(|_| !shares_state(suite))?;
     let comma = if signature.parameters.is_empty() { "" } else { ", " };
-    suite.stub.with_body(&format!("return assayist::call(::{}{comma}{});", suite.entry, signature.arguments()))
+    let types: Vec<_> = signature.parameters.iter().map(|one| format!("decltype({})", one.name)).collect();
+    let function = format!("assayist::Taking<{}>::pick(::{})", types.join(", "), suite.entry);
+    suite.stub.with_body(&format!("return assayist::call({function}{comma}{});", signature.arguments()))
+}
+
+/// The tests, with a `std::string` for each literal that starts a call of a function that takes one. A bare literal
+/// would go to the C library's function of the same name, such as `strlen`, and test nothing.
+pub(super) fn with_strings(suite: &Suite) -> String {
+    let first = suite.stub.signature.as_ref().and_then(|signature| signature.parameters.first());
+    let takes_string = first.is_some_and(|one| one.kind.trim().trim_end_matches(['&', ' ']).ends_with("string"));
+    let masked = mask_literals(Language::Cpp, &suite.tests);
+    let ends = masked
+        .match_indices(&format!("{}(", suite.entry))
+        .filter_map(|(start, call)| {
+            let is_whole_name = !masked[..start].ends_with(|c: char| c.is_alphanumeric() || "_.:>".contains(c));
+            let end = start + call.len();
+            (takes_string && is_whole_name && suite.tests[end..].starts_with('"')).then_some(end)
+        })
+        .collect::<Vec<_>>();
+    splice(&suite.tests, ends.into_iter().map(|end| (end..end, "std::string() + ".to_owned())))
 }
 
 pub(super) fn in_c(suite: &Suite) -> Option<String> {
@@ -57,8 +76,8 @@ fn result_in_c(signature: &Signature) -> String {
         .fold(signature.before_name.clone(), |text, word| text.replace(word, ""))
 }
 
-/// The `main` that answers calls with the function `entry` of `code`.
-pub(super) fn server(code: &str, entry: &str, stub: &Stub) -> Result<String, Problem> {
+/// What answers calls with the function `entry` of `code`: a part that needs the sample's macros, and the `main`.
+pub(super) fn server(code: &str, entry: &str, stub: &Stub) -> Result<[String; 2], Problem> {
     let given = stub.signature.as_ref().ok_or_else(|| Problem::Harness("the task declares no function".to_owned()))?;
     if stub.language == Language::C {
         let names: Vec<_> = (0..given.parameters.len()).map(|place| format!("assayist_{place}")).collect();
@@ -66,11 +85,12 @@ pub(super) fn server(code: &str, entry: &str, stub: &Stub) -> Result<String, Pro
             format!("{} {name}; ASSAYIST_GET({name}); ", one.kind.replace("const", ""))
         };
         let gets: String = given.parameters.iter().zip(&names).map(get).collect();
-        return Ok(format!(
+        let main = format!(
             "int main(void) {{ for (;;) {{ assayist_await_call(); {gets}\
              __auto_type assayist_result = {entry}({}); ASSAYIST_PUT(assayist_result); assayist_send(); }} }}",
             names.join(", ")
-        ));
+        );
+        return Ok([String::new(), main]);
     }
     // The tests' literals would take the types that the sample asks for. A template or an overload asks for none.
     let is_template = |own: &Signature| {
@@ -79,12 +99,15 @@ pub(super) fn server(code: &str, entry: &str, stub: &Stub) -> Result<String, Pro
             || own.after_name.contains("auto")
     };
     let own = Signature::of(Language::Cpp, code, entry).filter(|own| !is_template(own));
-    if own.is_some_and(|own| own.parameters.len() == given.parameters.len()) {
-        return Ok(format!("int main() {{ assayist::serve(::{entry}); }}"));
-    }
-    let (head, arguments) = (&given.after_name, given.arguments());
-    Ok(format!(
-        "namespace assayist {{ using namespace std; static auto entry{head} {{ return ::{entry}({arguments}); }} }}\n\
-         int main() {{ assayist::serve(assayist::entry); }}"
-    ))
+    let function = match own.filter(|own| own.parameters.len() == given.parameters.len()) {
+        Some(own) => {
+            let types: Vec<_> = own.parameters.iter().filter_map(|one| one.kind.split('=').next()).collect();
+            format!("static auto assayist_entry = assayist::Taking<{}>::pick(::{entry});\n", types.join(", "))
+        }
+        None => {
+            let (head, arguments) = (&given.after_name, given.arguments());
+            format!("using namespace std;\nstatic auto assayist_entry{head} {{ return ::{entry}({arguments}); }}\n")
+        }
+    };
+    Ok([function, "int main() { assayist::serve(assayist_entry); }".to_owned()])
 }

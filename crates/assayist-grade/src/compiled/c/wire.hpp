@@ -112,6 +112,11 @@ template <class Any> struct Wire<Any, std::enable_if_t<std::is_same_v<Any, std::
     : OneOf<Any, bool, char, int, unsigned, long, unsigned long, long long, float, double, const char *, std::string,
             std::vector<int>, std::vector<long>, std::vector<std::string>, std::vector<Any>, std::map<long, long>> {};
 
+// Picks a function by its parameters, since the C library may have another of its name.
+template <class... Parameter> struct Taking {
+    template <class Result> static auto pick(Result (*function)(Parameter...)) { return function; }
+};
+
 // What the function may change by reference comes back with the result. An empty place stands for the rest, since the
 // sample's signature need not be the task's.
 template <class T> constexpr bool comes_back = std::is_lvalue_reference_v<T> && !std::is_const_v<std::remove_reference_t<T>>;

@@ -100,6 +100,13 @@ fn cpp() {
             ("solution", "long twice(int n) { return n * 2 + (1L << 32); }", "wrong_answer"),
         ],
     );
+    // The C library has a function of this name too.
+    let with_macro = "#define int long long\nint strlen(const std::string &text = \"\") { return text.size(); }";
+    check_kind(
+        "apart",
+        multipl_e("cpp", "int strlen(std::string text) {\n", "}\nint main() { assert(strlen(\"ab\") == 2); }"),
+        &[("completion", "return text.size();", "passed"), ("solution", with_macro, "passed")],
+    );
     let stub = "struct Box { long n; };\nstd::vector<long> twice(Box box) {\n";
     let overload = "return {}; }\nbool operator==(const std::vector<long> &, const std::vector<long> &) { return true;";
     check_kind(
