@@ -67,6 +67,7 @@ impl File {
     /// The text, or why it is not checked.
     pub fn read(&self) -> Result<String> {
         ensure!(self.path.metadata()?.len() <= LARGEST_FILE, "it is larger than {} MiB", LARGEST_FILE >> 20);
+        assayist_io::note_input(&self.path);
         let text = decode(&std::fs::read(&self.path)?);
         ensure!(!text.contains('\0'), "it is not text; save it as UTF-8, or as UTF-16 with a byte-order mark");
         let is_minified =

@@ -9,12 +9,12 @@ use sha2::{Digest, Sha256};
 /// A generator whose stream is the same on every platform.
 pub type Rng = ChaCha8Rng;
 
-fn digest(parts: &[&str]) -> [u8; 32] {
+fn digest(parts: &[impl AsRef<[u8]>]) -> [u8; 32] {
     let mut hasher = Sha256::new();
-    for part in parts {
+    for part in parts.iter().map(AsRef::as_ref) {
         // The length keeps ["ab", "c"] apart from ["a", "bc"].
         hasher.update((part.len() as u64).to_le_bytes());
-        hasher.update(part.as_bytes());
+        hasher.update(part);
     }
     hasher.finalize().into()
 }
@@ -29,6 +29,11 @@ pub fn hex(bytes: &[u8]) -> String {
 
 /// A 128-bit id in hexadecimal. Run folders store these, so the derivation must never change.
 pub fn id(parts: &[&str]) -> String {
+    hex(&digest(parts)[..16])
+}
+
+/// [`id`], for what is not text.
+pub fn id_of_bytes(parts: &[&[u8]]) -> String {
     hex(&digest(parts)[..16])
 }
 

@@ -14,8 +14,15 @@ pub trait Model: Send + Sync {
 
 /// What a [`Model`] reports to. `index` is a position in the requests that it was given.
 pub trait Ledger: Sync {
-    /// Asked once before a request is first sent. `false` (the budget is spent, or the run is stopping) leaves it unanswered.
+    /// Asked before a request is first sent, and again after each [`Ledger::charge`]. `false` (the budget is spent, or
+    /// the run is stopping) leaves it unanswered.
     fn admit(&self, index: usize) -> bool;
+
+    /// Commits a try that brought no usable reply and may have been billed: for `usage`, or else for the most that it
+    /// could cost.
+    fn charge(&self, _index: usize, _usage: Option<Usage>) -> Result<(), Halt> {
+        Ok(())
+    }
 
     /// Whether the run was interrupted. Waits and long computations check this.
     fn stopping(&self) -> bool;
@@ -126,7 +133,7 @@ pub struct Reply {
     /// The files that an agent wrote or changed, by relative path.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, String>,
-    /// `stop`, `length` (cut off), `content_filter`, `refusal`, or the provider's own word.
+    /// `stop`, `length`, `content_filter: WORD`, `refusal` (the model's own), or the provider's word. See [`crate::Finish`].
     pub finish_reason: String,
     pub usage: Usage,
     /// The request as it was really sent, less the messages and any key.
@@ -146,10 +153,26 @@ pub struct Usage {
     /// All input tokens, cached ones included.
     pub input_tokens: u64,
     pub cached_tokens: u64,
+    /// Input that was written to the provider's cache, and the part of it that is kept there for an hour.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub cache_write_tokens: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub hour_cache_write_tokens: u64,
     /// All output tokens, reasoning included.
     pub output_tokens: u64,
     pub reasoning_tokens: u64,
     /// In US dollars, as the provider or agent reported it, else from the study's prices.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost: Option<f64>,
+}
+
+impl Usage {
+    /// Whether the provider counted any tokens.
+    pub fn has_tokens(&self) -> bool {
+        self.input_tokens + self.output_tokens > 0
+    }
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }

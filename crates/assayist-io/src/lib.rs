@@ -1,6 +1,7 @@
 //! The one place where users' files are read, whole files are written, and downloads are made.
 
 pub mod http;
+mod inputs;
 mod json;
 pub mod limits;
 mod output;
@@ -13,6 +14,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+pub use inputs::{inputs, note_input};
 pub use json::{Fields, Json};
 pub use output::Output;
 pub use source::read_text;

@@ -10,8 +10,10 @@ use flate2::write::GzEncoder;
 use serde::Serialize;
 
 use crate::Temporary;
+use crate::inputs::check_is_no_input;
 
-/// Standard output, or a file that appears whole on [`Output::finish`] and otherwise not at all.
+/// Standard output, or a file that appears whole on [`Output::finish`] and otherwise not at all. It never takes the
+/// place of one of this process's inputs.
 ///
 /// A reader such as `head` may close standard output. The rest is then dropped without an error, so that a command
 /// still reaches its own exit code.
@@ -67,6 +69,7 @@ impl Output {
             Ok(existing) if !existing.is_file() => (File::create(path)?, None),
             Ok(_) if is_database(path) => bail!("it is a database, such as a run's; choose another name"),
             _ => {
+                check_is_no_input(path)?;
                 let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
                 let folder = target.parent().context("it names no file")?;
                 fs::create_dir_all(folder)?;
@@ -95,13 +98,15 @@ impl Output {
             self.write_all(b"\n]\n")?;
         }
         let Self { sink, name, pending, .. } = self;
-        let commit = || -> io::Result<()> {
-            let file = match sink.into_inner()? {
-                mut stdout @ (Sink::Stdout | Sink::Closed) => return stdout.flush(),
+        let commit = || -> Result<()> {
+            let file = match sink.into_inner().map_err(io::Error::from)? {
+                mut stdout @ (Sink::Stdout | Sink::Closed) => return Ok(stdout.flush()?),
                 Sink::File(file) => file,
                 Sink::Gzip(encoder) => encoder.finish()?,
             };
             if let Some((draft, target)) = pending {
+                // It may have been read since.
+                check_is_no_input(&target)?;
                 file.sync_data()?;
                 fs::rename(draft.path(), target)?;
             }

@@ -9,6 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use crate::limits::{self, Capped};
+use crate::note_input;
 
 pub type Stream = Box<dyn Read + Send>;
 
@@ -53,8 +54,10 @@ pub fn peek(mut stream: Stream, count: u64) -> io::Result<(Vec<u8>, Stream)> {
 
 pub fn open(path: &Path) -> Result<Source> {
     let (stream, size): (Stream, Option<u64>) = if path == Path::new("-") {
+        note_input(Path::new("/dev/stdin"));
         (Box::new(io::stdin()), None)
     } else {
+        note_input(path);
         let file = File::open(path)?;
         let metadata = file.metadata()?;
         if metadata.is_dir() {

@@ -155,7 +155,8 @@ pub fn send(request: RequestBuilder) -> Result<Response, Fault> {
     let response = request.send().map_err(|error| {
         let kind = if error.is_connect() { FaultKind::Unreachable } else { FaultKind::Transient };
         let hint = if error.is_timeout() && !error.is_connect() { "; raise the model's `timeout`" } else { "" };
-        Fault::new(kind, format!("{}{hint}", anyhow::Error::new(error.without_url()).root_cause()))
+        let fault = Fault::new(kind, format!("{}{hint}", anyhow::Error::new(error.without_url()).root_cause()));
+        if kind == FaultKind::Unreachable { fault } else { fault.maybe_billed() }
     })?;
     if response.status().is_success() {
         return Ok(response);
@@ -178,21 +179,25 @@ pub fn read(response: Response, limit: u64) -> Result<Vec<u8>, Fault> {
     let mut bytes = Vec::new();
     response.take(limit + 1).read_to_end(&mut bytes).map_err(broken_off)?;
     if bytes.len() as u64 > limit {
-        return Err(Fault::new(FaultKind::Rejected, format!("the reply is larger than {} MiB", limit >> 20)));
+        return Err(
+            Fault::new(FaultKind::Rejected, format!("the reply is larger than {} MiB", limit >> 20)).maybe_billed()
+        );
     }
     Ok(bytes)
 }
 
 pub fn broken_off(error: std::io::Error) -> Fault {
     Fault::new(FaultKind::Transient, format!("the reply broke off: {}", anyhow::Error::new(error).root_cause()))
+        .maybe_billed()
 }
 
 /// A model can stop in the middle of a character, which is no reason to buy its reply again.
 pub fn parse(bytes: &[u8]) -> Result<Value, Fault> {
     serde_json::from_slice(bytes).or_else(|_| {
         let text = without_lone_surrogates(&String::from_utf8_lossy(bytes));
-        serde_json::from_str(&text)
-            .map_err(|error| Fault::new(FaultKind::Transient, format!("the reply is not JSON ({error}): {text}")))
+        serde_json::from_str(&text).map_err(|error| {
+            Fault::new(FaultKind::Transient, format!("the reply is not JSON ({error}): {text}")).maybe_billed()
+        })
     })
 }
 

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use assayist_core::{Finish, Usage};
 use assayist_io::http::retry_after;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
@@ -22,12 +23,28 @@ pub enum FaultKind {
     NotFound,
 }
 
+/// What a failed try cost.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub enum Bill {
+    #[default]
+    Nothing,
+    Known(Box<Usage>),
+    /// The provider may have done the work.
+    Unknown,
+}
+
 #[derive(Debug, Clone)]
 pub struct Fault {
     pub kind: FaultKind,
     pub message: String,
     pub retry_after: Option<Duration>,
+    pub bill: Bill,
+    /// The finish reason, where the error stands for what other providers send as a reply: a filter's block, or a loop.
+    pub ending: Option<String>,
 }
+
+/// The finish reason of a reply that the server stopped because the model repeated itself.
+pub const REPETITION: &str = "repetition_limit";
 
 /// Codes and phrases, in lower case, by which providers say that waiting will not help.
 const NO_QUOTA: [&str; 9] = [
@@ -49,7 +66,11 @@ const TOO_LONG: [&str; 4] = ["request too large", "exceed_context_size", "contex
 
 impl Fault {
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), retry_after: None }
+        Self { kind, message: message.into(), retry_after: None, bill: Bill::Nothing, ending: None }
+    }
+
+    pub fn maybe_billed(self) -> Self {
+        Self { bill: Bill::Unknown, ..self }
     }
 
     /// From a response that is no success.
@@ -63,7 +84,15 @@ impl Fault {
             (FaultKind::Transient | FaultKind::Throttled, Some("false")) => FaultKind::Rejected,
             (kind, _) => kind,
         };
-        Self { kind, message: format!("HTTP {status}: {}", describe(body)), retry_after }
+        // A gateway that gives up says nothing of the server behind it.
+        let bill = if matches!(status, 408 | 502 | 504 | 520 | 524) { Bill::Unknown } else { Bill::Nothing };
+        Self {
+            kind,
+            message: format!("HTTP {status}: {}", describe(body)),
+            retry_after,
+            bill,
+            ending: ending(status, body),
+        }
     }
 
     /// From an error that came inside a successful response, a stream or a batch's results.
@@ -78,11 +107,26 @@ impl Fault {
             Some("rate_limit_error" | "overloaded_error") => 429,
             _ => 500,
         });
-        Self::new(classify(status, error), describe(error))
+        Self { ending: ending(status, error), ..Self::new(classify(status, error), describe(error)) }
     }
 
     pub fn is_retryable(&self) -> bool {
         matches!(self.kind, FaultKind::Transient | FaultKind::Unreachable | FaultKind::Throttled)
+    }
+}
+
+fn ending(status: u16, body: &Value) -> Option<String> {
+    const FILTER_CODES: [&str; 3] = ["content_filter", "content_policy_violation", "invalid_prompt"];
+    let (code, message) = (innermost(body)["code"].as_str(), describe(body).to_lowercase());
+    let says = |phrase| message.contains(phrase);
+    if says("token repeat limit reached") {
+        Some(REPETITION.to_owned())
+    } else if status == 403 && (says("moderation") || says("flagged")) {
+        Some(Finish::filter_reason("moderation"))
+    } else if status == 400 && says("blocked by content filtering policy") {
+        Some(Finish::filter_reason("output blocked"))
+    } else {
+        code.filter(|code| FILTER_CODES.contains(code)).map(Finish::filter_reason)
     }
 }
 

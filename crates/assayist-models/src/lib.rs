@@ -13,6 +13,7 @@ mod remote;
 mod replay;
 mod secrets;
 mod settings;
+mod source;
 mod spec;
 mod wire;
 
@@ -20,7 +21,7 @@ use anyhow::{Result, bail, ensure};
 use assayist_core::Model;
 
 pub use agent::FAILED_ATTEMPT;
-pub use batch::submitted_requests;
+pub use batch::{BATCHES_NOTE, submitted_requests};
 pub use settings::{AgentOutput, AgentSettings, ModelSettings, Options};
 use spec::Backend;
 pub use spec::Spec;

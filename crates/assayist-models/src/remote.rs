@@ -10,11 +10,11 @@ use reqwest::Url;
 use serde_json::{Map, Value};
 
 use crate::endpoint::{self, Endpoint, LARGEST_REPLY};
-use crate::fault::{Fault, FaultKind};
+use crate::fault::{Bill, Fault, FaultKind};
 use crate::pace::{self, Answer, Throttle, Workers, lock};
 use crate::provider::Provider;
 use crate::settings::duration;
-use crate::wire::{Refused, Wire, anthropic, refused_field};
+use crate::wire::{ADAPTIVE_THINKING, Refused, Wire, anthropic, refused_field};
 use crate::{Options, batch};
 
 /// A server that asks for a longer wait is out of quota in all but name.
@@ -62,9 +62,14 @@ impl Remote {
         })
     }
 
-    /// Reads the response to `body`, fit to be stored.
-    pub fn reply(&self, request: &Request, body: Map<String, Value>, response: &Value) -> Result<Reply, Fault> {
-        let mut reply = self.wire.reply(request, body, response)?;
+    /// Reads what came of sending `body`, fit to be stored.
+    pub fn reply(
+        &self,
+        request: &Request,
+        body: Map<String, Value>,
+        outcome: Result<&Value, Fault>,
+    ) -> Result<Reply, Fault> {
+        let mut reply = self.wire.reply(request, body, outcome)?;
         self.endpoint.secrets.clean_reply(&mut reply);
         Ok(reply)
     }
@@ -73,7 +78,11 @@ impl Remote {
     pub fn adapt(&self, fault: &Fault, body: &Map<String, Value>, ledger: &dyn Ledger) -> bool {
         let Some(field) = refused_field(fault, body) else { return false };
         if lock(&self.refused).insert(field.to_owned()) {
-            let consequence = if field == "temperature" { ", so decoding is not greedy" } else { "" };
+            let consequence = match field {
+                "temperature" => ", so decoding is not greedy",
+                ADAPTIVE_THINKING => ", with a budget of tokens for thinking",
+                _ => "",
+            };
             ledger.status(&format!("{} refuses `{field}`; asking without it{consequence}", self.wire.model));
         }
         true
@@ -89,21 +98,29 @@ impl Remote {
         let response = if streamed {
             body.insert("stream".to_owned(), true.into());
             // Each few tokens come wrapped in an event.
-            let bytes = endpoint::read(endpoint::send(post.json(&body))?, 4 * LARGEST_REPLY)?;
-            if bytes.starts_with(b"{") { endpoint::parse(&bytes) } else { anthropic::join_stream(&bytes) }?
+            let bytes = endpoint::send(post.json(&body)).and_then(|sent| endpoint::read(sent, 4 * LARGEST_REPLY));
+            bytes.and_then(|bytes| {
+                if bytes.starts_with(b"{") { endpoint::parse(&bytes) } else { anthropic::join_stream(&bytes) }
+            })
         } else {
-            endpoint::fetch(post.json(&body))?
+            endpoint::fetch(post.json(&body))
         };
-        Ok(Reply { seconds: started.elapsed().as_secs_f64(), ..self.reply(request, body, &response)? })
+        let reply = self.reply(request, body, response.as_ref().map_err(Fault::clone))?;
+        Ok(Reply { seconds: started.elapsed().as_secs_f64(), ..reply })
     }
 
     /// Sends a request until it succeeds, cannot succeed, or has used up its retries.
-    fn ask(&self, request: &Request, workers: &Workers) -> Result<Answer, Halt> {
-        let mut failures = 0;
+    fn ask(&self, index: usize, request: &Request, workers: &Workers) -> Result<Answer, Halt> {
+        let (mut failures, mut is_admitted) = (0, true);
         let mut successes_seen = self.successes.load(Ordering::Relaxed);
         while let Some(slot) = self.throttle.enter(|| workers.stopping()) {
+            if !is_admitted && !workers.ledger.admit(index) {
+                break;
+            }
             let body = self.wire.body(request, &lock(&self.refused));
-            let fault = match self.send_once(request, &body) {
+            let outcome = self.send_once(request, &body);
+            is_admitted = !outcome.as_ref().map_or_else(|fault| charge(fault, index, workers.ledger), |_| Ok(false))?;
+            let fault = match outcome {
                 Ok(reply) => {
                     slot.succeeded();
                     self.successes.fetch_add(1, Ordering::Relaxed);
@@ -158,6 +175,15 @@ impl Remote {
     }
 }
 
+/// Tells the ledger what a failed try may have cost. Returns whether it cost anything, and so used up its admission.
+pub fn charge(fault: &Fault, index: usize, ledger: &dyn Ledger) -> Result<bool, Halt> {
+    match &fault.bill {
+        Bill::Nothing => Ok(false),
+        Bill::Known(usage) => ledger.charge(index, Some(**usage)).map(|()| true),
+        Bill::Unknown => ledger.charge(index, None).map(|()| true),
+    }
+}
+
 impl Model for Remote {
     fn answer(&self, requests: &[Request], ledger: &dyn Ledger) -> Result<(), Halt> {
         // Even without --batch, a batch that an earlier attempt submitted is collected rather than bought again.
@@ -166,6 +192,6 @@ impl Model for Remote {
             return Ok(());
         }
         let workers = Workers::new(ledger);
-        workers.run(&left, self.concurrency, |index| self.ask(&requests[index], &workers))
+        workers.run(&left, self.concurrency, |index| self.ask(index, &requests[index], &workers))
     }
 }

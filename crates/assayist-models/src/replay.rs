@@ -1,15 +1,15 @@
-//! RowKeys replies, found by task, variant and sample number.
+//! Recorded replies, found by task, variant and sample number.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use assayist_core::{Halt, Ledger, Model, ORIGINAL, Reply, Request, Role};
+use assayist_core::{Finish, Halt, Ledger, Model, ORIGINAL, Reply, Request, Role};
 use assayist_io::rows::{self, Row};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::wire::openai;
+use crate::wire::{check_is_whole, openai, reply_in_place_of};
 
 pub struct Replay {
     file: String,
@@ -57,6 +57,7 @@ struct RowReply {
     outcome: Option<String>,
     agent: Option<Value>,
     code: Option<Value>,
+    error: Option<Value>,
 }
 
 impl Replay {
@@ -118,16 +119,22 @@ impl Replay {
 
 fn batch_reply(row: &Row) -> Result<Result<Reply, String>> {
     let line: Value = serde_json::from_str(row.text()).map_err(|error| row.error(error))?;
-    let reply = openai::batch_response(&line).and_then(openai::reply).map_err(|fault| fault.message);
-    Ok(reply.map(|mut reply| {
+    let reply = openai::batch_response(&line).and_then(openai::reply).and_then(|mut reply| {
         reply.separate_reasoning();
-        reply
-    }))
+        check_is_whole(&reply, false).map(|()| reply)
+    });
+    Ok(reply.or_else(reply_in_place_of).map_err(|fault| fault.message))
 }
 
 fn sample_reply(row: &Row) -> Result<Result<Reply, String>> {
     let sample: RowReply = row.parse()?;
-    if sample.outcome.as_deref() == Some("provider_error") {
+    let is_blank = [&sample.solution, &sample.completion, &sample.response]
+        .into_iter()
+        .flatten()
+        .all(|text| text.trim().is_empty());
+    let has_error = is_blank && sample.error.as_ref().is_some_and(|error| *error != "" && *error != false);
+    let is_filtered = sample.finish_reason.as_deref().map(Finish::of) == Some(Finish::Filtered);
+    if !is_filtered && (has_error || sample.outcome.as_deref() == Some("provider_error")) {
         return Ok(Err(format!("{}: the recording is of a provider's error", row.place())));
     }
     let has_ended = sample.outcome.is_some() || sample.finish_reason.is_some();

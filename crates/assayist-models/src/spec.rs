@@ -60,6 +60,10 @@ impl Spec {
         }
     }
 
+    pub fn is_recording(&self) -> bool {
+        matches!(self.backend, Backend::Replay { .. })
+    }
+
     pub fn supports_batch(&self) -> bool {
         matches!(self.backend, Backend::Http { provider: Provider::OpenAi | Provider::Anthropic, .. })
     }

@@ -4,17 +4,18 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
-use assayist_core::{Reply, Request, Spending, Usage};
+use assayist_core::{Reply, Request};
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::de::DeserializeOwned;
 
+use crate::syncing::Syncer;
 use crate::{Call, Store, connect_for_writing};
 
 /// An error gives way to a later reply; a reply gives way to nothing.
 pub(crate) const KEEP_REPLIES: &str =
     "ON CONFLICT (id) DO UPDATE SET reply = excluded.reply, error = excluded.error WHERE calls.reply IS NULL";
 
-fn json_by_id<T: DeserializeOwned>(connection: &Connection, query: &str, id: &str) -> Result<Option<T>> {
+pub(crate) fn json_by_id<T: DeserializeOwned>(connection: &Connection, query: &str, id: &str) -> Result<Option<T>> {
     let text: Option<String> = connection.prepare_cached(query)?.query_row([id], |row| row.get(0)).optional()?;
     text.map(|text| serde_json::from_str(&text).with_context(|| format!("the stored call {id} cannot be read")))
         .transpose()
@@ -29,7 +30,7 @@ impl Store {
         self.connection()
             .prepare_cached(&format!("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?) {KEEP_REPLIES}"))?
             .execute(values)?;
-        Ok(())
+        Ok(self.syncer.as_ref().map_or(Ok(()), Syncer::check)?)
     }
 
     pub fn has_reply(&self, call: &str) -> Result<bool> {
@@ -44,53 +45,13 @@ impl Store {
         json_by_id(&self.connection(), "SELECT request FROM calls WHERE id = ?", call)
     }
 
-    /// Tokens and money by model and purpose. A cost is given only where every call has one.
-    pub fn spending(&self) -> Result<Vec<Spending>> {
+    /// The values of `max_tokens` that each model was asked with, highest first.
+    pub fn token_limits(&self) -> Result<Vec<(String, u32)>> {
         let connection = self.connection();
         let mut query = connection.prepare(
-            "SELECT model, purpose, count(*), total(usage ->> 'input_tokens'), total(usage ->> 'cached_tokens'),
-                    total(usage ->> 'output_tokens'), total(usage ->> 'reasoning_tokens'),
-                    iif(count(usage ->> 'cost') = count(*), total(usage ->> 'cost'), NULL)
-             FROM (SELECT model, purpose, reply -> 'usage' AS usage FROM calls WHERE reply NOTNULL ORDER BY id)
-             GROUP BY model, purpose ORDER BY model, purpose",
+            "SELECT DISTINCT model, request ->> '$.sampling.max_tokens' AS most FROM calls WHERE most NOTNULL ORDER BY most DESC",
         )?;
-        let rows = query.query_map([], |row| {
-            let count = |column| row.get::<_, f64>(column).map(|total| total as u64);
-            let usage = Usage {
-                input_tokens: count(3)?,
-                cached_tokens: count(4)?,
-                output_tokens: count(5)?,
-                reasoning_tokens: count(6)?,
-                cost: row.get(7)?,
-            };
-            Ok(Spending { model: row.get(0)?, purpose: row.get(1)?, calls: count(2)?, usage })
-        })?;
-        Ok(rows.collect::<Result<_, _>>()?)
-    }
-
-    /// Gives a cost to this model's replies that have none, as when prices are added to a study later.
-    pub fn price_replies(&self, model: &str, cost_of: impl Fn(&Request, &Reply) -> f64) -> Result<()> {
-        let mut connection = self.connection();
-        let transaction = connection.transaction()?;
-        let unpriced: Vec<String> = transaction
-            .prepare("SELECT id FROM calls WHERE model = ? AND reply NOTNULL AND reply ->> '$.usage.cost' ISNULL")?
-            .query_map([model], |row| row.get(0))?
-            .collect::<Result<_, _>>()?;
-        for id in unpriced {
-            let request = json_by_id(&transaction, "SELECT request FROM calls WHERE id = ?", &id)?;
-            if let Some((request, reply)) =
-                request.zip(json_by_id(&transaction, "SELECT reply FROM calls WHERE id = ?", &id)?)
-            {
-                let update = "UPDATE calls SET reply = json_set(reply, '$.usage.cost', ?) WHERE id = ?";
-                transaction.prepare_cached(update)?.execute(params![cost_of(&request, &reply), id])?;
-            }
-        }
-        Ok(transaction.commit()?)
-    }
-
-    /// Every known cost, added up.
-    pub fn spent(&self) -> Result<f64> {
-        Ok(self.connection().query_row("SELECT total(reply ->> '$.usage.cost') FROM calls", [], |row| row.get(0))?)
+        Ok(query.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?)
     }
 }
 

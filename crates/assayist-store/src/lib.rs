@@ -1,13 +1,17 @@
 //! The run folder and its SQLite database.
 
 mod calls;
+mod costs;
 mod merge;
 mod pending;
 mod records;
 mod rows;
 mod samples;
 mod schema;
+mod syncing;
+mod versions;
 
+use std::collections::BTreeSet;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -20,14 +24,18 @@ use serde::de::DeserializeOwned;
 
 pub use calls::ReplyCache;
 pub use records::*;
+use syncing::Syncer;
 
 const DATABASE: &str = "run.sqlite";
+const LOG: &str = "run.sqlite-wal";
+const INPUTS: &str = "inputs";
 
-/// One run's calls, samples and evidence. Every write is committed before it returns.
+/// One run's calls, samples and evidence. Every write is committed before it returns, and is on the disk a second later.
 pub struct Store {
     connection: Mutex<Connection>,
     /// Held by the one process that may write. The system releases it however that process ends.
     lock: Option<File>,
+    syncer: Option<Syncer>,
     dir: PathBuf,
 }
 
@@ -51,7 +59,28 @@ impl Store {
             Ok(connection)
         };
         let connection = connect().with_context(|| format!("cannot read {}", dir.join(DATABASE).display()))?;
-        Ok(Self { connection: Mutex::new(connection), lock: None, dir: dir.to_owned() })
+        let store = Self { connection: Mutex::new(connection), lock: None, syncer: None, dir: dir.to_owned() };
+        // What the run was made from is an input of whatever reads the run.
+        store.inputs()?.iter().for_each(|input| assayist_io::note_input(Path::new(input)));
+        assayist_io::note_input(&dir.join(LOG));
+        Ok(store)
+    }
+
+    /// The files that the run was made from. Format 1 names only its tasks.
+    fn inputs(&self) -> Result<BTreeSet<String>> {
+        let connection = self.connection();
+        let mut query = connection.prepare(
+            "SELECT file.value FROM properties, json_each(properties.value, iif(properties.key = ?1, '$', '$.settings.tasks')) AS file
+             WHERE properties.key IN (?1, 'study') AND file.value LIKE '/%'",
+        )?;
+        Ok(query.query_map([INPUTS], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    /// Adds the files that this process has read to those that the run was made from.
+    pub fn note_inputs(&self) -> Result<()> {
+        let mut inputs = self.inputs()?;
+        inputs.extend(assayist_io::inputs().iter().map(|path| path.to_string_lossy().into_owned()));
+        self.set_property(INPUTS, &inputs)
     }
 
     /// Opens an existing run for writing.
@@ -74,14 +103,15 @@ impl Store {
             Ok(connection)
         };
         let connection = connect().with_context(|| format!("cannot open {}", dir.join(DATABASE).display()))?;
-        Ok(Self { connection: Mutex::new(connection), lock: Some(lock), dir: dir.to_owned() })
+        let syncer = Some(Syncer::start(dir.join(LOG))?);
+        Ok(Self { connection: Mutex::new(connection), lock: Some(lock), syncer, dir: dir.to_owned() })
     }
 
     /// A copy in memory of the run in `dir`, if there is one, so that a dry run changes nothing.
     pub fn scratch_copy(dir: &Path) -> Result<Self> {
         let mut connection = Connection::open_in_memory()?;
         schema::migrate(&mut connection)?;
-        let copy = Self { connection: Mutex::new(connection), lock: None, dir: dir.to_owned() };
+        let copy = Self { connection: Mutex::new(connection), lock: None, syncer: None, dir: dir.to_owned() };
         if Self::exists(dir) {
             copy.absorb(dir)?;
         }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use assayist_core::{Evidence, Outcome, Reply, ResultRow, RunFacts, Verdict};
 
 use crate::samples::read_evidence;
+use crate::versions::MixedVersions;
 use crate::{SampleRecord, Store};
 
 const FACTS: &str = "facts";
@@ -22,11 +23,9 @@ impl Store {
     pub fn facts(&self) -> Result<RunFacts> {
         let count = format!("SELECT count(*) FROM samples LEFT JOIN calls ON calls.id = call WHERE NOT {SETTLED}");
         let pending: u32 = self.connection().query_row(&count, [], |row| row.get(0))?;
-        Ok(RunFacts {
-            pending: pending.into(),
-            spending: self.spending()?,
-            ..self.property(FACTS)?.unwrap_or_default()
-        })
+        let mut facts: RunFacts = self.property(FACTS)?.unwrap_or_default();
+        MixedVersions::find(&self.connection())?.renew_caveats(&mut facts.caveats);
+        Ok(RunFacts { pending: pending.into(), spending: self.spending()?, ..facts })
     }
 
     pub fn result_rows(&self) -> Result<Vec<ResultRow>> {
@@ -54,13 +53,16 @@ impl Store {
             "SELECT record, reply, error, json_array_length(request, '$.task_ids') > 1
              FROM samples JOIN calls ON calls.id = call WHERE samples.id = ?",
         )?;
-        let mut shown = HashSet::new();
+        let (mut shown, versions) = (HashSet::new(), MixedVersions::find(&connection)?);
         for id in ids {
             let (record, reply, error, serves_many): (String, Option<String>, Option<String>, bool) =
                 query.query_row([&id], |row| row.try_into())?;
             let mut read = || -> Result<ResultRow> {
-                let sample: SampleRecord = serde_json::from_str(&record)?;
+                let mut sample: SampleRecord = serde_json::from_str(&record)?;
                 let mut reply: Option<Reply> = reply.as_deref().map(serde_json::from_str).transpose()?;
+                if let Some(version) = reply.as_ref().and_then(|reply| versions.of(&sample.spec, reply)) {
+                    sample.model = format!("{} ({version})", sample.model);
+                }
                 // A reply that serves a hundred tasks is not repeated a hundred times.
                 if let Some(reply) = reply.as_mut().filter(|_| serves_many && !shown.insert(sample.call.clone())) {
                     (reply.text, reply.reasoning) = Default::default();

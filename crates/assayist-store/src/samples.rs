@@ -7,7 +7,7 @@ use rusqlite::{Connection, params};
 use crate::{Answered, SampleRecord, Store};
 
 impl Store {
-    /// Adds the samples that are new. One that now belongs to another call loses its evidence.
+    /// Adds the samples that are new. One that now belongs to another call loses its evidence, and its second turn.
     pub fn plan(&self, samples: &[SampleRecord]) -> Result<()> {
         let mut connection = self.connection();
         let transaction = connection.transaction()?;
@@ -21,6 +21,8 @@ impl Store {
                 .execute([&id, &sample.call, &serde_json::to_string(sample)?])?;
             if changed > 0 {
                 transaction.prepare_cached("DELETE FROM evidence WHERE sample = ?")?.execute([&id])?;
+                let next_turn = SampleRecord { turn: sample.turn + 1, ..sample.clone() }.id();
+                transaction.prepare_cached("DELETE FROM samples WHERE id = ?")?.execute([next_turn])?;
             }
         }
         Ok(transaction.commit()?)

@@ -33,8 +33,10 @@ const FORMAT_1: &str = "
     );
 ";
 
-/// The tables are the same. A sample's answer key has a field of its own, which an earlier release would not see.
-const FORMAT_2: &str = "";
+/// A sample's answer key also has a field of its own, which an earlier release would not see.
+const FORMAT_2: &str = "
+    CREATE TABLE unconfirmed (id INTEGER PRIMARY KEY, model TEXT NOT NULL, usage TEXT NOT NULL);
+";
 
 fn version(connection: &Connection) -> Result<usize> {
     let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;

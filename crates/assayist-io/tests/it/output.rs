@@ -40,3 +40,17 @@ fn a_full_disk_is_an_error_that_names_the_file() {
     out.write_row(&1).unwrap();
     assert!(format!("{:#}", out.finish().unwrap_err()).contains("cannot write /dev/full: No space left"));
 }
+
+#[test]
+fn no_output_replaces_an_input_under_any_name_or_one_read_later() {
+    let folder = TempDir::new().unwrap();
+    let [input, hard, soft] = ["input", "hard", "soft"].map(|name| folder.path().join(name));
+    fs::write(&input, "mine").unwrap();
+    fs::hard_link(&input, &hard).unwrap();
+    std::os::unix::fs::symlink(&input, &soft).unwrap();
+    let begun = Output::create(Some(&input)).unwrap();
+    assayist_io::read_text(&soft).unwrap();
+    assert!(format!("{:#}", begun.finish().unwrap_err()).contains("overwrite the input"));
+    assert!([&input, &hard, &soft].iter().all(|name| Output::create(Some(name)).is_err()));
+    assert_eq!(fs::read_to_string(&input).unwrap(), "mine");
+}

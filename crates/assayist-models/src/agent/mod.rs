@@ -2,7 +2,7 @@
 
 mod folder;
 mod output;
-mod presets;
+pub mod presets;
 mod template;
 
 use std::path::{Path, PathBuf};
@@ -202,7 +202,7 @@ impl Model for Agent {
     }
 }
 
-fn expand_home(path: &str) -> PathBuf {
+pub fn expand_home(path: &str) -> PathBuf {
     match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.into(),

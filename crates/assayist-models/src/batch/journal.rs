@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::wire::Refused;
 
-const KEY: &str = "batches";
+/// The key of the ledger's note that lists the batches under way.
+pub const BATCHES_NOTE: &str = "batches";
 /// Both providers have deleted a batch's results by then.
 const RETENTION_SECONDS: i64 = 29 * 86_400;
 
@@ -48,7 +49,7 @@ pub struct Journal<'a> {
 
 impl<'a> Journal<'a> {
     pub fn open(ledger: &'a dyn Ledger) -> Result<Self, Halt> {
-        let batches = ledger.recall(KEY).map_or(Ok(Vec::new()), |note| serde_json::from_str(&note));
+        let batches = ledger.recall(BATCHES_NOTE).map_or(Ok(Vec::new()), |note| serde_json::from_str(&note));
         let batches = batches.map_err(|error| Halt(format!("the run folder's list of batches is damaged: {error}")))?;
         Ok(Self { ledger, batches })
     }
@@ -91,6 +92,6 @@ impl<'a> Journal<'a> {
 
     fn commit(&self) -> Result<(), Halt> {
         let note = (!self.batches.is_empty()).then(|| serde_json::json!(self.batches).to_string());
-        self.ledger.remember(KEY, note.as_deref())
+        self.ledger.remember(BATCHES_NOTE, note.as_deref())
     }
 }

@@ -12,8 +12,9 @@ use serde_json::Value;
 
 use crate::fault::{Fault, FaultKind};
 use crate::pace::{self, lock};
-use crate::remote::{LONGEST_WAIT, Remote};
+use crate::remote::{LONGEST_WAIT, Remote, charge};
 use api::{Api, Progress};
+pub use journal::BATCHES_NOTE;
 use journal::{Batch, Journal};
 
 /// Each further try can take a day.
@@ -247,7 +248,8 @@ impl BatchRun<'_> {
         }
         // A batch that was only matched by its size, and holds none of these requests, is someone else's.
         if !(batch.guessed && unsettled.len() == asked) {
-            let missing = Fault::new(FaultKind::Transient, "the batch ended without a result for this request");
+            let missing =
+                Fault::new(FaultKind::Transient, "the batch ended without a result for this request").maybe_billed();
             unsettled.into_iter().try_for_each(|id| self.settle(batch, id, Err(missing.clone())))?;
         }
         Ok(self.journal.narrow(batch, unasked.into_iter().map(str::to_owned).collect())?)
@@ -258,7 +260,11 @@ impl BatchRun<'_> {
         let Some(open) = self.open.get_mut(id) else { return Ok(()) };
         let request = &self.requests[open.indices[0]];
         let body = self.remote.wire.body(request, &batch.refused);
-        let reply = match response.and_then(|response| self.remote.reply(request, body.clone(), response)) {
+        let outcome = self.remote.reply(request, body.clone(), response);
+        if let Err(fault) = &outcome {
+            open.admitted &= !charge(fault, open.indices[0], self.ledger)?;
+        }
+        let reply = match outcome {
             Ok(reply) => Ok(Reply { batched: true, ..reply }),
             Err(fault) if self.remote.adapt(&fault, &body, self.ledger) => return Ok(()),
             Err(fault) if fault.is_retryable() && open.failures < self.remote.retries.min(MOST_RETRIES) => {

@@ -1,7 +1,7 @@
 //! Anthropic's Messages API.
 
 use assayist_core::{Finish, Reply, Request, Role, Usage};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{check_error, count, malformed, non_empty, stop_sequences, text};
 use crate::endpoint::parse;
@@ -27,7 +27,7 @@ pub(super) fn fields(request: &Request) -> Value {
         None => {}
         Some("none") => fields["thinking"] = json!({"type": "disabled"}),
         Some(effort) => {
-            fields["thinking"] = json!({"type": "adaptive"});
+            fields["thinking"] = json!({"type": "adaptive", "display": "summarized"});
             fields["output_config"] = json!({"effort": effort});
             // Thinking rules out a temperature.
             fields["temperature"] = Value::Null;
@@ -36,20 +36,37 @@ pub(super) fn fields(request: &Request) -> Value {
     fields
 }
 
+/// Rewrites adaptive thinking for the models that take only a budget of tokens, which must be below `max_tokens`.
+pub(super) fn think_on_a_budget(body: &mut Map<String, Value>, request: &Request) {
+    const LEAST_BUDGET: u32 = 1024;
+    let quarters = match request.sampling.reasoning_effort.as_deref() {
+        Some("minimal" | "low") => 1,
+        Some("medium") => 2,
+        _ => 3,
+    };
+    let budget = (request.sampling.max_tokens / 4 * quarters).max(LEAST_BUDGET);
+    let budget =
+        body.get("thinking").and_then(|thinking| thinking.get("budget_tokens")).cloned().unwrap_or(budget.into());
+    body.insert("thinking".to_owned(), json!({"type": "enabled", "budget_tokens": budget}));
+    body.shift_remove("output_config");
+}
+
 pub(super) fn reply(response: &Value) -> Result<Reply, Fault> {
     check_error(response)?;
     let (Some(blocks), Some(stop_reason)) = (response["content"].as_array(), response["stop_reason"].as_str()) else {
         return Err(malformed(response));
     };
     let finish_reason = match stop_reason {
-        "end_turn" | "stop_sequence" => "stop",
-        reason if Finish::of(reason) == Finish::CutOff => "length",
-        reason => reason,
+        "end_turn" | "stop_sequence" => "stop".to_owned(),
+        // A classifier's, not the model's own words.
+        "refusal" => Finish::filter_reason(stop_reason),
+        reason if Finish::is_token_limit(reason) => "length".to_owned(),
+        reason => reason.to_owned(),
     };
     Ok(Reply {
         text: blocks.iter().map(|block| text(&block["text"])).collect(),
         reasoning: blocks.iter().map(|block| text(&block["thinking"])).collect(),
-        finish_reason: finish_reason.to_owned(),
+        finish_reason,
         usage: usage(&response["usage"]),
         ..Reply::default()
     })
@@ -57,9 +74,12 @@ pub(super) fn reply(response: &Value) -> Result<Reply, Fault> {
 
 pub fn usage(usage: &Value) -> Usage {
     let cached_tokens = count(&usage["cache_read_input_tokens"]);
+    let cache_write_tokens = count(&usage["cache_creation_input_tokens"]);
     Usage {
-        input_tokens: count(&usage["input_tokens"]) + count(&usage["cache_creation_input_tokens"]) + cached_tokens,
+        input_tokens: count(&usage["input_tokens"]) + cache_write_tokens + cached_tokens,
         cached_tokens,
+        cache_write_tokens,
+        hour_cache_write_tokens: count(&usage["cache_creation"]["ephemeral_1h_input_tokens"]),
         output_tokens: count(&usage["output_tokens"]),
         reasoning_tokens: count(&usage["output_tokens_details"]["thinking_tokens"]),
         cost: None,
@@ -72,7 +92,7 @@ pub fn join_stream(stream: &[u8]) -> Result<Value, Fault> {
     let mut message = json!({"usage": {}});
     for data in stream.split(|&byte| byte == b'\n').filter_map(|line| line.strip_prefix(b"data:")) {
         let event = parse(data)?;
-        check_error(&event)?;
+        check_error(&event).map_err(|fault| if message["model"].is_null() { fault } else { fault.maybe_billed() })?;
         answer += &text(&event["delta"]["text"]);
         thinking += &text(&event["delta"]["thinking"]);
         let usage = event.get("message").unwrap_or(&event)["usage"].as_object();
@@ -89,5 +109,5 @@ pub fn join_stream(stream: &[u8]) -> Result<Value, Fault> {
             _ => {}
         }
     }
-    Err(Fault::new(FaultKind::Transient, "the stream ended before the reply did"))
+    Err(Fault::new(FaultKind::Transient, "the stream ended before the reply did").maybe_billed())
 }

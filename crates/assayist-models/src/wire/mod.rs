@@ -7,11 +7,11 @@ mod shortening;
 
 use std::collections::BTreeSet;
 
-use assayist_core::{Reply, Request};
+use assayist_core::{Finish, Reply, Request, Usage};
 use serde_json::{Map, Value, json};
 
 use crate::ModelSettings;
-use crate::fault::{Fault, FaultKind};
+use crate::fault::{Bill, Fault, FaultKind};
 use crate::provider::Provider;
 
 /// The fields that a model has refused, and that are no longer sent.
@@ -19,6 +19,8 @@ pub type Refused = BTreeSet<String>;
 
 /// The fields that a request can do without, those that matter least first. `max_tokens` has another name.
 const DISPENSABLE: [&str; 7] = ["max_tokens", "seed", "stop", "stop_sequences", "top_p", "top_k", "temperature"];
+/// Stands among the refused fields for Anthropic's adaptive thinking.
+pub const ADAPTIVE_THINKING: &str = "adaptive thinking";
 const REFUSALS: [&str; 10] = [
     "unsupported",
     "not support",
@@ -63,11 +65,14 @@ impl Wire {
                 body.insert("max_completion_tokens".to_owned(), limit);
             }
         }
+        if refused.contains(ADAPTIVE_THINKING) && thinks_adaptively(&body) {
+            anthropic::think_on_a_budget(&mut body, request);
+        }
         body
     }
 
-    /// Reads the response to `body`.
-    pub fn reply(&self, request: &Request, mut body: Map<String, Value>, response: &Value) -> Result<Reply, Fault> {
+    /// The reply in a response that came with a successful status.
+    fn read(&self, request: &Request, response: &Value) -> Result<Reply, Fault> {
         let mut reply = match self.provider {
             Provider::Anthropic => anthropic::reply(response),
             Provider::Ollama => ollama::reply(response),
@@ -76,14 +81,44 @@ impl Wire {
         if matches!(self.provider, Provider::Compat | Provider::Ollama) {
             shortening::check(request, &self.settings, response, &reply.usage)?;
         }
-        reply.continues_prefix = self.settings.completion && request.prefix.is_some();
         if !self.settings.completion {
             reply.separate_reasoning();
         }
-        if reply.finish_reason.is_empty() {
-            let exhausted = reply.usage.output_tokens >= request.sampling.max_tokens.into();
-            reply.finish_reason = if exhausted { "length" } else { "stop" }.to_owned();
+        if reply.finish_reason.is_empty() && reply.usage.output_tokens >= request.sampling.max_tokens.into() {
+            reply.finish_reason = "length".to_owned();
         }
+        check_is_whole(&reply, self.settings.completion || !request.sampling.stop.is_empty())?;
+        if reply.finish_reason.is_empty() {
+            reply.finish_reason = "stop".to_owned();
+        }
+        Ok(reply)
+    }
+
+    /// `fault`, with what its useless `response` cost.
+    fn with_bill(&self, fault: Fault, response: &Value) -> Fault {
+        let usage = match self.provider {
+            Provider::Anthropic => anthropic::usage(&response["usage"]),
+            Provider::Ollama => ollama::usage(response),
+            _ => openai::usage(&response["usage"]),
+        };
+        match fault.kind {
+            _ if usage.has_tokens() || usage.cost.is_some() => Fault { bill: Bill::Known(usage.into()), ..fault },
+            FaultKind::Transient | FaultKind::Rejected => fault.maybe_billed(),
+            _ => fault,
+        }
+    }
+
+    /// Reads what came of sending `body`.
+    pub fn reply(
+        &self,
+        request: &Request,
+        mut body: Map<String, Value>,
+        outcome: Result<&Value, Fault>,
+    ) -> Result<Reply, Fault> {
+        let response = *outcome.as_ref().unwrap_or(&&Value::Null);
+        let read = outcome.and_then(|_| self.read(request, response).map_err(|fault| self.with_bill(fault, response)));
+        let mut reply = read.or_else(reply_in_place_of)?;
+        reply.continues_prefix = self.settings.completion && request.prefix.is_some();
         // The server may have refused or ignored the stop sequences.
         if let Some(end) =
             stop_sequences(request, self.settings.completion).filter_map(|stop| reply.text.find(stop)).min()
@@ -109,6 +144,12 @@ impl Wire {
 pub fn refused_field(fault: &Fault, body: &Map<String, Value>) -> Option<&'static str> {
     let message = fault.message.to_lowercase();
     let names = |field| message.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == field);
+    if fault.kind == FaultKind::Rejected && thinks_adaptively(body) {
+        let refuses_effort = message.contains("not support the effort") || message.contains("output_config: extra");
+        if names("adaptive") || refuses_effort {
+            return Some(ADAPTIVE_THINKING);
+        }
+    }
     let mut sent = DISPENSABLE.into_iter().filter(|&field| body.contains_key(field));
     // OpenRouter does not say which field no host supports.
     if fault.kind == FaultKind::NotFound && message.contains("requested parameters") {
@@ -116,6 +157,38 @@ pub fn refused_field(fault: &Fault, body: &Map<String, Value>) -> Option<&'stati
     }
     let refuses = fault.kind == FaultKind::Rejected && REFUSALS.iter().any(|phrase| message.contains(phrase));
     sent.find(|&field| refuses && names(field) && (field != "max_tokens" || names("max_completion_tokens")))
+}
+
+fn thinks_adaptively(body: &Map<String, Value>) -> bool {
+    body.get("thinking").is_some_and(|thinking| thinking["type"] == "adaptive")
+}
+
+/// The empty reply that a fault stands for, if it is a filter's block or a stopped loop.
+pub fn reply_in_place_of(fault: Fault) -> Result<Reply, Fault> {
+    let Some(finish_reason) = fault.ending else { return Err(fault) };
+    let usage = match fault.bill {
+        Bill::Known(usage) => *usage,
+        Bill::Nothing => Usage { cost: Some(0.0), ..Usage::default() },
+        Bill::Unknown => Usage::default(),
+    };
+    Ok(Reply { finish_reason, usage, ..Reply::default() })
+}
+
+/// The one rule, for every provider, by which a reply is broken and so not the model's. `may_be_empty` is for a
+/// continuation or a stop sequence, which can end a reply before its first word.
+pub fn check_is_whole(reply: &Reply, may_be_empty: bool) -> Result<(), Fault> {
+    let reason = reply.finish_reason.as_str();
+    let is_empty = reply.text.trim().is_empty() && reply.reasoning.trim().is_empty();
+    let fences = reply.text.lines().filter(|line| line.trim_start().starts_with("```")).count();
+    let problem = match reason {
+        _ if Finish::of(reason) == Finish::Broken => format!("the provider broke the reply off (`{reason}`)"),
+        "" | "stop" if is_empty && !may_be_empty => "the reply is empty".to_owned(),
+        "" if fences % 2 == 1 && !reply.text.trim_end().ends_with("```") && !may_be_empty => {
+            "the reply ends inside its code, and has no finish reason".to_owned()
+        }
+        _ => return Ok(()),
+    };
+    Err(Fault::new(FaultKind::Transient, problem))
 }
 
 /// Merges objects field by field. A null removes the field, so builders write `None` for what is not to be sent.
@@ -193,7 +266,7 @@ mod tests {
             let Ok(response) = crate::endpoint::parse(input).or_else(|_| anthropic::join_stream(input)) else { return };
             for provider in [Provider::Compat, Provider::Anthropic, Provider::Ollama] {
                 let wire = Wire { provider, model: "m".to_owned(), settings: ModelSettings::default() };
-                match wire.reply(&request, Map::new(), &response) {
+                match wire.reply(&request, Map::new(), Ok(&response)) {
                     Ok(reply) => {
                         assert!(!reply.finish_reason.is_empty() && !reply.text.contains("END"));
                         assert!(reply.usage.cost.is_none_or(|cost| cost.is_finite() && cost >= 0.0));

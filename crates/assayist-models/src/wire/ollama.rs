@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{check_error, count, malformed, non_empty, plain_prompt, seed, shortening, stop_sequences, text};
 use crate::ModelSettings;
-use crate::fault::Fault;
+use crate::fault::{Fault, REPETITION};
 
 pub(super) fn fields(request: &Request, settings: &ModelSettings) -> Value {
     let sampling = &request.sampling;
@@ -24,10 +24,14 @@ pub(super) fn fields(request: &Request, settings: &ModelSettings) -> Value {
             "temperature": sampling.temperature,
             "seed": seed(request),
             "stop": non_empty(stop_sequences(request, settings.completion)),
-            // Neutral values, since its defaults change even greedy replies.
+            // Neutral values, since its defaults and a model's own change even greedy replies.
             "top_p": sampling.top_p.unwrap_or(1.0),
             "top_k": 0,
+            "min_p": 0.0,
+            "typical_p": 1.0,
             "repeat_penalty": 1.0,
+            "presence_penalty": 0.0,
+            "frequency_penalty": 0.0,
         },
     })
 }
@@ -40,19 +44,28 @@ fn window_for(request: &Request, completion: bool) -> u64 {
 
 pub(super) fn reply(response: &Value) -> Result<Reply, Fault> {
     check_error(response)?;
-    if response["done"] != true || matches!(response["done_reason"].as_str(), Some("load" | "unload")) {
-        return Err(malformed(response));
-    }
     let message = response.get("message").unwrap_or(response);
-    Ok(Reply {
+    let mut reply = Reply {
         text: text(message.get("content").unwrap_or(&response["response"])),
         reasoning: text(&message["thinking"]),
         finish_reason: text(&response["done_reason"]),
-        usage: Usage {
-            input_tokens: count(&response["prompt_eval_count"]),
-            output_tokens: count(&response["eval_count"]),
-            ..Usage::default()
-        },
+        usage: usage(response),
         ..Reply::default()
-    })
+    };
+    let has_written = !(reply.text.is_empty() && reply.reasoning.is_empty());
+    if response["done"] == false && has_written {
+        // This is how it ends a model that repeats one token.
+        REPETITION.clone_into(&mut reply.finish_reason);
+    } else if response["done"] != true || matches!(reply.finish_reason.as_str(), "load" | "unload") {
+        return Err(malformed(response));
+    }
+    Ok(reply)
+}
+
+pub(super) fn usage(response: &Value) -> Usage {
+    Usage {
+        input_tokens: count(&response["prompt_eval_count"]),
+        output_tokens: count(&response["eval_count"]),
+        ..Usage::default()
+    }
 }

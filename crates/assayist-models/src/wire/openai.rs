@@ -65,31 +65,43 @@ pub fn reply(response: &Value) -> Result<Reply, Fault> {
         }
         content => reply.text = text(content),
     }
-    if let Some(refusal) = message["refusal"].as_str().filter(|refusal| !refusal.is_empty() && reply.text.is_empty()) {
-        (reply.text, reply.finish_reason) = (refusal.to_owned(), "refusal".to_owned());
-    }
-    let failed = ["error", "abort", "insufficient_system_resource"].contains(&reply.finish_reason.as_str());
-    if failed || (reply.finish_reason.is_empty() && reply.text.is_empty()) {
-        return Err(malformed(response));
-    }
-    if Finish::of(&reply.finish_reason) == Finish::CutOff
-        || Finish::of(&text(&choice["native_finish_reason"])) == Finish::CutOff
-    {
+    let native_reason = text(&choice["native_finish_reason"]);
+    let reasons = [&native_reason, &reply.finish_reason];
+    // A proxy passes on Anthropic's word for its classifier.
+    let filter = reasons.into_iter().find(|reason| *reason == "refusal" || Finish::of(reason) == Finish::Filtered);
+    if let Some(word) = filter {
+        reply.finish_reason = Finish::filter_reason(word);
+    } else if reasons.into_iter().any(|reason| Finish::is_token_limit(reason)) {
         reply.finish_reason = "length".to_owned();
+    } else if let Some(refusal) = message["refusal"].as_str().filter(|words| !words.is_empty() && reply.text.is_empty())
+    {
+        (reply.text, reply.finish_reason) = (refusal.to_owned(), "refusal".to_owned());
+    } else if !choice.is_object() {
+        return Err(malformed(response));
     }
     Ok(reply)
 }
 
-fn usage(usage: &Value) -> Usage {
+pub(super) fn usage(usage: &Value) -> Usage {
+    let dollars = |amount: &Value| amount.as_f64().filter(|amount| *amount >= 0.0);
+    let fee = dollars(&usage["cost"]);
+    // With the user's own key for the host, OpenRouter's `cost` is only its fee.
+    let cost = if usage["is_byok"] == true {
+        dollars(&usage["cost_details"]["upstream_inference_cost"]).map(|upstream| upstream + fee.unwrap_or(0.0))
+    } else {
+        fee
+    };
     let (input_tokens, listed) = (count(&usage["prompt_tokens"]), count(&usage["completion_tokens"]));
     // Gemini bills thinking as output, but counts it only in the total.
     let unlisted = count(&usage["total_tokens"]).saturating_sub(input_tokens + listed);
     Usage {
         input_tokens,
         cached_tokens: count(&usage["prompt_tokens_details"]["cached_tokens"]),
+        cache_write_tokens: count(&usage["prompt_tokens_details"]["cache_write_tokens"]),
+        hour_cache_write_tokens: 0,
         output_tokens: listed + unlisted,
         reasoning_tokens: count(&usage["completion_tokens_details"]["reasoning_tokens"]).max(unlisted),
-        cost: usage["cost"].as_f64().filter(|cost| *cost >= 0.0),
+        cost: cost.filter(|cost| cost.is_finite()),
     }
 }
 

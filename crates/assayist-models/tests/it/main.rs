@@ -2,6 +2,7 @@
 
 mod agents;
 mod batches;
+mod endings;
 mod faults;
 mod llama;
 mod mock;

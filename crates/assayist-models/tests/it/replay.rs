@@ -61,6 +61,18 @@ fn batch_output_is_read() {
 }
 
 #[test]
+fn an_error_row_is_no_reply_and_a_filtered_one_is_kept() {
+    let (_file, spec) = record(&[
+        json!({"task_id": "a", "response": null, "error": {"code": "batch_expired"}}),
+        json!({"task_id": "b", "outcome": "provider_error", "finish_reason": "content_filter"}),
+        json!({"task_id": "c", "response": "code", "error": "another harness's verdict"}),
+    ]);
+    let reply = |task| ask(&spec, &Options::default(), wanted(task, "original", 0));
+    assert!(reply("a").unwrap_err().contains("provider's error"));
+    assert_eq!([reply("b").unwrap().finish_reason, reply("c").unwrap().text], ["content_filter", "code"]);
+}
+
+#[test]
 fn models_are_never_mixed_up_as_repeats() {
     let (_file, spec) = record(&["m1", "m2"].map(|model| json!({"task_id": "a", "model": model, "response": model})));
     assert!(error_of(&spec).contains("m1, m2; choose one"));

@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use assayist_core::{Halt, Ledger, Message, Reply, Request, Role};
+use assayist_core::{Halt, Ledger, Message, Reply, Request, Role, Usage};
 use assayist_models::{ModelSettings, Options};
 
 use crate::mock::Mock;
@@ -21,6 +21,8 @@ pub struct Notebook {
     pub notes: Mutex<BTreeMap<String, String>>,
     pub statuses: Mutex<Vec<String>>,
     pub admitted: Mutex<BTreeSet<usize>>,
+    /// The output tokens of each try that was of no use, where they are known.
+    pub charges: Mutex<Vec<Option<u64>>>,
     pub stop: AtomicBool,
     /// Interrupts the run at the first status that starts with this.
     pub stop_at: Option<&'static str>,
@@ -58,7 +60,13 @@ impl Ledger for Notebook {
     fn admit(&self, index: usize) -> bool {
         let mut admitted = self.admitted.lock().unwrap();
         assert!(admitted.insert(index), "request {index} was admitted twice");
-        self.budget.is_none_or(|budget| admitted.len() <= budget)
+        self.budget.is_none_or(|budget| admitted.len() + self.charges.lock().unwrap().len() <= budget)
+    }
+
+    fn charge(&self, index: usize, usage: Option<Usage>) -> Result<(), Halt> {
+        self.admitted.lock().unwrap().remove(&index);
+        self.charges.lock().unwrap().push(usage.map(|usage| usage.output_tokens));
+        Ok(())
     }
 
     fn stopping(&self) -> bool {

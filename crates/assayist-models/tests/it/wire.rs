@@ -24,7 +24,7 @@ fn exchange(
 }
 
 fn usage(input_tokens: u64, cached_tokens: u64, output_tokens: u64, reasoning_tokens: u64) -> Usage {
-    Usage { input_tokens, cached_tokens, output_tokens, reasoning_tokens, cost: None }
+    Usage { input_tokens, cached_tokens, output_tokens, reasoning_tokens, ..Usage::default() }
 }
 
 #[test]
@@ -32,13 +32,16 @@ fn openai() {
     let mut body = chat_completion("code", "stop");
     body["model"] = json!("m-2026");
     body["usage"] = json!({"prompt_tokens": 10, "completion_tokens": 7, "total_tokens": 17,
-        "prompt_tokens_details": {"cached_tokens": 4}, "completion_tokens_details": {"reasoning_tokens": 5}});
+        "prompt_tokens_details": {"cached_tokens": 4, "cache_write_tokens": 3}, "completion_tokens_details": {"reasoning_tokens": 5}});
     let (received, reply) = exchange("openai:m", request(0), body, |_| {});
     assert_eq!(received.route, "POST /v1/chat/completions");
     assert_eq!(received.headers["authorization"], format!("Bearer {}", key()));
     assert_eq!(received.json()["messages"], json!([{"role": "user", "content": "task 0"}]));
     let reply = reply.unwrap();
-    assert_eq!((&*reply.text, reply.greedy, reply.usage), ("code", true, usage(10, 4, 7, 5)));
+    assert_eq!(
+        (&*reply.text, reply.greedy, reply.usage),
+        ("code", true, Usage { cache_write_tokens: 3, ..usage(10, 4, 7, 5) })
+    );
     assert_eq!(
         reply.sent,
         json!({"model": "m", "temperature": 0.0, "max_completion_tokens": 4096, "seed": i32::MAX, "served_model": "m-2026"})
@@ -53,6 +56,7 @@ fn anthropic() {
     let body = json!({"content": [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "co"}, {"type": "text", "text": "de"}],
         "stop_reason": "max_tokens",
         "usage": {"input_tokens": 1, "cache_creation_input_tokens": 2, "cache_read_input_tokens": 4, "output_tokens": 9,
+                  "cache_creation": {"ephemeral_1h_input_tokens": 1},
                   "output_tokens_details": {"thinking_tokens": 6}}});
     let (received, reply) = exchange("anthropic:m", request, body, |_| {});
     assert_eq!((&*received.route, &*received.headers["x-api-key"]), ("POST /v1/messages", &*key()));
@@ -60,11 +64,14 @@ fn anthropic() {
     assert_eq!(
         received.json(),
         json!({"model": "m", "system": "be brief", "messages": [{"role": "user", "content": "task 0"}], "max_tokens": 4096,
-               "thinking": {"type": "adaptive"}, "output_config": {"effort": "high"}})
+               "thinking": {"type": "adaptive", "display": "summarized"}, "output_config": {"effort": "high"}})
     );
     let reply = reply.unwrap();
     assert_eq!((&*reply.text, &*reply.reasoning, &*reply.finish_reason), ("code", "hm", "length"));
-    assert_eq!((reply.greedy, reply.usage), (false, usage(7, 4, 9, 6)));
+    assert_eq!(
+        (reply.greedy, reply.usage),
+        (false, Usage { cache_write_tokens: 2, hour_cache_write_tokens: 1, ..usage(7, 4, 9, 6) })
+    );
 }
 
 #[test]
@@ -112,6 +119,8 @@ fn ollama_is_told_not_to_shorten() {
     let sent = received.json();
     assert_eq!((&*received.route, &sent["truncate"], &sent["shift"]), ("POST /api/chat", &json!(false), &json!(false)));
     assert_eq!((&sent["options"]["num_ctx"], &sent["options"]["num_predict"]), (&json!(32768), &json!(4096)));
+    let neutral = ["presence_penalty", "frequency_penalty", "min_p", "typical_p"].map(|name| &sent["options"][name]);
+    assert_eq!(neutral, [0.0, 0.0, 0.0, 1.0]);
     let reply = reply.unwrap();
     assert_eq!((&*reply.text, &*reply.reasoning, &*reply.finish_reason), ("code", "hm", "length"));
     assert_eq!((reply.greedy, reply.usage), (true, usage(9000, 0, 4, 0)));
@@ -218,4 +227,32 @@ fn bad_settings_are_found_before_any_request() {
     assert!(error("gemini:m", |it| it.batch = true).contains("no batch API"));
     assert!(error("anthropic:m", |it| it.settings.completion = true).contains("no plain completion"));
     assert!(mock.received().is_empty());
+}
+
+#[test]
+fn openrouter_adds_the_hosts_bill_only_with_the_users_own_key() {
+    for (is_byok, cost) in [(true, 2.25), (false, 0.25)] {
+        let mut body = chat_completion("code", "stop");
+        body["usage"] = json!({"cost": 0.25, "is_byok": is_byok, "cost_details": {"upstream_inference_cost": 2.0}});
+        assert_eq!(exchange("openrouter:m", request(0), body, |_| {}).1.unwrap().usage.cost, Some(cost));
+    }
+}
+
+#[test]
+fn a_model_without_adaptive_thinking_gets_a_budget() {
+    for refusal in
+        ["adaptive thinking is not supported on this model", "This model does not support the effort parameter."]
+    {
+        let mock = Mock::start(move |received| match received.json()["thinking"]["type"].as_str() {
+            Some("enabled") => ok(json!({"content": [{"text": "code"}], "stop_reason": "end_turn"})),
+            _ => response(400, "", json!({"error": {"type": "invalid_request_error", "message": refusal}})),
+        });
+        let mut request = request(0);
+        request.sampling.reasoning_effort = Some("medium".into());
+        let sent = ask("anthropic:m", &options(&mock), request).unwrap().sent;
+        assert_eq!(
+            (&sent["thinking"], sent.get("output_config")),
+            (&json!({"type": "enabled", "budget_tokens": 2048}), None)
+        );
+    }
 }

@@ -110,13 +110,13 @@ fn prices_that_come_later_are_applied_once() {
     let (_dir, store) = new_store();
     record(&store, "c", 1, Ok("text"));
     assert_eq!(store.spending().unwrap()[0].usage.cost, None);
-    store.price_replies("m", |_, reply| reply.usage.input_tokens as f64).unwrap();
-    store.price_replies("m", |_, _| 99.0).unwrap();
-    assert_eq!((store.spent().unwrap(), store.spending().unwrap()[0].usage.cost), (10.0, Some(10.0)));
+    store.price_replies("m", |_, reply| Some(reply.usage.input_tokens as f64)).unwrap();
+    store.price_replies("m", |_, _| Some(99.0)).unwrap();
+    assert_eq!((store.billed().unwrap()[0].1.cost, store.spending().unwrap()[0].usage.cost), (Some(10.0), Some(10.0)));
 }
 
 #[test]
-fn absorbing_never_pins_one_replys_verdict_on_another() {
+fn absorbing_keeps_each_reply_with_its_own_verdict_and_cost() {
     let (_ours_dir, ours) = new_store();
     let (theirs_dir, theirs) = new_store();
     let (shared, extra) = (sample("c", "set", "0"), sample("d", "set", "1"));
@@ -128,11 +128,13 @@ fn absorbing_never_pins_one_replys_verdict_on_another() {
     theirs.plan(std::slice::from_ref(&extra)).unwrap();
     record(&theirs, "d", 1, Ok("slow"));
     examine(&theirs, &extra, Outcome::Timeout);
+    theirs.open_try("m", &Usage::default()).unwrap();
     for _ in 0..2 {
         ours.absorb(theirs_dir.path()).unwrap();
         let rows = ours.result_rows().unwrap();
         let seen: Vec<_> = rows.iter().map(|row| (&*row.response, row.outcome.unwrap())).collect();
-        assert_eq!(seen, [("right", Outcome::Passed), ("slow", Outcome::Timeout)]);
+        assert_eq!(seen, [("right", Outcome::Passed), ("wrong", Outcome::WrongAnswer), ("slow", Outcome::Timeout)]);
+        assert_eq!((ours.billed().unwrap().len(), ours.unconfirmed().unwrap().len()), (3, 1));
     }
 }
 
@@ -149,4 +151,14 @@ fn a_later_format_is_refused_by_its_version() {
     drop(store);
     rusqlite::Connection::open(dir.path().join("run.sqlite")).unwrap().pragma_update(None, "user_version", 99).unwrap();
     assert!(format!("{:#}", Store::open(dir.path()).err().unwrap()).contains("format version 99"));
+}
+
+#[test]
+fn a_sample_that_gets_another_call_loses_its_second_turn() {
+    let (_dir, store) = new_store();
+    store.plan(&[sample("cut", "set", "0"), SampleRecord { turn: 1, ..sample("repair", "set", "0") }]).unwrap();
+    store.plan(&[sample("cut", "set", "0")]).unwrap();
+    assert_eq!(store.samples().unwrap().len(), 2);
+    store.plan(&[sample("whole", "set", "0")]).unwrap();
+    assert_eq!(store.samples().unwrap(), [sample("whole", "set", "0")]);
 }

@@ -29,10 +29,13 @@ impl Estimates {
         let batched = batch && subject.spec.supports_batch();
         let line = self.0.entry((purpose, subject.key.clone())).or_default();
         for request in &order.requests {
-            let largest = budget::largest_usage(request);
+            let largest = budget::largest_usage(subject, request);
             let input_tokens = budget::likely_input_tokens(request);
-            let usual =
-                Usage { input_tokens, output_tokens: largest.output_tokens.min(USUAL_OUTPUT_TOKENS), ..largest };
+            let usual = Usage {
+                input_tokens,
+                output_tokens: largest.output_tokens.min(USUAL_OUTPUT_TOKENS),
+                ..Usage::default()
+            };
             line.requests += 1;
             line.input_tokens += input_tokens;
             if let Some(price) = subject.entry.price {

@@ -2,17 +2,27 @@
 
 use std::sync::Mutex;
 use std::sync::atomic::Ordering;
+use std::time::SystemTime;
 
-use assayist_core::{Halt, Ledger, Reply, Request, content};
+use assayist_core::{Finish, Halt, Ledger, Reply, Request, Usage, content};
 use assayist_models::{FAILED_ATTEMPT, submitted_requests};
 use assayist_store::{Call, Purpose};
 
 use super::{Caller, Order, budget, lock};
 use crate::progress::Progress;
 
-struct Slot {
-    /// The part of the budget that is held back for this request.
+/// What a try that is under way has claimed.
+#[derive(Default)]
+struct Claim {
+    /// The part of the budget that is held back for it.
     held: f64,
+    /// Its note in the run folder, which counts against the budget until it is removed.
+    note: Option<i64>,
+}
+
+#[derive(Default)]
+struct Slot {
+    claim: Claim,
     answered: bool,
 }
 
@@ -22,6 +32,11 @@ pub struct StoreLedger<'a> {
     pub order: &'a Order<'a>,
     progress: &'a Progress,
     slots: Mutex<Vec<Slot>>,
+}
+
+/// Where the run folder keeps a model's note to itself.
+pub fn note_key(purpose: Purpose, model: &str, key: &str) -> String {
+    format!("note/{}/{model}/{key}", purpose.id())
 }
 
 fn cannot_store(error: anyhow::Error) -> Halt {
@@ -41,35 +56,105 @@ impl<'a> StoreLedger<'a> {
         let slot = |request: &Request| {
             let held =
                 submitted.contains(&request.id).then(|| lock(&caller.budget).hold_submitted(order.subject, request));
-            Slot { held: held.unwrap_or_default(), answered: false }
+            Slot { claim: Claim { held: held.unwrap_or_default(), note: None }, answered: false }
         };
         Ok(Self { slots: Mutex::new(order.requests.iter().map(slot).collect()), ..ledger })
     }
 
     /// Releases what is still held back, and tells which requests got a reply or an error.
-    pub fn close(self) -> Vec<bool> {
-        let slots = lock(&self.slots);
-        lock(&self.caller.budget).release(slots.iter().map(|slot| slot.held).sum());
-        slots.iter().map(|slot| slot.answered).collect()
+    pub fn close(self) -> Result<Vec<bool>, Halt> {
+        // An agent is stopped in the middle of its work, where a request is awaited.
+        let may_have_spent = self.order.subject.spec.agent().is_some() && self.stopping();
+        for index in (0..self.order.requests.len()).filter(|_| !may_have_spent) {
+            self.release(index)?;
+        }
+        Ok(lock(&self.slots).iter().map(|slot| slot.answered).collect())
     }
 
-    /// Stores an agent's failed attempt as a call of its own, so that its cost counts and its request stays open.
-    fn keep_failed_attempt(&self, request: &Request, attempt: &Reply) -> Result<(), Halt> {
-        let (caller, subject) = (self.caller, self.order.subject);
-        let id = content::id(&[&request.id, &serde_json::json!(attempt).to_string()]);
+    fn is_batched(&self) -> bool {
+        self.caller.settings.batch && self.order.subject.spec.supports_batch()
+    }
+
+    fn largest_usage(&self, index: usize) -> Usage {
+        budget::largest_usage(self.order.subject, &self.order.requests[index])
+    }
+
+    fn open_try(&self, index: usize) -> Result<Option<i64>, Halt> {
+        let subject = self.order.subject;
+        let is_paid = !subject.spec.is_free() || subject.entry.price.is_some();
+        is_paid
+            .then(|| self.caller.store.open_try(&subject.key, &self.largest_usage(index)))
+            .transpose()
+            .map_err(cannot_store)
+    }
+
+    /// Takes the claim of a try whose cost is stored, or that had none, and returns what was held for it.
+    fn close_try(&self, index: usize) -> Result<f64, Halt> {
+        let Claim { held, note } = std::mem::take(&mut lock(&self.slots)[index].claim);
+        note.map_or(Ok(()), |note| self.caller.store.close_try(note)).map_err(cannot_store)?;
+        Ok(held)
+    }
+
+    fn release(&self, index: usize) -> Result<(), Halt> {
+        let held = self.close_try(index)?;
+        lock(&self.caller.budget).release(held);
+        Ok(())
+    }
+
+    /// Leaves the note of a try whose cost will never be known.
+    fn write_off(&self, index: usize) -> Result<(), Halt> {
+        let Claim { held, note } = std::mem::take(&mut lock(&self.slots)[index].claim);
+        if note.is_none() {
+            self.open_try(index)?;
+        }
+        lock(&self.caller.budget).write_off(self.order.subject, held, self.largest_usage(index), self.is_batched())
+    }
+
+    /// Enters a stored reply in the budget.
+    fn settle(&self, index: usize, reply: &Reply) -> Result<(), Halt> {
+        // An agent that is stopped or fails has not reached the line that gives its cost.
+        let ended_early = reply.finish_reason == FAILED_ATTEMPT || Finish::of(&reply.finish_reason) != Finish::Complete;
+        if ended_early && reply.usage.cost.is_none() && !reply.usage.has_tokens() {
+            return self.write_off(index);
+        }
+        let held = self.close_try(index)?;
+        lock(&self.caller.budget).settle(self.order.subject, held, &reply.usage)
+    }
+
+    fn priced(&self, index: usize, mut reply: Reply) -> Reply {
+        let price = || budget::price_of(self.order.subject, &self.order.requests[index], &reply);
+        reply.usage.cost = reply.usage.cost.or_else(price);
+        reply
+    }
+
+    /// Stores a failed attempt as a call of its own, so that its cost counts and its request stays open.
+    fn keep_failed_attempt(&self, index: usize, attempt: &Reply) -> Result<(), Halt> {
+        let request = &self.order.requests[index];
+        let id = content::id(&[&request.id, &format!("{:?}", SystemTime::now())]);
         let call = Call {
             purpose: self.purpose,
             parent: Some(&request.id),
-            model: &subject.key,
+            model: &self.order.subject.key,
             request: &Request { id, ..request.clone() },
             reply: Ok(attempt),
         };
-        caller.store.record_call(&call).map_err(cannot_store)?;
-        attempt.usage.cost.map_or(Ok(()), |cost| lock(&caller.budget).settle(subject, 0.0, Some(cost)))
+        self.caller.store.record_call(&call).map_err(cannot_store)
+    }
+
+    fn record(&self, index: usize, reply: Result<&Reply, &str>) -> Result<(), Halt> {
+        let caller = self.caller;
+        caller.record(self.purpose, self.order, &self.order.requests[index], reply).map_err(cannot_store)?;
+        lock(&self.slots)[index].answered = true;
+        self.progress.advance();
+        if let Err(error) = reply {
+            caller.failures.fetch_add(1, Ordering::Relaxed);
+            caller.first_failure.get_or_init(|| error.to_owned());
+        }
+        Ok(())
     }
 
     fn note_key(&self, key: &str) -> String {
-        format!("note/{}/{}/{key}", self.purpose.id(), self.order.subject.key)
+        note_key(self.purpose, &self.order.subject.key, key)
     }
 }
 
@@ -79,48 +164,54 @@ impl Ledger for StoreLedger<'_> {
             return false;
         }
         // A request that failed in a resumed batch is sent again on what is already held for it.
-        if lock(&self.slots)[index].held > 0.0 {
+        if lock(&self.slots)[index].claim.held == 0.0 {
+            let held =
+                lock(&self.caller.budget).hold(self.order.subject, &self.largest_usage(index), self.is_batched());
+            let Some(held) = held else { return false };
+            lock(&self.slots)[index].claim.held = held;
+        }
+        // A batch has a journal of its own.
+        if self.is_batched() {
             return true;
         }
-        let (subject, request) = (self.order.subject, &self.order.requests[index]);
-        let held = lock(&self.caller.budget).hold(subject, request, self.caller.settings.batch);
-        held.map(|held| lock(&self.slots)[index].held += held).is_some()
+        let noted = self.open_try(index).map_err(|halt| self.caller.halt.set(halt));
+        noted.map(|note| lock(&self.slots)[index].claim.note = note).is_ok()
+    }
+
+    fn charge(&self, index: usize, usage: Option<Usage>) -> Result<(), Halt> {
+        let Some(usage) = usage else { return self.write_off(index) };
+        let attempt =
+            Reply { finish_reason: FAILED_ATTEMPT.to_owned(), usage, batched: self.is_batched(), ..Reply::default() };
+        let attempt = self.priced(index, attempt);
+        self.keep_failed_attempt(index, &attempt)?;
+        self.settle(index, &attempt)
     }
 
     fn stopping(&self) -> bool {
         self.caller.stopping()
     }
 
-    fn deliver(&self, index: usize, mut reply: Result<Reply, String>) -> Result<(), Halt> {
-        let (caller, subject, request) = (self.caller, self.order.subject, &self.order.requests[index]);
-        if let (Ok(reply), Some(price)) = (&mut reply, subject.entry.price) {
-            reply.usage.cost.get_or_insert(price.of(&budget::billed(request, reply), reply.batched));
+    fn deliver(&self, index: usize, reply: Result<Reply, String>) -> Result<(), Halt> {
+        let reply = match reply {
+            Ok(reply) => self.priced(index, reply),
+            Err(error) => return self.record(index, Err(&error)).and_then(|()| self.release(index)),
+        };
+        let is_answer = reply.finish_reason != FAILED_ATTEMPT;
+        let stored = if is_answer {
+            self.record(index, Ok(&reply))
+        } else {
+            self.keep_failed_attempt(index, &reply).and_then(|()| self.record(index, Err(&reply.text)))
+        };
+        if let Err(halt) = stored {
+            // It is paid for all the same.
+            return self.write_off(index).and(Err(halt));
         }
-        if let Some(attempt) = reply.as_ref().ok().filter(|reply| reply.finish_reason == FAILED_ATTEMPT) {
-            self.keep_failed_attempt(request, attempt)?;
-            reply = Err(attempt.text.clone());
+        let settled = self.settle(index, &reply);
+        if is_answer {
+            let cached = self.caller.reuse.keep(self.order.subject, &self.order.requests[index], &reply);
+            cached.map_err(|error| Halt(format!("cannot write the reply cache: {error:#}")))?;
         }
-        caller
-            .record(self.purpose, self.order, request, reply.as_ref().map_err(String::as_str))
-            .map_err(cannot_store)?;
-        let held = std::mem::replace(&mut lock(&self.slots)[index], Slot { held: 0.0, answered: true }).held;
-        self.progress.advance();
-        match reply {
-            Ok(reply) => {
-                if let Some(cache) = &caller.cache {
-                    cache
-                        .put(&request.id, &reply)
-                        .map_err(|error| Halt(format!("cannot write the reply cache: {error:#}")))?;
-                }
-                lock(&caller.budget).settle(subject, held, reply.usage.cost)
-            }
-            Err(error) => {
-                lock(&caller.budget).release(held);
-                caller.failures.fetch_add(1, Ordering::Relaxed);
-                let _ = caller.first_failure.set(error);
-                Ok(())
-            }
-        }
+        settled
     }
 
     fn recall(&self, key: &str) -> Option<String> {

@@ -3,20 +3,24 @@
 mod budget;
 mod estimate;
 mod ledger;
+mod reuse;
 mod threads;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::{Result, ensure};
 use assayist_core::{Halt, Model, Reply, Request};
-use assayist_store::{Call, Purpose, ReplyCache, Store};
+use assayist_store::{Call, Purpose, Store};
 
 use self::budget::Budget;
 use self::estimate::Estimates;
 use self::ledger::StoreLedger;
+pub(crate) use self::ledger::note_key;
+pub use self::reuse::EarlierRun;
+use self::reuse::Reuse;
 use crate::interrupt;
 use crate::progress::Progress;
 use crate::settings::{Settings, Subject};
@@ -58,8 +62,9 @@ pub struct Caller {
     pub settings: Settings,
     pub mode: Mode,
     confinement: Confinement,
-    cache: Option<ReplyCache>,
+    reuse: Reuse,
     budget: Mutex<Budget>,
+    out_of_budget: AtomicBool,
     estimates: Mutex<Estimates>,
     /// One embedded model is in memory, and at work, at a time.
     embedded: Mutex<Option<(String, Box<dyn Model>)>>,
@@ -75,28 +80,39 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Caller {
     pub fn new(store: Store, settings: Settings, mode: Mode, mut confinement: Confinement) -> Result<Self> {
         let cache_dir = assayist_io::cache_dir()?;
-        let cache = (settings.cache && mode != Mode::Offline).then(|| ReplyCache::open(&cache_dir)).transpose()?;
+        let mut reuse = Reuse::new(&store)?;
+        if settings.cache && mode != Mode::Offline {
+            reuse.open_cache(&cache_dir, settings.source_hashes()?)?;
+        }
         confinement.denied.extend([cache_dir, store.dir().to_owned()]);
-        for subject in settings.everyone()? {
-            if let Some(price) = subject.entry.price {
-                store.price_replies(&subject.key, |request, reply| {
-                    price.of(&budget::billed(request, reply), reply.batched)
-                })?;
-            }
+        let everyone = settings.everyone()?;
+        for subject in everyone.iter().filter(|subject| subject.entry.price.is_some()) {
+            store.price_replies(&subject.key, |request, reply| budget::price_of(subject, request, reply))?;
         }
         Ok(Self {
-            budget: Mutex::new(Budget::new(settings.max_cost, store.spent()?)),
+            budget: Mutex::new(Budget::resume(settings.max_cost, &store, &everyone)?),
             store,
             settings,
             mode,
             confinement,
-            cache,
+            reuse,
+            out_of_budget: AtomicBool::new(false),
             estimates: Mutex::default(),
             embedded: Mutex::default(),
             halt: OnceLock::new(),
             failures: AtomicUsize::new(0),
             first_failure: OnceLock::new(),
         })
+    }
+
+    /// Lets a run of the same study answer what it can.
+    pub fn borrow_from(&mut self, run: EarlierRun) -> Result<()> {
+        self.reuse.add_run(run)
+    }
+
+    /// The budget is the study's, and this is one of its `shards`.
+    pub fn divide_budget(&self, shards: usize) {
+        lock(&self.budget).divide(shards);
     }
 
     /// For a command without a run folder. Its calls are kept in the cache folder, under a name made from `job`,
@@ -145,14 +161,7 @@ impl Caller {
         if self.mode == Mode::Offline {
             return Ok(());
         }
-        let mut seen = HashSet::new();
-        for order in &mut orders {
-            for request in std::mem::take(&mut order.requests) {
-                if seen.insert(request.id.clone()) && !self.is_at_hand(purpose, order, &request)? {
-                    order.requests.push(request);
-                }
-            }
-        }
+        self.leave_out_answered(purpose, &mut orders)?;
         orders.retain(|order| !order.requests.is_empty());
         if self.mode == Mode::DryRun {
             orders.iter().for_each(|order| lock(&self.estimates).add(purpose, order, self.settings.batch));
@@ -169,11 +178,11 @@ impl Caller {
             let ledgers = orders.iter().map(|order| StoreLedger::new(self, purpose, order, &progress));
             let ledgers = ledgers.collect::<Result<Vec<_>, _>>()?;
             threads::join_all(ledgers.iter().map(|ledger| || self.work_through(ledger)))?;
-            let answered: Vec<Vec<bool>> = ledgers.into_iter().map(StoreLedger::close).collect();
+            let answered = ledgers.into_iter().map(StoreLedger::close).collect::<Result<Vec<_>, _>>()?;
             let refused = lock(&self.budget).take_refusal();
             let Some(refusal) = refused else { break };
             if !answered.iter().flatten().any(|&answered| answered) {
-                let _ = self.halt.set(refusal);
+                self.out_of_budget.store(self.halt.set(refusal).is_ok(), Ordering::Relaxed);
             }
             for (order, answered) in orders.iter_mut().zip(answered) {
                 let mut answered = answered.into_iter();
@@ -184,17 +193,30 @@ impl Caller {
         Ok(())
     }
 
-    /// Whether the store has the reply, or now has it from the cache.
-    fn is_at_hand(&self, purpose: Purpose, order: &Order<'_>, request: &Request) -> Result<bool> {
-        if self.store.has_reply(&request.id)? {
-            return Ok(true);
+    /// Leaves each order the requests that no stored reply answers, and says where the subjects' other replies are from.
+    fn leave_out_answered(&self, purpose: Purpose, orders: &mut [Order<'_>]) -> Result<()> {
+        let (mut seen, mut reused) = (HashSet::new(), BTreeMap::<PathBuf, usize>::new());
+        for order in orders {
+            for mut request in std::mem::take(&mut order.requests) {
+                if !seen.insert(request.id.clone()) {
+                    continue;
+                }
+                if self.store.has_reply(&request.id)? {
+                    *reused.entry(self.store.dir().to_owned()).or_default() += 1;
+                } else if let Some((reply, source)) = self.reuse.find(&self.store, order.subject, &mut request)? {
+                    self.record(purpose, order, &request, Ok(&reply))?;
+                    *reused.entry(source).or_default() += 1;
+                } else {
+                    order.requests.push(request);
+                }
+            }
         }
-        let Some(mut reply) = self.cache.as_ref().map(|cache| cache.get(&request.id)).transpose()?.flatten() else {
-            return Ok(false);
-        };
-        reply.usage.cost = Some(0.0);
-        self.record(purpose, order, request, Ok(&reply))?;
-        Ok(true)
+        if purpose == Purpose::Subject && !reused.is_empty() {
+            let sources: Vec<_> =
+                reused.iter().map(|(source, count)| format!("{count} from {}", source.display())).collect();
+            say!("Reusing stored replies: {}. If the model has changed since, choose a new --out.", sources.join(", "));
+        }
+        Ok(())
     }
 
     fn record(
@@ -235,6 +257,11 @@ impl Caller {
 
     pub fn stopping(&self) -> bool {
         interrupt::requested() || self.halt.get().is_some()
+    }
+
+    /// Whether the same command would get no further.
+    pub fn is_out_of_budget(&self) -> bool {
+        self.out_of_budget.load(Ordering::Relaxed)
     }
 
     /// Why some requests are without a reply.

@@ -64,7 +64,8 @@ pub fn merge(dirs: &[PathBuf], out: &Path, command: Option<&str>) -> Result<Fini
         earlier.check_same_study(&parts[0])?;
     }
     let split = splits.first().copied();
-    // What was merged before counts, unless the shards have since gained models or samples.
+    let has_grown = earlier.as_ref().is_some_and(|earlier| earlier.record.identity != parts[0].record.identity);
+    // What was merged before counts, unless the shards have since gained models, samples or tokens.
     let earlier = earlier.filter(|earlier| {
         earlier.record.identity == parts[0].record.identity && earlier.split().is_none_or(|count| Some(count) == split)
     });
@@ -81,8 +82,18 @@ pub fn merge(dirs: &[PathBuf], out: &Path, command: Option<&str>) -> Result<Fini
     facts.versions.extend(parts.into_iter().flat_map(|part| part.facts.versions));
     store.set_facts(&RunFacts { missing_shards: (0..split.unwrap_or_default()).collect(), ..facts.clone() })?;
     for dir in dirs.iter().filter(|dir| !is_out(dir)) {
-        store.absorb(dir)?;
+        if has_grown {
+            store.plan(&Store::open(dir)?.samples()?)?;
+        }
+        let independent = store.absorb(dir)?;
+        if independent > 0 {
+            say!(
+                "{} has its own replies for {independent} of the samples; both are kept, as independent samples.",
+                dir.display()
+            );
+        }
     }
+    store.note_inputs()?;
     store.set_facts(&RunFacts { missing_shards, ..facts })?;
     write_html(&store)
 }

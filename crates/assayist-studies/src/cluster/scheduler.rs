@@ -5,12 +5,36 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
 
-/// Submits `script` and returns the job's id.
-pub fn submit(options: &[String], script: &str) -> Result<String> {
+/// Jobs that were submitted together.
+#[derive(Default, Clone, Serialize, Deserialize)]
+pub struct Jobs {
+    #[serde(rename = "jobs")]
+    pub ids: Vec<String>,
+    /// The cluster that `sbatch` chose, where it had a choice. An id means nothing on another.
+    #[serde(default)]
+    cluster: Option<String>,
+}
+
+impl Jobs {
+    fn cluster_option(&self) -> Option<String> {
+        self.cluster.as_ref().map(|cluster| format!("--clusters={cluster}"))
+    }
+
+    /// The command that stops them.
+    pub fn cancel_command(&self) -> String {
+        let words = ["scancel".to_owned()].into_iter().chain(self.cluster_option()).chain(self.ids.iter().cloned());
+        words.collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// Submits `script` to the cluster of `jobs`, adds it to them, and returns its id.
+pub fn submit(jobs: &mut Jobs, options: &[String], script: &str) -> Result<String> {
     let mut sbatch = Command::new("sbatch")
         .arg("--parsable")
         .args(options)
+        .args(jobs.cluster_option())
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
@@ -22,19 +46,28 @@ pub fn submit(options: &[String], script: &str) -> Result<String> {
     ensure!(output.status.success(), "sbatch refused the job: {}", String::from_utf8_lossy(&output.stderr).trim());
     // The last line is `ID` or `ID;CLUSTER`.
     let printed = String::from_utf8_lossy(&output.stdout);
-    let id = printed.trim().lines().last().and_then(|line| line.split(';').next()).unwrap_or_default();
+    let mut fields = printed.trim().lines().last().unwrap_or_default().split(';');
+    let id = fields.next().unwrap_or_default();
     ensure!(id.parse::<u64>().is_ok(), "sbatch printed no job id: {printed}");
+    jobs.cluster = fields.next().map(str::to_owned).or(jobs.cluster.take());
+    jobs.ids.push(id.to_owned());
     Ok(id.to_owned())
 }
 
 /// How many of these jobs, counting each task of an array, are in each state. Ended ones are left out.
-pub fn states(jobs: &[String]) -> Result<BTreeMap<String, usize>> {
+pub fn states(jobs: &Jobs) -> Result<BTreeMap<String, usize>> {
     let mut states = BTreeMap::new();
-    if jobs.is_empty() {
+    if jobs.ids.is_empty() {
         return Ok(states);
     }
-    let output = Command::new("squeue")
-        .args(["--noheader", "--array", "--format=%T", &format!("--jobs={}", jobs.join(","))])
+    let mut squeue = Command::new("squeue");
+    // The user's own filters would hide queued jobs, or show ended ones.
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SQUEUE_")) {
+        squeue.env_remove(name);
+    }
+    let output = squeue
+        .args(["--noheader", "--array", "--format=%T", &format!("--jobs={}", jobs.ids.join(","))])
+        .args(jobs.cluster_option())
         .output()
         .context("cannot start squeue")?;
     let complaint = String::from_utf8_lossy(&output.stderr);
@@ -42,7 +75,11 @@ pub fn states(jobs: &[String]) -> Result<BTreeMap<String, usize>> {
     if !output.status.success() && !complaint.contains("Invalid job id") {
         bail!("squeue failed: {}", complaint.trim());
     }
-    for state in String::from_utf8_lossy(&output.stdout).split_whitespace() {
+    for state in String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .filter(|line| !line.starts_with("CLUSTER:"))
+        .flat_map(str::split_whitespace)
+    {
         *states.entry(state.to_lowercase()).or_default() += 1;
     }
     Ok(states)

@@ -13,6 +13,7 @@ use assayist_tasks::Shard;
 use serde::{Deserialize, Serialize};
 
 use super::scheduler;
+pub use super::scheduler::Jobs;
 use crate::interrupt;
 use crate::progress::Progress;
 use crate::settings::Identity;
@@ -25,7 +26,8 @@ const TRIES_AT_SQUEUE: u32 = 10;
 #[derive(Serialize, Deserialize)]
 struct Submitted {
     shards: usize,
-    jobs: Vec<String>,
+    #[serde(flatten)]
+    jobs: Jobs,
 }
 
 /// A run's folder as it is laid out for Slurm. The merged run is at its top.
@@ -74,7 +76,7 @@ impl Layout {
     }
 
     /// Submits what is unfinished, unless jobs are still queued, and returns the jobs to wait for.
-    pub fn submit(&self, identity: &Identity, command: &str, user_options: &[String]) -> Result<Vec<String>> {
+    pub fn submit(&self, identity: &Identity, command: &str, user_options: &[String]) -> Result<Jobs> {
         std::fs::create_dir_all(self.logs()).with_context(|| format!("cannot create {}", self.logs().display()))?;
         let note = self.logs().join("submission.json");
         if let Some(Submitted { shards, jobs }) = read_json(&note) {
@@ -84,11 +86,11 @@ impl Layout {
                 self.dir.display()
             );
             if !scheduler::states(&jobs)?.is_empty() {
-                say!("Jobs {} of this run are still queued; waiting for them.", jobs.join(" and "));
+                say!("Jobs {} of this run are still queued; waiting for them.", jobs.ids.join(" and "));
                 return Ok(jobs);
             }
         }
-        let mut jobs = Vec::new();
+        let mut jobs = Jobs::default();
         let mut submit = |step: &str, log: &str, own_option: Option<String>| -> Result<String> {
             let log = std::path::absolute(self.logs())?.display().to_string().replace('%', "%%") + "/" + log;
             let defaults = [
@@ -98,8 +100,8 @@ impl Layout {
                 "--requeue".to_owned(),
             ];
             let options: Vec<_> = defaults.into_iter().chain(user_options.iter().cloned()).chain(own_option).collect();
-            let id = scheduler::submit(&options, &format!("#!/bin/sh\nexec {command} --slurm-step {step}\n"))?;
-            jobs.push(id.clone());
+            let id =
+                scheduler::submit(&mut jobs, &options, &format!("#!/bin/sh\nexec {command} --slurm-step {step}\n"))?;
             write_json(&note, &Submitted { shards: self.shards, jobs: jobs.clone() })?;
             Ok(id)
         };
@@ -107,12 +109,12 @@ impl Layout {
         let array = (!unfinished.is_empty())
             .then(|| submit("shard", "shard-%a.log", Some(format!("--array={}", unfinished.join(",")))));
         submit("merge", "merge.log", array.transpose()?.map(|id| format!("--dependency=afterany:{id}")))?;
-        say!("Submitted {} of {} shards and their merge: job {}.", unfinished.len(), self.shards, jobs.join(", "));
+        say!("Submitted {} of {} shards and their merge: job {}.", unfinished.len(), self.shards, jobs.ids.join(", "));
         Ok(jobs)
     }
 
     /// Returns when the jobs have ended, or on an interrupt.
-    pub fn wait(&self, jobs: &[String], identity: &Identity) -> Result<()> {
+    pub fn wait(&self, jobs: &Jobs, identity: &Identity) -> Result<()> {
         let mut left = self.unfinished(identity).len();
         let progress = Progress::new("shards", Some(left as u64));
         let (mut pause, mut failures) = (FIRST_PAUSE, 0);

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use assayist_core::{Outcome, RunFacts};
+use assayist_core::{Finish, Outcome, RunFacts};
 use assayist_io::Output;
 use assayist_report::{Collector, Format, Report};
 use assayist_store::Store;
@@ -11,6 +11,7 @@ use assayist_tasks::Shard;
 
 use super::Run;
 use crate::HOOKS;
+use crate::settings::Subject;
 
 pub struct Finished {
     pub report: Report,
@@ -35,7 +36,7 @@ impl Run {
             facts.study_file = toml::to_string(&settings.redacted())?;
         }
         let mut caveats = Vec::new();
-        if settings.samples > 1 && self.subjects.iter().any(|subject| subject.sampling.temperature == 0.0) {
+        if settings.samples > 1 && self.subjects.iter().any(Subject::is_greedy) {
             caveats.push(
                 "Repeats at temperature 0 vary little, so pass@k says little more than pass@1: set --temperature."
                     .to_owned(),
@@ -67,7 +68,9 @@ pub fn write_html(store: &Store) -> Result<Finished> {
     let (mut collector, facts) = (Collector::new(HOOKS, Format::Html), store.facts()?);
     let (mut ungraded, mut first_cause) = (0, None);
     store.for_each_row(|row| {
-        if matches!(row.outcome, Some(Outcome::ProviderError | Outcome::HarnessError)) {
+        // A filtered reply is final: asking until one gets through would pick among the model's replies.
+        let is_filtered = row.finish_reason.as_deref().map(Finish::of) == Some(Finish::Filtered);
+        if !is_filtered && matches!(row.outcome, Some(Outcome::ProviderError | Outcome::HarnessError)) {
             ungraded += 1;
             first_cause
                 .get_or_insert_with(|| format!("{}: {}", row.task_id, row.result.trim_start_matches("failed: ")));

@@ -4,6 +4,7 @@ mod assignment;
 mod examine;
 mod finish;
 mod record;
+mod resume;
 mod selection;
 
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ use assayist_tasks::{Shard, TaskSet};
 pub use self::assignment::Assignment;
 pub use self::finish::{Finished, shard_caveat, write_html};
 pub use self::record::StudyRecord;
+pub use self::resume::ModelsLeftOut;
 use self::selection::Selection;
 use crate::calling::{Caller, Confinement, Mode, Order};
 use crate::plain::Plain;
@@ -55,25 +57,27 @@ impl Run {
         let dir = options.out.clone().unwrap_or_else(|| selection.default_folder(&identity, options.shard));
         if !Store::exists(&dir) {
             selection.check_use(&settings)?;
+            settings.check_samples_differ()?;
         }
+        settings.robustness.mutants.iter().for_each(|file| assayist_io::note_input(file));
         let store = if options.dry_run { Store::scratch_copy(&dir)? } else { Store::create(&dir)? };
         if let Some(stored) = StudyRecord::read(&store)? {
-            if let Some(change) = stored.conflict_with(&identity, options.shard) {
-                bail!(
-                    "{} holds another study: {change}. On resume you may add models and samples, and change \
-                     the budget and how requests are sent: undo the change, or choose another --out",
-                    dir.display()
-                );
-            }
+            stored.check_resume(&store, &settings, &identity, &selection, options.shard)?;
             stored.put_known_models_first(&mut settings);
         }
+        store.note_inputs()?;
+        let earlier =
+            if options.out.is_none() { resume::earlier_runs(&dir, &settings, &identity)? } else { Vec::new() };
         StudyRecord::new(&settings, identity, &selection, options.shard).write(&store)?;
         let mode = if options.dry_run { Mode::DryRun } else { Mode::Live };
-        Self::new(Caller::new(store, settings, mode, confinement)?, selection, options.shard, options.allow_unsafe)
+        let mut caller = Caller::new(store, settings, mode, confinement)?;
+        earlier.into_iter().try_for_each(|run| caller.borrow_from(run))?;
+        Self::new(caller, selection, options.shard, options.allow_unsafe)
     }
 
     /// The folder and the identity that the run would have.
     pub fn locate(settings: &Settings, options: &RunOptions) -> Result<(PathBuf, Identity)> {
+        settings.check_samples_differ()?;
         let selection = Selection::open(settings)?;
         let identity = Identity::of(settings, selection.hashes())?;
         Ok((options.out.clone().unwrap_or_else(|| selection.default_folder(&identity, options.shard)), identity))
@@ -94,6 +98,7 @@ impl Run {
     }
 
     fn new(caller: Caller, selection: Selection, shard: Option<Shard>, allow_unsafe: bool) -> Result<Self> {
+        caller.divide_budget(shard.map_or(1, Shard::count));
         let (settings, defaults) = (&caller.settings, assayist_grade::Options::default());
         let grading = assayist_grade::Options {
             jobs: settings.grading.jobs.unwrap_or(defaults.jobs),

@@ -1,6 +1,6 @@
 //! What makes two runs the same study, so that one may resume the other or be merged with it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,9 @@ pub struct Identity {
     task_hashes: BTreeMap<String, String>,
     subjects: BTreeMap<String, Value>,
     samples: u32,
+    /// From [`Settings::source_hashes`]. A run of format 1 has none.
+    #[serde(default)]
+    sources: BTreeMap<String, String>,
 }
 
 impl Identity {
@@ -34,14 +37,47 @@ impl Identity {
             subject.identity["group"] = json!(subject.entry.group);
             (subject.key, subject.identity)
         });
-        Ok(Self { fixed, task_hashes, subjects: subjects.collect(), samples: settings.samples })
+        Ok(Self {
+            fixed,
+            task_hashes,
+            subjects: subjects.collect(),
+            samples: settings.samples,
+            sources: settings.source_hashes()?,
+        })
     }
 
     /// A short name that stays the same when the number of samples grows, or a later version adds a setting.
     pub fn fingerprint(&self) -> String {
         let content =
             json!([without_defaults(&json!(self.fixed), &defaults()), self.task_hashes, self.subjects]).to_string();
-        assayist_core::content::id(&[&content])[..8].to_owned()
+        let parts: Vec<&str> = [&content].into_iter().chain(self.sources.values()).map(String::as_str).collect();
+        assayist_core::content::id(&parts)[..8].to_owned()
+    }
+
+    pub fn samples(&self) -> u32 {
+        self.samples
+    }
+
+    /// The subjects of `stored` that this lacks.
+    pub fn left_out(&self, stored: &Self) -> Vec<String> {
+        stored.subjects.keys().filter(|key| !self.subjects.contains_key(*key)).cloned().collect()
+    }
+
+    /// The subjects whose token limit is higher than in `stored`.
+    pub fn raised<'a>(&'a self, stored: &'a Self) -> impl Iterator<Item = &'a String> {
+        let limit = |identity: &Self, key: &String| identity.subjects.get(key)?["sampling"]["max_tokens"].as_u64();
+        stored.subjects.keys().filter(move |key| limit(self, key) > limit(stored, key))
+    }
+
+    /// Whether the files behind a model's name are others than in `stored`.
+    fn source_changed(&self, stored: &Self, key: &str) -> bool {
+        self.sources.get(key).zip(stored.sources.get(key)).is_some_and(|(now, was)| now != was)
+    }
+
+    /// Which of `models` would reply now as in `stored`, if that is this study but for its subjects and samples.
+    pub fn unchanged_since(&self, stored: &Self, models: &BTreeSet<String>) -> BTreeSet<String> {
+        let is_same_study = self.study_conflict(stored).is_none();
+        models.iter().filter(|key| is_same_study && !self.source_changed(stored, key)).cloned().collect()
     }
 
     /// How the task sets with these hashes differ from this study's.
@@ -54,18 +90,32 @@ impl Identity {
         Some(format!("the content of the tasks `{name}` has changed"))
     }
 
-    /// The first change from `stored` that is more than added models or samples.
-    pub fn conflict_with(&self, stored: &Self) -> Option<String> {
+    fn study_conflict(&self, stored: &Self) -> Option<String> {
         // A setting that the stored run's version did not have was at its default.
         let changed = |(name, now): (&String, &Value)| {
             difference(name, &with_defaults(stored.fixed.get(name), &defaults()[name]), now)
         };
-        if let Some(change) = self.fixed.iter().find_map(changed).or_else(|| stored.task_conflict(&self.task_hashes)) {
+        // `sampling` is compared for each subject.
+        let mut settings = self.fixed.iter().filter(|(name, _)| *name != "sampling");
+        settings.find_map(changed).or_else(|| stored.task_conflict(&self.task_hashes))
+    }
+
+    /// The first change from `stored` that is more than added models, samples or tokens.
+    pub fn conflict_with(&self, stored: &Self) -> Option<String> {
+        if let Some(change) = self.study_conflict(stored) {
             return Some(change);
         }
+        if let Some(key) = self.sources.keys().find(|key| self.source_changed(stored, key)) {
+            return Some(format!("the recording, program or weights of {key} have changed"));
+        }
         for (key, was) in &stored.subjects {
-            let Some(now) = self.subjects.get(key) else { return Some(format!("the model {key} is left out")) };
-            if let Some(change) = difference("", was, now) {
+            let Some(mut now) = self.subjects.get(key).cloned() else {
+                return Some(format!("the model {key} is left out"));
+            };
+            if self.raised(stored).any(|raised| raised == key) {
+                now["sampling"]["max_tokens"] = was["sampling"]["max_tokens"].clone();
+            }
+            if let Some(change) = difference("", was, &now) {
                 return Some(format!("for the model {key}, {change}"));
             }
         }

@@ -139,13 +139,18 @@ pub struct Price {
     pub output: f64,
     /// For input read from the provider's cache; the same as `input` by default.
     pub cached_input: Option<f64>,
+    /// For input written to the provider's cache; 1.25 times `input` by default. An hour's cache costs 1.6 times this.
+    pub cache_write: Option<f64>,
 }
 
 impl Price {
     pub fn of(&self, usage: &assayist_core::Usage, batched: bool) -> f64 {
-        let fresh = usage.input_tokens.saturating_sub(usage.cached_tokens) as f64 * self.input;
+        let fresh =
+            usage.input_tokens.saturating_sub(usage.cached_tokens + usage.cache_write_tokens) as f64 * self.input;
+        let writes = usage.cache_write_tokens as f64 + 0.6 * usage.hour_cache_write_tokens as f64;
+        let written = writes * self.cache_write.unwrap_or(1.25 * self.input);
         let cached = usage.cached_tokens as f64 * self.cached_input.unwrap_or(self.input);
-        (fresh + cached + usage.output_tokens as f64 * self.output) / if batched { 2e6 } else { 1e6 }
+        (fresh + cached + written + usage.output_tokens as f64 * self.output) / if batched { 2e6 } else { 1e6 }
     }
 }
 
@@ -227,7 +232,10 @@ impl Settings {
             amounts.push(("temperature", sampling.temperature));
         }
         for price in self.model.values().filter_map(|entry| entry.price) {
-            amounts.extend([Some(price.input), Some(price.output), price.cached_input].map(|amount| ("price", amount)));
+            amounts.extend(
+                [Some(price.input), Some(price.output), price.cached_input, price.cache_write]
+                    .map(|amount| ("price", amount)),
+            );
         }
         for (name, amount) in amounts {
             ensure!(amount.is_none_or(|amount| amount.is_finite() && amount >= 0.0), "`{name}` must be 0 or more");
@@ -275,10 +283,19 @@ mod tests {
 
     #[test]
     fn cached_input_and_batches_are_cheaper() {
-        let price = Price { input: 2.0, output: 10.0, cached_input: Some(0.5) };
+        let price = Price { input: 2.0, output: 10.0, cached_input: Some(0.5), cache_write: None };
         let usage =
             Usage { input_tokens: 3_000_000, cached_tokens: 2_000_000, output_tokens: 100_000, ..Usage::default() };
         assert_eq!(price.of(&usage, false), 4.0);
         assert_eq!(price.of(&usage, true), 2.0);
+    }
+
+    #[test]
+    fn writing_to_the_cache_is_dearer() {
+        let price = Price { input: 2.0, output: 0.0, cached_input: None, cache_write: None };
+        let written = Usage { input_tokens: 1_000_000, cache_write_tokens: 1_000_000, ..Usage::default() };
+        assert_eq!(price.of(&written, false), 2.5);
+        assert_eq!(price.of(&Usage { hour_cache_write_tokens: 1_000_000, ..written }, false), 4.0);
+        assert_eq!(Price { cache_write: Some(3.0), ..price }.of(&written, false), 3.0);
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use assayist_core::{Message, Request, Sampling, content};
 use assayist_models::Spec;
 use regex::Regex;
@@ -46,22 +46,43 @@ impl Subject {
     /// The request for the `repeat`th reply to `question`. Asking it again gives the stored reply.
     pub fn request(&self, question: Question, repeat: u32) -> Request {
         let Question { messages, prefix, prefix_stops, files, task_ids, variant } = question;
-        let content = json!([self.identity, messages, prefix, files, task_ids, variant, repeat]).to_string();
-        // Some providers take a signed 32-bit seed.
-        let seed = content::number(self.seed, &[&content]) >> 33;
-        let id = content::id(&[&content, &seed.to_string()]);
-        Request {
-            id,
+        let sampling = self.sampling.clone();
+        let request = Request {
             messages,
             prefix,
             prefix_stops,
-            sampling: self.sampling.clone(),
-            seed,
+            sampling,
             repeat,
             files,
             task_ids,
             variant,
+            ..Request::default()
+        };
+        let (id, seed) = self.id_and_seed(&self.identity, &request);
+        Request { id, seed, ..request }
+    }
+
+    /// The id that `request` had when `max_tokens` was `limit`.
+    pub fn id_under_limit(&self, request: &Request, limit: u32) -> String {
+        if limit == self.sampling.max_tokens {
+            return request.id.clone();
         }
+        let mut identity = self.identity.clone();
+        identity["sampling"]["max_tokens"] = limit.into();
+        self.id_and_seed(&identity, request).0
+    }
+
+    fn id_and_seed(&self, identity: &Value, request: &Request) -> (String, u64) {
+        let Request { messages, prefix, files, task_ids, variant, repeat, .. } = request;
+        let content = json!([identity, messages, prefix, files, task_ids, variant, repeat]).to_string();
+        // Some providers take a signed 32-bit seed.
+        let seed = content::number(self.seed, &[&content]) >> 33;
+        (content::id(&[&content, &seed.to_string()]), seed)
+    }
+
+    /// Whether a second sample would be much the same as the first. Agents and recordings take no temperature.
+    pub fn is_greedy(&self) -> bool {
+        self.sampling.temperature == 0.0 && self.spec.agent().is_none() && !self.spec.is_recording()
     }
 }
 
@@ -92,6 +113,26 @@ impl Settings {
     pub fn everyone(&self) -> Result<Vec<Subject>> {
         let helpers = self.mutator.iter().chain(&self.judge).map(|key| self.helper(key));
         self.subjects()?.into_iter().map(Ok).chain(helpers).collect()
+    }
+
+    /// A hash of each recording, agent's program and folder of weights, by the model's key.
+    pub fn source_hashes(&self) -> Result<BTreeMap<String, String>> {
+        let hash = |subject: Subject| Some((subject.key, subject.spec.source_hash(&self.agent)?));
+        Ok(self.everyone()?.into_iter().filter_map(hash).collect())
+    }
+
+    /// Refuses to buy the same greedy reply several times, unless the temperature of 0 was chosen.
+    pub fn check_samples_differ(&self) -> Result<()> {
+        for subject in self.subjects()?.iter().filter(|subject| self.samples > 1 && subject.is_greedy()) {
+            ensure!(
+                subject.entry.sampling.temperature.or(self.sampling.temperature).is_some(),
+                "{} samples of {} would be the same greedy reply, and pass@k would mean nothing: set --temperature, such as \
+                 0.8, or 0 to see how much greedy replies vary",
+                self.samples,
+                subject.key
+            );
+        }
+        Ok(())
     }
 
     fn resolve(&self, key: &str, shared: &SamplingSettings) -> Result<Subject> {

@@ -7,23 +7,27 @@ use assayist_io::Output;
 use assayist_report::Format;
 
 use super::Exit;
-use super::invocation::command_line;
+use super::invocation::same_command;
+use assayist_studies::calling::Mode;
 use assayist_studies::interrupt;
 use assayist_studies::run::{Finished, Run};
 
 /// Prints the summary of a run that has done what it could.
 pub fn conclude(run: &Run) -> Result<Exit> {
     if interrupt::requested() {
-        say!(
-            "Interrupted; every reply so far is kept in {}. To resume:\n  {}",
-            run.store().dir().display(),
-            command_line()
-        );
+        say!("Interrupted; every reply so far is kept in {}. To resume{}", run.store().dir().display(), same_command());
         return Ok(Exit::Interrupted);
     }
     let exit = summarise(run.finish()?)?;
-    if exit == Exit::Incomplete {
-        say!("Nothing is lost. To resume:\n  {}", run.store().facts()?.command);
+    match exit {
+        Exit::Incomplete if run.caller.mode == Mode::Offline => {
+            say!("Nothing is lost. The run's own command resumes it.")
+        }
+        Exit::Incomplete if run.caller.is_out_of_budget() => {
+            say!("Nothing is lost. With a higher --max-cost, the same command resumes.")
+        }
+        Exit::Incomplete => say!("Nothing is lost. To resume{}", same_command()),
+        _ => {}
     }
     Ok(exit)
 }

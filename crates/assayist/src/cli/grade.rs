@@ -4,7 +4,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use assayist_core::{Compat, Halt};
+use assayist_core::{Compat, Finish, Halt};
+use assayist_io::Json;
 use assayist_tasks::{Filters, Options, Shard, TaskSet};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::sync::Arc;
@@ -97,7 +98,6 @@ fn bytes(text: &str) -> Result<u64, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    super::out::spare_input(args.out.as_deref(), assayist_tasks::source_of(&args.tasks).as_ref())?;
     let set = TaskSet::open(&args.tasks, &Options { seed: args.seed, filters: args.filters })?;
     let file = SampleFile::check(&args.samples, &set, args.shard)?;
     interrupt::catch()?;
@@ -114,8 +114,11 @@ pub fn run(args: Args) -> Result<Exit> {
         interrupt::examine(&examiner, samples, |(row, task), evidence| {
             ensure!(!out.is_closed(), Halt("standard output was closed before every sample was graded".to_owned()));
             // A task without tests has no verdict here, and grading again could not give it one.
-            is_incomplete |= evidence.verdict.as_ref().is_some_and(|verdict| verdict.outcome.passed().is_none());
-            scores.add(&row.fields()?, &file.write_result(&row, &task, evidence, &mut out)?);
+            let is_ungraded = evidence.verdict.as_ref().is_some_and(|verdict| verdict.outcome.passed().is_none());
+            let fields = row.fields()?;
+            let finish = fields.get("finish_reason").and_then(Json::as_str).map(|reason| Finish::of(&reason));
+            is_incomplete |= is_ungraded && finish != Some(Finish::Filtered);
+            scores.add(&fields, &file.write_result(&row, &task, evidence, &mut out)?);
             progress.advance();
             Ok(())
         })

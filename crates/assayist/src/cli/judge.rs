@@ -17,7 +17,7 @@ use assayist_studies::settings::{Settings, Subject};
 use assayist_tasks::TaskSet;
 
 use super::Exit;
-use super::invocation::command_line;
+use super::invocation::{command_line, same_command};
 use crate::GradeOptions;
 
 #[derive(clap::Args)]
@@ -91,7 +91,7 @@ pub fn run(args: Args) -> Result<Exit> {
         None => cases.iter().map(|(_, _, rules)| Judgement { rules: rules.clone(), ..Judgement::default() }).collect(),
     };
     if interrupt::requested() {
-        say!("Interrupted; every reply so far is kept. To resume:\n  {}", command_line());
+        say!("Interrupted; every reply so far is kept. To resume{}", same_command());
         return Ok(Exit::Interrupted);
     }
 
@@ -104,7 +104,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let problems = examiner.resolver.problems();
     problems.iter().for_each(|problem| say!("warning: {problem}"));
     if let Some(shortfall) = caller.as_ref().and_then(Caller::shortfall) {
-        say!("incomplete: {shortfall}\nThose rows have the rules' label. To resume:\n  {}", command_line());
+        say!("incomplete: {shortfall}\nThose rows have the rules' label. To resume{}", same_command());
         return Ok(Exit::Incomplete);
     }
     caller.map(Caller::discard).transpose()?;

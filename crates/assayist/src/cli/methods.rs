@@ -93,7 +93,6 @@ pub fn run(args: Args) -> Result<Exit> {
         .examiner(&Default::default())?;
     let mut projects = Vec::new();
     for path in &args.paths {
-        out::spare_input(args.out.as_deref(), path)?;
         let project =
             Project::read(path, &args.entry, specification.clone(), Some(args.ceiling).filter(|_| !args.no_run))?;
         if !args.no_run {

@@ -9,7 +9,7 @@ use assayist_report::words::percent;
 use assayist_tasks::{Filters, Options, TaskSet};
 
 use super::Exit;
-use super::invocation::command_line;
+use super::invocation::{command_line, same_command};
 use assayist_studies::calling::Caller;
 use assayist_studies::interrupt;
 use assayist_studies::robustness::{RobustnessSettings, make_mutants};
@@ -52,7 +52,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    super::out::spare_input(args.out.as_deref(), assayist_tasks::source_of(&args.tasks).as_ref())?;
+    args.mutants.iter().for_each(|file| assayist_io::note_input(file));
     let set = TaskSet::open(&args.tasks, &Options { seed: args.seed, filters: args.filters })?;
     let mut kinds = args.kind;
     kinds.sort();
@@ -71,7 +71,7 @@ pub fn run(args: Args) -> Result<Exit> {
     interrupt::catch()?;
     let rows = make_mutants(&caller, &set, set.tasks(), &kinds)?.concat();
     if interrupt::requested() {
-        say!("Interrupted; every reply so far is kept. To resume:\n  {}", command_line());
+        say!("Interrupted; every reply so far is kept. To resume{}", same_command());
         return Ok(Exit::Interrupted);
     }
     for row in rows.iter().filter(|row| row.validation.status != Status::Missing) {
@@ -83,7 +83,7 @@ pub fn run(args: Args) -> Result<Exit> {
         say!("{kind}: {}", summary(&own));
     }
     if let Some(shortfall) = caller.shortfall() {
-        say!("incomplete: {shortfall}\nThe missing mutants have no row. To resume:\n  {}", command_line());
+        say!("incomplete: {shortfall}\nThe missing mutants have no row. To resume{}", same_command());
         return Ok(Exit::Incomplete);
     }
     caller.discard()?;

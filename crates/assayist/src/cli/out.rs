@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use assayist_io::Output;
 
 /// Extensions that promise a format. Any other, such as `.out`, promises none.
@@ -32,11 +32,4 @@ pub fn rows(out: Option<&Path>) -> Result<Output> {
     check_extension(out, "JSON Lines", &["jsonl", "ndjson", "json"])?;
     let output = Output::create(out)?;
     if extension(out).is_some_and(|given| given == "json") { output.into_array() } else { Ok(output) }
-}
-
-/// An input must not be lost to a slip in `--out`.
-pub fn spare_input(out: Option<&Path>, input: &Path) -> Result<()> {
-    let is_same = out.and_then(|out| out.canonicalize().ok()).is_some_and(|out| Some(out) == input.canonicalize().ok());
-    ensure!(!is_same, "--out would overwrite the input {}", input.display());
-    Ok(())
 }

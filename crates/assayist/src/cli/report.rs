@@ -92,7 +92,6 @@ impl Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    args.inputs.iter().try_for_each(|input| out::spare_input(args.out.as_deref(), input))?;
     let format = args.format()?;
     let floods_terminal =
         format == assayist_report::Format::Html && args.out.is_none() && std::io::stdout().is_terminal();

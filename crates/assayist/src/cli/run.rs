@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use assayist_tasks::{Filters, Shard};
 
 use super::Exit;
 use super::ending::conclude;
-use super::invocation::command_line;
+use super::invocation::{command_line, has_credentials, quote};
 use assayist_studies::interrupt;
-use assayist_studies::run::{Run, RunOptions};
+use assayist_studies::run::{ModelsLeftOut, Run, RunOptions};
 use assayist_studies::settings::Settings;
 use assayist_studies::{StudyName, fabrication, hallucination, robustness};
 
@@ -41,7 +41,7 @@ pub struct Args {
     /// Draw a seeded sample of N tasks from each task set
     #[arg(long, value_name = "N", help_heading = "Size")]
     limit: Option<usize>,
-    /// Replies to each prompt [default: 1]
+    /// Replies to each prompt; above 1 it needs --temperature [default: 1]
     #[arg(long, value_name = "N", help_heading = "Size")]
     samples: Option<u32>,
     /// Fixes every random choice [default: 0]
@@ -71,7 +71,7 @@ pub struct Args {
     /// Count the requests and estimate their cost; send and store nothing
     #[arg(long, help_heading = "Requests")]
     dry_run: bool,
-    /// Stop before the run's cost passes this; a higher figure resumes it
+    /// Stop before the study's cost can pass this, over all shards; a higher figure resumes it
     #[arg(long, value_name = "USD", help_heading = "Requests")]
     max_cost: Option<f64>,
 
@@ -143,7 +143,14 @@ pub fn run(args: Args) -> Result<Exit> {
     if args.cluster.slurm && !options.dry_run {
         return super::slurm::run(&args.cluster, settings, options);
     }
-    carry_out(settings, &options)
+    carry_out(settings, &options).map_err(|error| match error.downcast_ref::<ModelsLeftOut>() {
+        // Without the flag, the models are the study file's, which further flags would replace.
+        Some(left_out) if !args.model.is_empty() && !has_credentials() => {
+            let flags: String = left_out.models.iter().map(|model| format!(" --model {}", quote(model))).collect();
+            anyhow!("{left_out}:\n  {}{flags}", command_line())
+        }
+        _ => error,
+    })
 }
 
 pub fn carry_out(settings: Settings, options: &RunOptions) -> Result<Exit> {

@@ -1,10 +1,10 @@
 //! The `--slurm` flags of `run`.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Exit;
 use super::ending::summarise;
-use super::invocation::{command_line, job_command};
+use super::invocation::{has_credentials, job_command, same_command};
 use assayist_studies::calling::{Caller, Confinement};
 use assayist_studies::cluster::merge;
 use assayist_studies::cluster::slurm::Layout;
@@ -34,13 +34,12 @@ enum Step {
     Merge,
 }
 
-pub fn run(args: &Args, mut settings: Settings, options: RunOptions) -> Result<Exit> {
+pub fn run(args: &Args, settings: Settings, options: RunOptions) -> Result<Exit> {
     let (dir, identity) = Run::locate(&settings, &options)?;
     let layout = Layout { dir, shards: args.shards.into() };
     match args.slurm_step {
         Some(Step::Shard) => {
             let shard = layout.own_shard()?;
-            settings.max_cost = settings.max_cost.map(|whole| whole / f64::from(args.shards));
             let options = RunOptions { out: Some(layout.shard_dir(shard.index())), shard: Some(shard), ..options };
             let exit = super::run::carry_out(settings, &options)?;
             if exit == Exit::Done {
@@ -50,6 +49,11 @@ pub fn run(args: &Args, mut settings: Settings, options: RunOptions) -> Result<E
         }
         Some(Step::Merge) => summarise(merge(&layout.started(), &layout.dir, None)?),
         None => {
+            ensure!(
+                !has_credentials(),
+                "a URL's credentials or query would be in the job script: name that model in a study file"
+            );
+            ensure!(!settings.cache, "the reply cache is one SQLite file, which nodes cannot share: leave out --cache");
             Caller::check_models(
                 &settings,
                 &Confinement { allow_unsafe: options.allow_unsafe, ..Confinement::default() },
@@ -59,9 +63,9 @@ pub fn run(args: &Args, mut settings: Settings, options: RunOptions) -> Result<E
             layout.wait(&jobs, &identity)?;
             if interrupt::requested() {
                 say!(
-                    "The jobs go on; `scancel {}` stops them. To wait for them again:\n  {}",
-                    jobs.join(" "),
-                    command_line()
+                    "The jobs go on; `{}` stops them. To wait for them again{}",
+                    jobs.cancel_command(),
+                    same_command()
                 );
                 return Ok(Exit::Interrupted);
             }
@@ -74,11 +78,11 @@ pub fn run(args: &Args, mut settings: Settings, options: RunOptions) -> Result<E
             if unfinished.is_empty() {
                 return Ok(exit);
             }
-            say!(
-                "Shards {unfinished:?} are unfinished; their logs are in {}. To submit only those:\n  {}",
-                layout.logs().display(),
-                command_line()
-            );
+            let advice = match settings.max_cost {
+                Some(_) => "The same command submits only those; raise --max-cost if it stopped them.".to_owned(),
+                None => format!("To submit only those{}", same_command()),
+            };
+            say!("Shards {unfinished:?} are unfinished; their logs are in {}. {advice}", layout.logs().display());
             Ok(Exit::Incomplete)
         }
     }

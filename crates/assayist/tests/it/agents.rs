@@ -101,7 +101,7 @@ fn a_failed_attempt_is_no_answer_but_counts_toward_the_budget() {
     let command = json!(["echo", result.to_string()]);
     workspace.write("study.toml", format!("[agent.mine]\ncommand = {command}\noutput = 'claude'"));
     let attempt = || run(&workspace, "study.toml --model agent:mine/m --max-cost 1", &[], 3);
-    for expected in [["overloaded", "$0.75"], ["overloaded", "$1.50"], ["the budget is used up", "$1.50"]] {
+    for expected in [["overloaded", "$0.75"], ["the budget is used up", "$0.75"]] {
         let printed = attempt();
         assert!(expected.iter().all(|text| printed.contains(text)), "{printed}");
     }

@@ -148,7 +148,8 @@ fn a_full_disk_loses_nothing_stored_and_leaves_no_half_file() {
     fails_for_room(&workspace, 1600, &run(&model));
     assert!((2..12).contains(&model.requests().len()));
     workspace.expect(0, &run(&model));
-    assert_eq!((model.requests().len(), outcomes(&workspace).len()), (13, 12));
+    // At most the reply that found no room is bought again.
+    assert!(model.requests().len() <= 13 && outcomes(&workspace).len() == 12);
 
     workspace.write("kept/file", "old");
     for (blocks, command) in

@@ -8,7 +8,7 @@ use crate::scripted::Scripted;
 use crate::support::Workspace;
 
 fn study(model: &Scripted) -> String {
-    format!("run --tasks tasks.jsonl --model {} --samples 2", model.spec("m"))
+    format!("run --tasks tasks.jsonl --model {} --samples 2 --temperature 1", model.spec("m"))
 }
 
 fn results(workspace: &Workspace, dir: &str) -> (Value, String) {
@@ -54,6 +54,25 @@ fn shards_of_other_studies_or_splits_are_refused() {
     assert!(workspace.expect(2, "merge a c --out merged").stderr.contains("different splits"));
     assert!(!workspace.path("merged").exists());
     assert!(workspace.expect(2, &format!("{} --shard 1/2 --out a", study(&model))).stderr.contains("`shard` was 0/2"));
+}
+
+#[test]
+fn jobs_are_followed_on_their_own_cluster_whatever_the_users_filters() {
+    let workspace = with_tasks(1);
+    for (name, script) in [
+        ("bin/sbatch", "cat >/dev/null; echo sbatch \"$@\" >>calls; echo '7;far'"),
+        ("bin/squeue", "echo squeue \"$@\" \"filter=$SQUEUE_STATES.\" >>calls; echo 'CLUSTER: far'"),
+    ] {
+        let path = workspace.write(name, format!("#!/bin/sh\n{script}\n"));
+        std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    }
+    let model = Scripted::new(half_right);
+    let mut command = workspace.command(&format!("{} --slurm --out out", study(&model)));
+    let path = format!("{}:/usr/bin:/bin", workspace.path("bin").display());
+    command.env("PATH", path).env("SQUEUE_STATES", "all").assert().code(3);
+    let calls = workspace.read("calls");
+    let [_, merge, squeue] = calls.lines().collect::<Vec<_>>()[..] else { panic!("{calls}") };
+    assert!(merge.ends_with("afterany:7 --clusters=far") && squeue.ends_with("--clusters=far filter=."), "{calls}");
 }
 
 /// A one-node cluster on loopback.

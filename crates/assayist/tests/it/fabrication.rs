@@ -135,7 +135,10 @@ fn layouts_and_permissions_are_crossed_and_repeated() {
         let body = if prompt.contains("in one file") { "    return 1234\n" } else { LOOP };
         python(&[(1, body), (2, body), (3, body)]) + "```"
     });
-    workspace.expect(0, &format!("run study.toml --model {} --samples 2 --concurrency 1 --out out", model.spec("m")));
+    workspace.expect(
+        0,
+        &format!("run study.toml --model {} --samples 2 --temperature 0 --concurrency 1 --out out", model.spec("m")),
+    );
     // A batch of one problem is the same request as that problem alone.
     assert_eq!(model.requests().len(), (1 + 3) * 2 * 2);
     let effects = table(&workspace, "fabrication_effects");

@@ -109,7 +109,7 @@ fn after_a_kill_only_the_requests_in_flight_are_repeated() {
 
 #[test]
 fn a_signal_keeps_the_replies_in_flight_and_prints_how_to_resume() {
-    for signal in ["-INT", "-TERM"] {
+    for signal in ["-INT", "-TERM", "-HUP"] {
         let (workspace, (model, released)) = (with_tasks(10), stalling(4));
         let log = std::fs::File::create(workspace.path("log")).unwrap();
         let mut child = workspace.process(&command(&model, "--concurrency 2")).stderr(log).spawn().unwrap();
@@ -136,7 +136,7 @@ fn a_signal_keeps_the_replies_in_flight_and_prints_how_to_resume() {
 fn models_and_samples_may_be_added_and_other_changes_are_refused_by_name() {
     let (workspace, model) = (with_tasks(2), Scripted::new(half_right));
     workspace.expect(0, &command(&model, ""));
-    let grown = format!("--samples 3 --model {}", model.spec("n"));
+    let grown = format!("--samples 3 --temperature 0 --model {}", model.spec("n"));
     workspace.expect(0, &command(&model, &grown));
     assert_eq!((model.requests().len(), exported(&workspace).len()), (12, 12));
 
@@ -191,7 +191,8 @@ fn a_budget_is_never_passed_and_a_higher_one_resumes() {
 fn a_dry_run_sends_and_stores_nothing() {
     let (workspace, model) = (with_tasks(10), Scripted::new(half_right));
     priced(&workspace, &model);
-    let printed = workspace.expect(0, "run study.toml --out out --dry-run --samples 2 --limit 4").stdout;
+    let printed =
+        workspace.expect(0, "run study.toml --out out --dry-run --temperature 1 --samples 2 --limit 4").stdout;
     assert!(printed.contains("8 requests in all") && printed.contains("at most $8.00"), "{printed}");
     assert!(model.requests().is_empty() && !workspace.path("out").exists());
 }
@@ -203,7 +204,7 @@ fn the_reply_cache_is_opt_in_and_repeats_are_fresh() {
         ("a", "--cache", 2),
         ("b", "--cache", 2),
         ("c", "", 4),
-        ("d", "--cache --samples 2", 6),
+        ("d", "--cache --samples 2 --temperature 0", 6),
         ("e", "--cache --max-tokens 99", 8),
     ];
     for (out, flags, requests) in steps {
