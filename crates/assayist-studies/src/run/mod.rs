@@ -28,6 +28,8 @@ use crate::{Study, StudyName};
 #[derive(Debug, Clone, Default)]
 pub struct RunOptions {
     pub out: Option<PathBuf>,
+    /// The whole study's folder, where `out` is a shard's and the user named none.
+    pub default_folder: Option<PathBuf>,
     pub shard: Option<Shard>,
     pub dry_run: bool,
     pub allow_unsafe: bool,
@@ -66,8 +68,8 @@ impl Run {
             stored.put_known_models_first(&mut settings);
         }
         store.note_inputs()?;
-        let earlier =
-            if options.out.is_none() { resume::earlier_runs(&dir, &settings, &identity)? } else { Vec::new() };
+        let default_folder = if options.out.is_none() { Some(&dir) } else { options.default_folder.as_ref() };
+        let earlier = default_folder.map_or(Ok(Vec::new()), |dir| resume::earlier_runs(dir, &settings, &identity))?;
         StudyRecord::new(&settings, identity, &selection, options.shard).write(&store)?;
         let mode = if options.dry_run { Mode::DryRun } else { Mode::Live };
         let mut caller = Caller::new(store, settings, mode, confinement)?;

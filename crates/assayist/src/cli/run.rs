@@ -136,6 +136,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let settings = args.settings()?;
     let options = RunOptions {
         out: args.out,
+        default_folder: None,
         shard: args.shard,
         dry_run: args.dry_run,
         allow_unsafe: args.machine.unsafe_no_sandbox,

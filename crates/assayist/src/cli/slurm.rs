@@ -40,7 +40,13 @@ pub fn run(args: &Args, settings: Settings, options: RunOptions) -> Result<Exit>
     match args.slurm_step {
         Some(Step::Shard) => {
             let shard = layout.own_shard()?;
-            let options = RunOptions { out: Some(layout.shard_dir(shard.index())), shard: Some(shard), ..options };
+            let default_folder = options.out.is_none().then(|| layout.dir.clone());
+            let options = RunOptions {
+                out: Some(layout.shard_dir(shard.index())),
+                default_folder,
+                shard: Some(shard),
+                ..options
+            };
             let exit = super::run::carry_out(settings, &options)?;
             if exit == Exit::Done {
                 layout.mark_finished(shard, &identity)?;
