@@ -221,7 +221,8 @@ fn bad_input_is_refused_by_file_and_line() {
     }
     workspace.write("rows.jsonl", good);
     assert!(workspace.expect(2, "report rows.jsonl --table score").stderr.contains("scores and outcomes"));
-    assert!(workspace.expect(2, "report rows.jsonl --out rows.jsonl").stderr.contains("overwrite"));
+    std::os::unix::fs::symlink("rows.jsonl", workspace.path("link.json")).unwrap();
+    assert!(workspace.expect(2, "report rows.jsonl --out link.json").stderr.contains("overwrite"));
     assert_eq!(workspace.read("rows.jsonl"), good);
 }
 
