@@ -133,6 +133,9 @@ pub struct Reply {
     /// The files that an agent wrote or changed, by relative path.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, String>,
+    /// The files that an agent was given and removed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub deleted: Vec<String>,
     /// `stop`, `length`, `content_filter: WORD`, `refusal` (the model's own), or the provider's word. See [`crate::Finish`].
     pub finish_reason: String,
     pub usage: Usage,

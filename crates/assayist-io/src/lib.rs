@@ -19,6 +19,7 @@ pub use json::{Fields, Json};
 pub use output::Output;
 pub use source::read_text;
 pub use temporary::{Temporary, abandon_temporaries};
+pub use terminal::{harmless, say_line};
 
 /// Where downloads and computed values are kept. The folder may not exist yet.
 pub fn cache_dir() -> Result<PathBuf> {

@@ -1,7 +1,7 @@
 //! Where a command writes its result. A file is drafted beside its target and renamed when it is complete.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -9,8 +9,8 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde::Serialize;
 
-use crate::Temporary;
 use crate::inputs::check_is_no_input;
+use crate::{Temporary, harmless};
 
 /// Standard output, or a file that appears whole on [`Output::finish`] and otherwise not at all. It never takes the
 /// place of one of this process's inputs.
@@ -27,7 +27,10 @@ pub struct Output {
 }
 
 enum Sink {
-    Stdout,
+    /// Unless `verbatim`, control characters are spelt out.
+    Stdout {
+        verbatim: bool,
+    },
     /// Standard output, once its reader has gone.
     Closed,
     File(File),
@@ -38,7 +41,8 @@ impl Output {
     /// `None` and `-` are standard output. A name that ends in `.gz` is compressed.
     pub fn create(path: Option<&Path>) -> Result<Self> {
         match path.filter(|path| *path != Path::new("-")) {
-            None => Ok(Self::stdout()),
+            None if io::stdout().is_terminal() => Ok(Self::stdout()),
+            None => Ok(Self::verbatim_stdout()),
             Some(path) => Self::file(path).with_context(|| format!("cannot write {}", path.display())),
         }
     }
@@ -49,8 +53,14 @@ impl Output {
         Ok(Self { before_item: Some(b"\n"), ..self })
     }
 
+    /// For text that people read, now or in a log.
     pub fn stdout() -> Self {
-        Self::new(Sink::Stdout, "standard output".to_owned(), None)
+        Self::new(Sink::Stdout { verbatim: false }, "standard output".to_owned(), None)
+    }
+
+    /// For data in a pipe, or for colours around text that is [`harmless`] already.
+    pub fn verbatim_stdout() -> Self {
+        Self::new(Sink::Stdout { verbatim: true }, "standard output".to_owned(), None)
     }
 
     /// Whether the reader has gone, so that there is no use in making more.
@@ -100,7 +110,7 @@ impl Output {
         let Self { sink, name, pending, .. } = self;
         let commit = || -> Result<()> {
             let file = match sink.into_inner().map_err(io::Error::from)? {
-                mut stdout @ (Sink::Stdout | Sink::Closed) => return Ok(stdout.flush()?),
+                mut stdout @ (Sink::Stdout { .. } | Sink::Closed) => return Ok(stdout.flush()?),
                 Sink::File(file) => file,
                 Sink::Gzip(encoder) => encoder.finish()?,
             };
@@ -146,7 +156,7 @@ impl Sink {
             Self::File(file) => act(file),
             Self::Gzip(encoder) => act(encoder),
             Self::Closed => act(&mut io::sink()),
-            Self::Stdout => match act(&mut io::stdout()) {
+            Self::Stdout { .. } => match act(&mut io::stdout()) {
                 Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
                     *self = Self::Closed;
                     self.with_writer(act)
@@ -159,7 +169,9 @@ impl Sink {
 
 impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.with_writer(|writer| writer.write_all(bytes)).map(|()| bytes.len())
+        let shown = matches!(self, Self::Stdout { verbatim: false }).then(|| harmless(&String::from_utf8_lossy(bytes)));
+        self.with_writer(|writer| writer.write_all(shown.as_ref().map_or(bytes, String::as_bytes)))
+            .map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

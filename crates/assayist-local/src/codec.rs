@@ -32,14 +32,15 @@ impl EncodedPrompt {
 }
 
 impl Codec {
-    pub fn read(folder: &Path, config: &Config) -> Result<Self> {
+    /// With `completion`, a chat template is left unread.
+    pub fn read(folder: &Path, config: &Config, completion: bool) -> Result<Self> {
         let path = folder.join(TOKENIZER);
         let mut tokenizer = Tokenizer::from_file(&path)
             .map_err(Error::msg)
             .with_context(|| format!("cannot read {}", path.display()))?;
         // Some files keep the settings of the model's training, which would cut or pad prompts.
         tokenizer.with_padding(None).with_truncation(None).map_err(Error::msg)?;
-        let template = ChatTemplate::read(folder)?;
+        let template = if completion { None } else { ChatTemplate::read(folder)? };
         // A fine-tuned model's config often still names only its base model's end token.
         let end_of_turn = template.as_ref().and_then(|template| tokenizer.token_to_id(template.eos_token()?));
         let end_tokens = config.end_tokens.iter().copied().chain(end_of_turn).collect();
@@ -59,7 +60,8 @@ impl Codec {
         let text = match &self.template {
             Some(template) => template.render(&request.messages)?,
             None => request.prefix.clone().context(
-                "the model has no chat template, and this request is not code to continue; use an instruction-tuned model",
+                "the model has no chat template or is set to `completion`, and this request is not code to continue; \
+                 use an instruction-tuned model",
             )?,
         };
         // A template writes its own start token.

@@ -49,7 +49,7 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn load(location: &Location) -> Result<Self> {
+    pub fn load(location: &Location, completion: bool) -> Result<Self> {
         let (folder, mut identity) = match location {
             Location::Folder(folder) => (folder.clone(), json!({"model": folder.to_string_lossy()})),
             Location::Hub(hub, repository) => {
@@ -58,7 +58,7 @@ impl Engine {
             }
         };
         let config = Config::read(&folder)?;
-        let codec = Codec::read(&folder, &config)?;
+        let codec = Codec::read(&folder, &config, completion)?;
         let device = Device::cuda_if_available(0).context("cannot use the GPU; build without the `cuda` feature")?;
         let mut weights = Weights::read(&folder, &device, matches!(location, Location::Folder(_)))?;
         if let Some(fingerprint) = &weights.fingerprint {

@@ -94,15 +94,22 @@ impl Hub {
             let user_cache = path("XDG_CACHE_HOME").or_else(|| Some(path("HOME")?.join(".cache")));
             Some(user_cache?.join("huggingface"))
         });
+        let is_on = |name| {
+            setting(name).is_some_and(|value| ["1", "on", "true", "yes"].contains(&value.to_lowercase().as_str()))
+        };
+        let saved_login = || {
+            let file = path("HF_TOKEN_PATH").or_else(|| Some(home.as_ref()?.join("token")))?;
+            Some(assayist_io::read_text(&file).ok()?.trim().to_owned()).filter(|token| !token.is_empty())
+        };
+        let token = setting("HF_TOKEN").or_else(|| setting("HUGGING_FACE_HUB_TOKEN")).or_else(saved_login);
         Self {
             endpoint: setting("HF_ENDPOINT")
                 .as_deref()
                 .unwrap_or("https://huggingface.co")
                 .trim_end_matches('/')
                 .into(),
-            token: setting("HF_TOKEN"),
-            offline: setting("HF_HUB_OFFLINE")
-                .is_some_and(|value| ["1", "on", "true", "yes"].contains(&value.to_lowercase().as_str())),
+            token: token.filter(|_| !is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")),
+            offline: is_on("HF_HUB_OFFLINE"),
             own_cache,
             standard_cache: path("HF_HUB_CACHE").or_else(|| Some(home?.join("hub"))),
         }
@@ -193,7 +200,7 @@ impl Hub {
             // Without a token the hub answers 401 for a name that does not exist, too.
             Some(Status(code @ (401 | 403))) => anyhow!(
                 "the hub refused {repository} (HTTP {code}), and no folder has that name. Check the spelling; if the \
-                 model is gated or private, ask for access at {endpoint}/{} and set HF_TOKEN to a token that has it",
+                 model is gated or private, ask for access at {endpoint}/{} and run `hf auth login` or set HF_TOKEN",
                 repository.id
             ),
             Some(Status(404)) => {

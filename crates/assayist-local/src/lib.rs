@@ -33,6 +33,7 @@ pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM2-360M-Instruct";
 /// A Llama or Qwen2 model that runs in this process. It is downloaded and loaded at its first use.
 pub struct LocalModel {
     location: Location,
+    completion: bool,
     engine: Arc<Mutex<Option<Arc<Engine>>>>,
 }
 
@@ -48,14 +49,19 @@ pub struct TokenAttention {
 impl LocalModel {
     /// Takes a folder, `OWNER/NAME` or `OWNER/NAME@REVISION`.
     pub fn open(hub_id_or_dir: &str) -> Result<Self> {
-        Ok(Self { location: Location::open(hub_id_or_dir)?, engine: Arc::default() })
+        Ok(Self { location: Location::open(hub_id_or_dir)?, completion: false, engine: Arc::default() })
+    }
+
+    /// Whether it continues a request's prefix even if it has a chat template, as some base models do.
+    pub fn completion(self, completion: bool) -> Self {
+        Self { completion, engine: Arc::default(), ..self }
     }
 
     /// The last layer's attention from the prompt's last token to each of its tokens, as the mean over heads.
     ///
     /// The error is a [`Halt`] if the model cannot be loaded; any other concerns this request alone.
     pub fn attention(&self, request: &Request) -> Result<Vec<TokenAttention>> {
-        let engine = load_once(&self.engine, &self.location)?;
+        let engine = load_once(&self.engine, &self.location, self.completion)?;
         let prompt = engine.codec.encode(request)?;
         let spans = engine.codec.spans(request, &prompt)?;
         let weights = engine.network.last_attention(prompt.tokens())?;
@@ -64,9 +70,9 @@ impl LocalModel {
 
     /// Loads on a thread of its own, so that an interrupt need not wait for a long download.
     fn load_unless_stopped(&self, ledger: &dyn Ledger) -> Result<Option<Arc<Engine>>, Halt> {
-        let (slot, location) = (self.engine.clone(), self.location.clone());
+        let (slot, location, completion) = (self.engine.clone(), self.location.clone(), self.completion);
         let (sender, receiver) = mpsc::channel();
-        thread::spawn(move || sender.send(load_once(&slot, &location)).is_ok());
+        thread::spawn(move || sender.send(load_once(&slot, &location, completion)).is_ok());
         while !ledger.stopping() {
             match receiver.recv_timeout(Duration::from_millis(100)) {
                 Ok(engine) => return engine.map(Some),
@@ -89,11 +95,11 @@ impl Model for LocalModel {
     }
 }
 
-fn load_once(slot: &Mutex<Option<Arc<Engine>>>, location: &Location) -> Result<Arc<Engine>, Halt> {
+fn load_once(slot: &Mutex<Option<Arc<Engine>>>, location: &Location, completion: bool) -> Result<Arc<Engine>, Halt> {
     let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
     match &*slot {
         Some(engine) => Ok(engine.clone()),
-        None => Ok(slot.insert(Arc::new(Engine::load(location).map_err(halt)?)).clone()),
+        None => Ok(slot.insert(Arc::new(Engine::load(location, completion).map_err(halt)?)).clone()),
     }
 }
 

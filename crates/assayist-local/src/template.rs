@@ -10,6 +10,7 @@ use assayist_core::{Message, Role};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, Error, ErrorKind};
+use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::folder::{CHAT_TEMPLATE, SPECIAL_TOKENS, TOKENIZER_CONFIG, read_optional_json};
@@ -62,6 +63,10 @@ impl ChatTemplate {
         environment.add_function("raise_exception", |message: String| -> Result<String, Error> {
             Err(Error::new(ErrorKind::InvalidOperation, message))
         });
+        // This block marks the assistant's tokens for training, and renders its body unchanged.
+        let tag = |name| Regex::new(&format!(r"(\{{%[-+]?\s*){name}(\s*[-+]?%\}})"));
+        let source = tag("generation")?.replace_all(&source, "${1}if true${2}");
+        let source = tag("endgeneration")?.replace_all(&source, "${1}endif${2}").into_owned();
         environment.add_template_owned(NAME, source)?;
         Ok(Self { environment, special_tokens })
     }
@@ -117,6 +122,13 @@ mod tests {
         let messages = [Role::System, Role::User, Role::Assistant, Role::User].map(|role| Message::new(role, " hi "));
         let placement = place("{% for m in messages %}[{{ m.content.strip() }}]{% endfor %}hi", &messages).unwrap();
         assert_eq!(placement, Placement { in_prompt: 13..15, trimmed: 1 });
+    }
+
+    #[test]
+    fn a_generation_block_renders_its_body_and_controls_white_space() {
+        let source = "a {%- generation -%} {{ messages[0].content }} {%endgeneration%}\n generation";
+        let template = ChatTemplate::new(source.into(), BTreeMap::new()).unwrap();
+        assert_eq!(template.render(&[Message::new(Role::User, "b")]).unwrap(), "ab  generation");
     }
 
     #[test]

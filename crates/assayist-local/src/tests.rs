@@ -97,7 +97,7 @@ fn altered(name: &str, file: &str, key: &str, value: Value) -> TempDir {
     for entry in fs::read_dir(checkpoint(name)).unwrap().map(Result::unwrap) {
         fs::copy(entry.path(), copy.path().join(entry.file_name())).unwrap();
     }
-    let mut json = folder::read_json(&copy.path().join(file)).unwrap();
+    let mut json = folder::read_optional_json(&copy.path().join(file)).unwrap();
     json[key] = value;
     fs::write(copy.path().join(file), json.to_string()).unwrap();
     copy
@@ -133,7 +133,7 @@ fn largest_difference(ours: impl Iterator<Item = f32>, theirs: &[f32]) -> f32 {
 }
 
 fn check_against_transformers(model: &LocalModel, cases: &[Case], logit_tolerance: f32) {
-    let engine = load_once(&model.engine, &model.location).unwrap();
+    let engine = load_once(&model.engine, &model.location, false).unwrap();
     for case in cases {
         assert_eq!(engine.codec.encode(&case.request).unwrap().tokens(), case.tokens);
         let chunk = Chunk { tokens: case.tokens.clone(), cache: &mut Cache::default(), predictions: 1 };
@@ -205,7 +205,7 @@ fn attention_spans_cover_the_last_user_message_and_nothing_else() {
 #[test]
 fn a_continuation_keeps_its_first_space() {
     let (model, cases) = tiny("base");
-    let engine = load_once(&model.engine, &model.location).unwrap();
+    let engine = load_once(&model.engine, &model.location, false).unwrap();
     assert_eq!(engine.codec.decode(&cases[3].tokens, cases[3].tokens.len() - 1).unwrap(), " the");
 }
 
@@ -230,7 +230,7 @@ fn a_sampled_reply_depends_on_its_seed_and_not_on_its_batch() {
 fn replies_survive_losing_their_caches_to_a_small_budget() {
     let (model, _) = tiny("qwen2");
     let requests = sampled_requests();
-    let engine = load_once(&model.engine, &model.location).unwrap();
+    let engine = load_once(&model.engine, &model.location, false).unwrap();
     let recorder = Recorder::default();
     Scheduler::new(&engine, &recorder, 3 * Cache::bytes(1, &engine.network.config)).run(&requests).unwrap();
     assert_eq!(texts(recorder.in_order()), texts(answer(&model, &requests)));
@@ -240,7 +240,7 @@ fn replies_survive_losing_their_caches_to_a_small_budget() {
 fn guesses_save_passes_and_change_no_token() {
     const LENGTH: usize = 80;
     let (model, cases) = tiny("llama3");
-    let engine = load_once(&model.engine, &model.location).unwrap();
+    let engine = load_once(&model.engine, &model.location, false).unwrap();
     let request =
         Request { sampling: Sampling { temperature: 0.1, ..greedy(LENGTH as u32) }, ..cases[0].request.clone() };
 
@@ -308,6 +308,16 @@ fn only_admitted_requests_are_answered_however_many_wait() {
 #[test]
 fn a_base_model_refuses_a_request_without_a_prefix() {
     assert!(answer(&tiny("base").0, &[ask("a", greedy(1))])[0].as_ref().unwrap_err().contains("no chat template"));
+}
+
+#[test]
+fn completion_sets_a_chat_template_aside() {
+    let with_template =
+        altered("base", folder::TOKENIZER_CONFIG, "chat_template", json!("chat: {{ messages[0].content }}"));
+    let case = tiny("base").1.remove(0);
+    let reply = answer_one(&open(with_template.path()).completion(true), case.request.clone());
+    assert_eq!((reply.continues_prefix, reply.text), (true, case.reply));
+    assert!(!answer_one(&open(with_template.path()), ask("a", greedy(1))).continues_prefix);
 }
 
 #[test]

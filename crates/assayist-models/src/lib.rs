@@ -22,6 +22,7 @@ use assayist_core::Model;
 
 pub use agent::FAILED_ATTEMPT;
 pub use batch::{BATCHES_NOTE, submitted_requests};
+pub use provider::check_keys;
 pub use settings::{AgentOutput, AgentSettings, ModelSettings, Options};
 use spec::Backend;
 pub use spec::Spec;

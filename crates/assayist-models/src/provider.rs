@@ -3,7 +3,8 @@
 use anyhow::{Context, Result, bail, ensure};
 use reqwest::Url;
 
-use crate::ModelSettings;
+use crate::spec::Backend;
+use crate::{ModelSettings, Spec};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Provider {
@@ -85,6 +86,26 @@ impl Provider {
         };
         parse_url(text).with_context(|| format!("in {origin}"))
     }
+}
+
+/// Refuses to send one key to two servers, unless every model that would send it names it in `api_key_env`.
+pub fn check_keys<'a>(models: impl Iterator<Item = (&'a Spec, &'a ModelSettings)>) -> Result<()> {
+    let mut uses: Vec<(String, String, bool)> = Vec::new();
+    for (spec, settings) in models {
+        let Backend::Http { provider, base_url } = &spec.backend else { continue };
+        let Some(Key { variable, .. }) = provider.key(settings)? else { continue };
+        let server = base_url.clone().map_or_else(|| provider.base_url(settings), Ok)?.origin().ascii_serialization();
+        let is_named = settings.api_key_env.is_some();
+        for (other_variable, other_server, other_is_named) in &uses {
+            ensure!(
+                *other_variable != variable || *other_server == server || (is_named && *other_is_named),
+                "the key in {variable} would go to both {other_server} and {server}; keep each server's key in a \
+                 variable of its own, and name that in its model's `provider.api_key_env`"
+            );
+        }
+        uses.push((variable, server, is_named));
+    }
+    Ok(())
 }
 
 fn variable(name: &str) -> Option<String> {

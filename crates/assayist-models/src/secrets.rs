@@ -4,16 +4,32 @@ use assayist_core::Reply;
 use serde_json::Value;
 
 const MASK: &str = "[redacted]";
-/// A shorter one is a placeholder such as `EMPTY`, and masking it would corrupt code that has the same word.
-const SHORTEST_IN_REPLIES: usize = 12;
-const SHORTEST_IN_ERRORS: usize = 3;
+const SHORTEST: usize = 3;
 const LONGEST_ERROR: usize = 600;
 
 pub struct Secrets(Vec<String>);
 
+/// Any other is a placeholder such as `EMPTY`, and masking it would corrupt code that has the same word.
+fn is_distinctive(secret: &str) -> bool {
+    secret.len() >= 12 || (secret.len() >= 8 && mixes_letters_and_digits(secret))
+}
+
+fn mixes_letters_and_digits(word: &str) -> bool {
+    word.contains(char::is_alphabetic) && word.contains(char::is_numeric)
+}
+
+/// The words of a login file, or of a variable with several parts, that look like keys.
+pub fn credentials_in(text: &str) -> Vec<String> {
+    let text = text.replace("\\n", "\n");
+    let words = text.split(|letter: char| letter.is_whitespace() || "\"'=,;:@&".contains(letter));
+    let is_key = |word: &&str| word.len() >= 20 || (word.len() >= 12 && mixes_letters_and_digits(word));
+    words.filter(is_key).map(str::to_owned).collect()
+}
+
 impl Secrets {
     pub fn new(secrets: impl IntoIterator<Item = String>) -> Self {
         let mut secrets: Vec<_> = secrets.into_iter().collect();
+        secrets.retain(|secret| secret.len() >= SHORTEST);
         // One may contain another.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         Self(secrets)
@@ -22,7 +38,7 @@ impl Secrets {
     /// Another program's complaint as one short line without secrets or terminal codes.
     pub fn clean_error(&self, text: &str) -> String {
         let mut text = text.to_owned();
-        self.mask(&mut text, SHORTEST_IN_ERRORS);
+        self.mask(&mut text, |_| true);
         let words: Vec<_> =
             text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|w| !w.is_empty()).collect();
         let line = words.join(" ");
@@ -41,7 +57,7 @@ impl Secrets {
     }
 
     pub fn clean_text(&self, text: &mut String) {
-        self.mask(text, SHORTEST_IN_REPLIES);
+        self.mask(text, is_distinctive);
     }
 
     fn clean_json(&self, value: &mut Value) {
@@ -53,9 +69,9 @@ impl Secrets {
         }
     }
 
-    fn mask(&self, text: &mut String, shortest: usize) {
+    fn mask(&self, text: &mut String, applies: fn(&str) -> bool) {
         for secret in &self.0 {
-            if secret.len() >= shortest && text.contains(secret) {
+            if applies(secret) && text.contains(secret) {
                 *text = text.replace(secret, MASK);
             }
         }

@@ -89,7 +89,16 @@ pub struct AgentSettings {
     /// The names of further environment variables that it is given. A final `*` matches any ending.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub env: Vec<String>,
-    /// Further files and folders that it must not read, such as other copies of the answers. `~` is the home folder.
+    /// Further files and folders that it may read. `~` is the user's home folder.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub read: Vec<String>,
+    /// Further files and folders that it may read and change.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub write: Vec<String>,
+    /// Further files below `~` that are copied to the same place in its own home folder.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub login: Vec<String>,
+    /// Files and folders to hide within those that it is granted, such as other copies of the answers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub deny: Vec<String>,
 }

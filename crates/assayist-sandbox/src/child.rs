@@ -2,10 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::net::TcpStream;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::FileExt;
-use std::os::unix::net::UnixStream;
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::sync::Arc;
@@ -65,11 +64,25 @@ impl Sandbox {
         Ok(Child { running, watcher: Some(watcher) })
     }
 
+    /// Starts a server that accepts connections on its standard input, as under inetd. It can open no socket of its own,
+    /// so only those who can reach `listener` reach it. The caller meters each request.
+    pub fn serve_on(&self, listener: UnixListener, command: &Command, policy: &Policy) -> io::Result<Service> {
+        let (stderr, (channel, theirs)) = (memory_file(&[])?, UnixStream::pair()?);
+        let process = self.start(command, policy, [listener.as_fd(), theirs.as_fd(), stderr.as_fd()])?;
+        Ok(Service { process, channel, stderr })
+    }
+
     /// Starts a command that answers requests on its standard input and output. The caller meters each request.
     pub fn serve(&self, command: &Command, policy: &Policy) -> io::Result<Service> {
         let mut running = Running::start(self, &command.clone().interactive(), policy)?;
         let channel = running.channel.take().ok_or_else(|| io::Error::other("the service has no channel"))?;
         Ok(Service { process: running.process, channel, stderr: running.stderr })
+    }
+
+    fn start(&self, command: &Command, policy: &Policy, stdio: [BorrowedFd<'_>; 3]) -> io::Result<Process> {
+        Process::start(self, command, policy, stdio).map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot start {} in the sandbox: {error}", command.program.display()))
+        })
     }
 }
 
@@ -91,9 +104,7 @@ impl Running {
             Some((_, theirs)) => [theirs.as_fd(), theirs.as_fd(), stderr.as_fd()],
             None => [stdin.as_fd(), stdout.as_fd(), stderr.as_fd()],
         };
-        let process = Process::start(sandbox, command, policy, stdio).map_err(|error| {
-            io::Error::new(error.kind(), format!("cannot start {} in the sandbox: {error}", command.program.display()))
-        })?;
+        let process = sandbox.start(command, policy, stdio)?;
         let channel = sockets.map(|(ours, _)| ours);
         Ok(Self {
             sandbox: sandbox.clone(),
@@ -171,11 +182,6 @@ impl Child {
         self.join()
     }
 
-    /// Connects to a port of its loopback interface.
-    pub fn connect(&self, port: u16) -> io::Result<TcpStream> {
-        self.running.process.connect(port)
-    }
-
     /// The standard input and output of a [`Command::interactive`].
     pub fn channel(&self) -> Option<&UnixStream> {
         self.running.channel.as_ref()
@@ -210,11 +216,6 @@ impl Service {
     /// Its standard input and output.
     pub fn channel(&self) -> &UnixStream {
         &self.channel
-    }
-
-    /// Connects to a port of its loopback interface.
-    pub fn connect(&self, port: u16) -> io::Result<TcpStream> {
-        self.process.connect(port)
     }
 
     pub fn usage(&self) -> Usage {

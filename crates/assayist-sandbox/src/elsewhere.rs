@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
-use std::net::{Ipv4Addr, TcpStream};
 use std::os::fd::BorrowedFd;
 use std::os::unix::process::CommandExt;
 use std::sync::{Mutex, PoisonError};
@@ -73,11 +72,7 @@ impl Process {
     }
 
     pub fn usage(&self) -> Usage {
-        Usage { cpu: self.started.elapsed(), memory: 0, tasks: 1, busy: true }
-    }
-
-    pub fn connect(&self, port: u16) -> io::Result<TcpStream> {
-        TcpStream::connect((Ipv4Addr::LOCALHOST, port))
+        Usage { cpu: self.started.elapsed(), tasks: 1, busy: true, ..Usage::default() }
     }
 
     pub fn empty_scratch(&self) -> io::Result<()> {

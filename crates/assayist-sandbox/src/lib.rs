@@ -10,8 +10,6 @@ mod meter;
 mod platform;
 mod policy;
 
-use std::io;
-use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -21,7 +19,7 @@ pub use command::Command;
 pub use fork_server::{FORK_SERVER_SOURCE, ForkEnd, ForkServer};
 pub use meter::{Limit, Meter, Usage};
 pub use platform::memory_file;
-pub use policy::{Network, Policy};
+pub use policy::{Policy, hide};
 
 const SWITCH: &str = "ASSAYIST_SANDBOX_OFF";
 
@@ -97,9 +95,4 @@ impl Sandbox {
         ];
         if self.isolates() { layers.into_iter().flatten().collect::<Vec<_>>().join(", ") } else { "none".to_owned() }
     }
-}
-
-/// A port for [`Network::Loopback`] that nothing listens on now.
-pub fn free_port() -> io::Result<u16> {
-    Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port())
 }

@@ -17,6 +17,7 @@ pub enum Limit {
     Wall,
     Memory,
     Processes,
+    /// Too much printed, or written to a scratch folder that has no size of its own.
     Output,
 }
 
@@ -26,6 +27,8 @@ pub struct Usage {
     /// Since it started, children that have ended included.
     pub cpu: Duration,
     pub memory: u64,
+    /// Bytes in its scratch folder, where the file system does not bound them.
+    pub scratch: u64,
     /// Processes and threads.
     pub tasks: usize,
     /// Whether any thread runs, or waits for a processor or a disk.
@@ -39,6 +42,7 @@ pub struct Meter {
     wall_limit: Option<Duration>,
     memory_limit: Option<u64>,
     task_limit: Option<usize>,
+    scratch_limit: u64,
     started: Instant,
     last_look: Instant,
     last_cpu: Option<Duration>,
@@ -55,6 +59,7 @@ impl Meter {
             wall_limit: policy.wall,
             memory_limit: policy.memory,
             task_limit: policy.processes,
+            scratch_limit: policy.scratch_bytes(),
             started: now,
             last_look: now,
             last_cpu: None,
@@ -105,6 +110,7 @@ impl Meter {
         let checks = [
             (Limit::Processes, exceeds(usage.tasks, self.task_limit)),
             (Limit::Memory, exceeds(usage.memory, self.memory_limit)),
+            (Limit::Output, usage.scratch > self.scratch_limit),
             (Limit::Cpu, exceeds(self.cpu, self.cpu_limit)),
             (Limit::Wall, exceeds(self.cpu + self.idle, patience)),
             (Limit::Wall, exceeds(age, self.wall_limit) || exceeds(age, last_resort)),

@@ -1,4 +1,6 @@
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 /// What programs need in order to start. Not all of `/usr`, because containers keep projects in `/usr/src`.
@@ -22,28 +24,34 @@ const SYSTEM: &[&str] = &[
     "/gnu/store",
 ];
 
-/// Which network a program sees.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Network {
-    None,
-    /// It may listen on this port of a loopback interface, which [`crate::Child::connect`] reaches.
-    Loopback(u16),
-    Host,
+/// What a program needs beyond that to find hosts, trust them, and know its user and machine. Not all of `/etc`, which
+/// holds the machine's own secrets.
+const SYSTEM_SETTINGS: &str = "/sbin /usr/sbin /usr/local/libexec /usr/local/share /sys/devices/system/cpu \
+    /etc/resolv.conf /etc/hosts /etc/host.conf /etc/nsswitch.conf /etc/gai.conf /etc/services /etc/protocols \
+    /etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/ca-certificates /etc/crypto-policies \
+    /etc/pki/ca-trust /etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf \
+    /etc/passwd /etc/group /etc/localtime /etc/os-release /etc/mime.types /etc/terminfo";
+
+static HIDDEN: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+/// Denies a file or folder to every command that is started from now on, whatever its policy. It is for what holds
+/// answers, which may lie in a folder that a toolchain needs.
+pub fn hide(path: &Path) {
+    HIDDEN.lock().unwrap_or_else(PoisonError::into_inner).extend(path.canonicalize());
 }
 
 /// What a program, with everything that it starts, may reach and use. Paths are the same inside as outside.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub struct Policy {
-    /// Whether only what is granted can be reached. Otherwise everything can but what is denied.
-    pub(crate) confined: bool,
+    /// Whether it has the network, and the system calls that everyday tools need.
+    pub(crate) is_agent: bool,
     /// Whether it starts samples itself, and must be out of their reach.
     pub(crate) forks_samples: bool,
     pub(crate) changes_modes: bool,
     pub(crate) readable: Vec<PathBuf>,
     pub(crate) writable: Vec<PathBuf>,
     pub(crate) denied: Vec<PathBuf>,
-    pub(crate) network: Network,
     pub(crate) cpu: Option<Duration>,
     pub(crate) wall: Option<Duration>,
     pub(crate) memory: Option<u64>,
@@ -55,16 +63,15 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// The user's own files and network, without limits. For a coding agent.
-    pub fn open() -> Self {
+    /// The system's programs, libraries and settings, a private scratch folder and the network, without limits.
+    pub fn agent() -> Self {
         Self {
-            confined: false,
+            is_agent: true,
             forks_samples: false,
             changes_modes: true,
-            readable: Vec::new(),
+            readable: SYSTEM.iter().copied().chain(SYSTEM_SETTINGS.split_whitespace()).map(PathBuf::from).collect(),
             writable: Vec::new(),
             denied: Vec::new(),
-            network: Network::Host,
             cpu: None,
             wall: None,
             memory: None,
@@ -79,7 +86,7 @@ impl Policy {
     /// The system's programs and libraries, a private scratch folder (`$TMPDIR`) and no network.
     pub fn sealed() -> Self {
         let readable = SYSTEM.iter().map(PathBuf::from).collect();
-        Self { confined: true, changes_modes: false, readable, network: Network::None, ..Self::open() }
+        Self { is_agent: false, changes_modes: false, readable, ..Self::agent() }
             .memory(4 << 30)
             .processes(64)
             .file_size(256 << 20)
@@ -107,8 +114,14 @@ impl Policy {
         self
     }
 
-    pub fn network(self, network: Network) -> Self {
-        Self { network, ..self }
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    pub(crate) fn all_denied(&self) -> Vec<PathBuf> {
+        self.denied.iter().chain(HIDDEN.lock().unwrap_or_else(PoisonError::into_inner).iter()).cloned().collect()
+    }
+
+    /// What its scratch folder may hold.
+    pub(crate) fn scratch_bytes(&self) -> u64 {
+        self.file_size.map_or(2 << 30, |bytes| bytes.saturating_mul(2))
     }
 
     /// CPU time of all its processes. One that sleeps or blocks is stopped after twice this and a second.

@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use assayist_io::harmless;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 const LOG_INTERVAL: Duration = Duration::from_secs(15);
@@ -39,7 +40,7 @@ impl Progress {
         if let Some(total) = total {
             bar.set_length(total);
         }
-        bar.set_prefix(label.to_owned());
+        bar.set_prefix(harmless(label));
         if on_terminal {
             bar.enable_steady_tick(Duration::from_millis(500));
         }
@@ -52,7 +53,7 @@ impl Progress {
     }
 
     pub fn status(&self, text: &str) {
-        self.bar.set_message(text.to_owned());
+        self.bar.set_message(harmless(text));
         self.log();
     }
 

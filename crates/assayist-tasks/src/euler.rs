@@ -6,7 +6,6 @@ mod html;
 mod tests;
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -89,7 +88,7 @@ pub fn rows(folder: &Path) -> Result<Vec<Row>> {
     let mut warnings = Vec::new();
     let rows = load(folder, &mut warnings)?;
     for warning in warnings {
-        let _ = writeln!(std::io::stderr(), "warning: {}: {warning}", folder.display());
+        assayist_io::say!("warning: {}: {warning}", folder.display());
     }
     Ok(rows)
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use assayist_io::Fields;
 use assayist_io::rows::{self, Row};
+use assayist_sandbox::hide;
 
 use crate::bundled::{SUITES, Suite};
 use crate::formats::unit::COMPLETE_PROMPT;
@@ -37,11 +38,23 @@ enum Content {
     },
 }
 
+impl Content {
+    /// Keeps the answers from every program and agent.
+    fn hide(&self) {
+        match self {
+            Self::Bundled(_) => std::env::current_exe().iter().for_each(|program| hide(program)),
+            Self::Euler(folder) => hide(folder),
+            Self::Files { paths, .. } => paths.iter().for_each(|path| hide(path)),
+        }
+    }
+}
+
 impl Origin {
     pub fn find(name_or_path: &str) -> Result<Self> {
         let source = source_of(name_or_path);
         let by_instruction = source != name_or_path;
         let (name, content) = Self::content(source)?;
+        content.hide();
         let is_named_so = named::find(source).is_some_and(|benchmark| benchmark.name.ends_with(INSTRUCT));
         let name = if by_instruction && !is_named_so { format!("{name}-{INSTRUCT}") } else { name };
         Ok(Self { name, content, by_instruction: by_instruction || is_named_so })

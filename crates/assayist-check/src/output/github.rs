@@ -5,7 +5,7 @@ use crate::finding::{Confidence, Finding, Review};
 
 /// A line break in a name would otherwise start a command of its own.
 fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    assayist_io::harmless(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"))
 }
 
 fn property(text: &str) -> String {

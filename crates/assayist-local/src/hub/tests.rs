@@ -120,6 +120,26 @@ fn a_gated_model_needs_the_token() {
 }
 
 #[test]
+fn the_login_is_found_where_the_hubs_own_tools_look() {
+    let home = TempDir::new().unwrap();
+    let [saved, other] = ["token", "other"].map(|name| home.path().join(name));
+    fs::write(&saved, "saved\n").unwrap();
+    fs::write(&other, "other").unwrap();
+    let mut variables = Vec::new();
+    for (name, value, expected) in [
+        ("HF_HOME", home.path().to_str().unwrap(), Some("Bearer saved")),
+        ("HF_TOKEN_PATH", other.to_str().unwrap(), Some("Bearer other")),
+        ("HUGGING_FACE_HUB_TOKEN", "older", Some("Bearer older")),
+        ("HF_TOKEN", "newer", Some("Bearer newer")),
+        ("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1", None),
+    ] {
+        variables.push((name, value));
+        let mock = Mock::start(move |_, token| (token != expected).then(|| (401, vec![])));
+        assert!(mock.fetch("acme/tiny", &variables).is_ok(), "{name}");
+    }
+}
+
+#[test]
 fn each_failure_names_its_remedy() {
     let mock = Mock::start(|url, _| url.contains("portal").then(|| (200, "<html>Sign in</html>".into())));
     assert!(mock.failure("acme/tiny", &[("HF_HUB_OFFLINE", "True")]).contains("HF_HUB_OFFLINE is set"));

@@ -1,7 +1,8 @@
 //! The folder that an agent works in, and what it leaves there.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::fs;
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 
@@ -38,6 +39,7 @@ impl<'a> Folder<'a> {
     pub fn create(parent: &Path, prompt: &str, given: &'a BTreeMap<String, String>) -> Result<Self> {
         let folder = Self { root: tempfile::Builder::new().prefix("task-").tempdir_in(parent)?, given };
         fs::create_dir(folder.work())?;
+        DirBuilder::new().mode(0o700).create(folder.home())?;
         fs::write(folder.prompt_file(), prompt)?;
         for (name, content) in given {
             let stays_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
@@ -57,12 +59,22 @@ impl<'a> Folder<'a> {
         self.root().join("work")
     }
 
+    pub fn home(&self) -> PathBuf {
+        self.root().join("home")
+    }
+
     pub fn prompt_file(&self) -> PathBuf {
         self.root().join("prompt.md")
     }
 
     pub fn given(&self) -> &BTreeMap<String, String> {
         self.given
+    }
+
+    /// Those that were given, and are gone or no longer plain files.
+    pub fn deleted_files(&self) -> Vec<String> {
+        let is_there = |name: &String| fs::symlink_metadata(self.work().join(name)).is_ok_and(|found| found.is_file());
+        self.given.keys().filter(|name| !is_there(name)).cloned().collect()
     }
 
     /// The text files that are new or changed. Those that were given come first, should there be too many.

@@ -1,24 +1,33 @@
 //! A coding agent: a command that is run once for each request, in a fresh folder.
 
+mod ending;
 mod folder;
+mod grants;
+mod installation;
+mod login;
 mod output;
 pub mod presets;
 mod template;
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use assayist_core::{Halt, Ledger, Model, Reply, Request, Role};
-use assayist_sandbox::{Command, End, Finished, Limit, Policy, Sandbox};
+use assayist_sandbox::{Command, Finished, Policy, Sandbox};
 use serde_json::json;
 
-use crate::pace::{Answer, TICK, Workers};
-use crate::secrets::Secrets;
+use crate::pace::{Answer, TICK, Workers, lock};
+use crate::secrets::{Secrets, credentials_in};
 use crate::settings::duration;
 use crate::{AgentOutput, Options};
+use ending::{Ending, is_fatal};
 use folder::Folder;
+use grants::Grants;
+pub use grants::expand_home;
+use login::Lent;
 
 /// The finish reason of an attempt that is no answer but left work or a bill. Its text is the error.
 pub const FAILED_ATTEMPT: &str = "failed_attempt";
@@ -28,20 +37,8 @@ const DEFAULT_TIME_LIMIT: f64 = 900.0;
 const LARGEST_OUTPUT: u64 = 64 << 20;
 /// This many failures in a row mean that the agent is not set up.
 const FAILURES_TO_HALT: u32 = 5;
-/// Phrases, in lower case, by which agents say that no task can succeed.
-const FATAL: [&str; 11] = [
-    "not logged in",
-    "/login",
-    "authenticationerror",
-    "authentication required",
-    "authentication_error",
-    "invalid api key",
-    "401 unauthorized",
-    "credit balance",
-    "insufficient_quota",
-    "current quota",
-    "usage limit",
-];
+/// The ledger's note that the agent is set up.
+const HAS_RUN: &str = "has_run";
 
 pub struct Agent {
     name: String,
@@ -50,12 +47,19 @@ pub struct Agent {
     command: Vec<String>,
     output: AgentOutput,
     time_limit: Duration,
-    environment: Vec<(String, String)>,
-    secrets: Secrets,
-    denied: Vec<PathBuf>,
+    grants: Grants,
     sandbox: Sandbox,
     concurrency: usize,
     failures_in_a_row: AtomicU32,
+}
+
+/// One pass through the requests.
+struct Round<'a> {
+    parent: &'a Path,
+    ledger: &'a dyn Ledger,
+    has_run: AtomicBool,
+    /// Attempts that are the agent's failures if it ever runs, and otherwise show that it is not set up.
+    doubtful: Mutex<Vec<(usize, Reply, String)>>,
 }
 
 impl Agent {
@@ -65,29 +69,21 @@ impl Agent {
             "an agent takes its settings from [agent.{name}], not a model's"
         );
         let settings = presets::settings(name, options.agents.get(name))?;
-        let environment = presets::environment(&settings.env);
-        let is_secret = |name: &str| ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.contains(word));
-        let secrets = environment.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value.clone());
-        let mut denied = options.denied.clone();
-        denied.extend(settings.deny.iter().map(|path| expand_home(path)));
-        // The bundled suites, with their answers, are inside this program.
-        denied.extend(std::env::current_exe());
         let program = Command::new(expand_home(&settings.command[0])).locate();
         let program = program.and_then(|path| path.metadata().map(|_| path));
+        let program = program.with_context(|| format!("cannot run {} for the agent `{name}`", settings.command[0]))?;
+        let mut grants = Grants::new(name, &program, &settings)?;
+        // The bundled suites, with their answers, are inside this program.
+        let denied = options.denied.iter().cloned().chain(std::env::current_exe());
+        grants.policy = denied.fold(grants.policy, Policy::denied);
         Ok(Self {
             name: name.to_owned(),
             model: model.to_owned(),
-            program: program.with_context(|| format!("cannot run {} for the agent `{name}`", settings.command[0]))?,
+            program,
             output: settings.output.unwrap_or(AgentOutput::Text),
             time_limit: duration("time_limit", settings.time_limit.unwrap_or(DEFAULT_TIME_LIMIT))?,
             command: settings.command,
-            secrets: Secrets::new(secrets),
-            environment,
-            denied: denied
-                .iter()
-                .map(std::path::absolute)
-                .collect::<Result<_, _>>()
-                .context("a denied path is empty")?,
+            grants,
             sandbox: Sandbox::detect(options.allow_unsafe).map_err(|error| Halt(error.to_string()))?,
             concurrency: options.concurrency.unwrap_or(DEFAULT_CONCURRENCY),
             failures_in_a_row: AtomicU32::new(0),
@@ -95,59 +91,61 @@ impl Agent {
     }
 
     /// `None` if the run was interrupted.
-    fn attempt(&self, request: &Request, parent: &Path, ledger: &dyn Ledger) -> Result<Option<Reply>> {
+    fn attempt(&self, request: &Request, round: &Round<'_>) -> Result<Option<(Reply, Ending)>> {
         let user_messages = request.messages.iter().filter(|message| message.role == Role::User);
         let prompt = user_messages.map(|message| message.content.as_str()).next_back().unwrap_or_default();
-        let folder = Folder::create(parent, prompt, &request.files)?;
+        let folder = Folder::create(round.parent, prompt, &request.files)?;
+        let logins = self.grants.logins.iter().filter_map(|login| login.lend(&folder.home()).transpose());
+        let logins = logins.collect::<Result<Vec<_>>>()?;
         let command = Command::new(&self.program)
             .args(template::arguments(&self.command, &self.model, prompt, &folder))
-            .envs(self.environment.iter().cloned())
+            .envs(self.grants.environment.iter().cloned())
+            .env("HOME", folder.home())
+            // Claude Code would take `/tmp`, which is closed without namespaces.
+            .env("CLAUDE_CODE_TMPDIR", folder.root())
             .current_dir(folder.work())
             .stdin(if template::takes_prompt(&self.command) { Vec::new() } else { prompt.into() });
-        let policy = Policy::open().wall(self.time_limit).output(LARGEST_OUTPUT);
-        let policy = self.denied.iter().fold(policy.denied(parent), Policy::denied).writable(folder.root());
-        let child = self.sandbox.spawn(&command, &policy)?;
+        let policy = self.grants.policy.clone().wall(self.time_limit).output(LARGEST_OUTPUT);
+        let child = self.sandbox.spawn(&command, &policy.denied(round.parent).writable(folder.root()))?;
         while !child.is_finished() {
-            if ledger.stopping() {
+            if round.ledger.stopping() {
                 child.stop()?;
                 return Ok(None);
             }
             std::thread::sleep(TICK);
         }
-        Ok(Some(self.reply(&child.wait()?, &folder)))
+        let finished = child.wait()?;
+        let in_logins = logins.iter().flat_map(Lent::texts).flat_map(|text| credentials_in(&text));
+        // What the task itself says is no secret, and masking it would corrupt the solution.
+        let public = [self.model.as_str(), prompt].into_iter().chain(request.files.values().map(String::as_str));
+        let is_secret = |word: &String| !public.clone().any(|text| text.contains(word));
+        let secrets = in_logins.chain(self.grants.secrets.clone()).filter(is_secret);
+        Ok(Some(self.reply(&finished, &folder, &Secrets::new(secrets))))
     }
 
-    fn reply(&self, finished: &Finished, folder: &Folder) -> Reply {
+    fn reply(&self, finished: &Finished, folder: &Folder, secrets: &Secrets) -> (Reply, Ending) {
         let [stdout, stderr] = [&finished.stdout, &finished.stderr].map(|bytes| {
             let mut text = String::from_utf8_lossy(bytes).into_owned();
             // Before anything is cut, so that no part of a key is left.
-            self.secrets.clean_text(&mut text);
+            secrets.clean_text(&mut text);
             text
         });
         let report = output::read(self.output, &stdout, &stderr);
-        let last_words = || output::tail(if stderr.trim().is_empty() { &stdout } else { &stderr });
-        let files = folder.changed_files();
-        let has_worked = files.keys().any(|name| folder.given().contains_key(name));
-        let ending = match (&finished.end, report.limit, report.error) {
-            (End::Exceeded(Limit::Wall), ..) => Ok("time_limit"),
-            (End::Exceeded(Limit::Output), ..) => Ok("output_limit"),
-            (_, Some(limit), _) => Ok(limit),
-            (.., Some(error)) => Err(error),
-            (End::Exited(0), ..) => Ok("stop"),
-            // Many agents pass on the status of their last test run. Asking again would keep only their successes.
-            (End::Exited(_), ..) if has_worked && !is_fatal(last_words()) => Ok("nonzero_exit"),
-            (End::Exited(code), ..) => Err(format!("exit status {code}: {}", last_words())),
-            (End::Signalled(signal), ..) => Err(format!("killed by signal {signal}: {}", last_words())),
-            (end, ..) => Err(format!("stopped ({end:?}): {}", last_words())),
-        };
-        let (finish_reason, text) = match ending {
-            Ok(reason) => (reason, output::abridge(&report.message)),
-            Err(error) => (FAILED_ATTEMPT, error),
+        let (files, deleted) = (folder.changed_files(), folder.deleted_files());
+        let has_worked = !deleted.is_empty() || files.keys().any(|name| folder.given().contains_key(name));
+        let mut ending = Ending::of(finished.end, &report, [&stdout, &stderr], has_worked);
+        let finish_reason = match &mut ending {
+            Ending::Own(reason) => *reason,
+            Ending::Doubtful(error) | Ending::Fault(error) => {
+                *error = format!("`{}` failed: {}", self.name, secrets.clean_error(error));
+                "nonzero_exit"
+            }
         };
         let mut reply = Reply {
-            text,
+            text: output::abridge(&report.message),
             reasoning: output::abridge(&stdout) + &output::abridge(&stderr),
             files,
+            deleted,
             finish_reason: finish_reason.to_owned(),
             usage: report.usage,
             sent: json!({
@@ -160,51 +158,68 @@ impl Agent {
             seconds: finished.wall.as_secs_f64(),
             ..Reply::default()
         };
-        self.secrets.clean_reply(&mut reply);
-        reply
+        // It also asks small models for chores, and may ask another than the one named.
+        if let Some(served) = report.models.iter().find(|model| **model == self.model).or(report.models.first()) {
+            reply.sent["served_model"] = json!(served);
+            reply.sent["served_models"] = json!(report.models);
+        }
+        secrets.clean_reply(&mut reply);
+        (reply, ending)
     }
 
-    fn ask(&self, index: usize, request: &Request, parent: &Path, ledger: &dyn Ledger) -> Result<Answer, Halt> {
-        let name = &self.name;
-        let attempt =
-            self.attempt(request, parent, ledger).map_err(|error| Halt(format!("cannot run `{name}`: {error:#}")))?;
-        let Some(reply) = attempt else { return Ok(None) };
-        if reply.finish_reason != FAILED_ATTEMPT {
-            self.failures_in_a_row.store(0, Ordering::Relaxed);
-            return Ok(Some(Ok(reply)));
+    fn ask(&self, index: usize, request: &Request, round: &Round<'_>) -> Result<Answer, Halt> {
+        let attempt = self.attempt(request, round);
+        let attempt = attempt.map_err(|error| Halt(format!("cannot run `{}`: {error:#}", self.name)))?;
+        let Some((reply, ending)) = attempt else { return Ok(None) };
+        let (error, answer) = match ending {
+            Ending::Fault(error) => (error.clone(), Some(failed_attempt(reply, error))),
+            Ending::Doubtful(error) if !round.has_run.load(Ordering::Relaxed) => {
+                lock(&round.doubtful).push((index, reply, error.clone()));
+                (error, None)
+            }
+            Ending::Own(_) | Ending::Doubtful(_) => {
+                self.failures_in_a_row.store(0, Ordering::Relaxed);
+                round.has_run.store(true, Ordering::Relaxed);
+                return Ok(Some(Ok(reply)));
+            }
+        };
+        if !is_fatal(&error) && self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1 < FAILURES_TO_HALT {
+            return Ok(answer);
         }
-        let halts =
-            is_fatal(&reply.text) || self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1 >= FAILURES_TO_HALT;
-        let error = format!("`{name}` failed: {}", self.secrets.clean_error(&reply.text));
-        let has_spent =
-            reply.usage.input_tokens + reply.usage.output_tokens > 0 || reply.usage.cost.is_some_and(|cost| cost > 0.0);
-        let kept = (has_spent || !reply.files.is_empty()).then(|| Reply { text: error.clone(), ..reply });
-        if !halts {
-            return Ok(Some(kept.ok_or(error)));
-        }
-        kept.map(|attempt| ledger.deliver(index, Ok(attempt))).transpose()?;
-        Err(Halt(format!("{error}; check its login, quota and model by running it yourself, then resume")))
+        answer.filter(Result::is_ok).map(|attempt| round.ledger.deliver(index, attempt)).transpose()?;
+        Err(Halt(format!(
+            "{error}; check its login, quota and model, and that `read` and `login` under [agent.{}] grant the files \
+             that it needs, then resume",
+            self.name
+        )))
     }
 }
 
-fn is_fatal(error: &str) -> bool {
-    let error = error.to_lowercase();
-    FATAL.iter().any(|phrase| error.contains(phrase))
+/// No answer. It is kept as a call of its own if it left work or a bill.
+fn failed_attempt(reply: Reply, error: String) -> Result<Reply, String> {
+    let has_spent = reply.usage.has_tokens() || reply.usage.cost.is_some_and(|cost| cost > 0.0);
+    if !has_spent && reply.files.is_empty() {
+        return Err(error);
+    }
+    Ok(Reply { text: error, finish_reason: FAILED_ATTEMPT.to_owned(), ..reply })
 }
 
 impl Model for Agent {
     fn answer(&self, requests: &[Request], ledger: &dyn Ledger) -> Result<(), Halt> {
         let parent = folder::shared_parent();
         let parent = parent.map_err(|error| Halt(format!("cannot create a folder for `{}`: {error}", self.name)))?;
+        let has_run = ledger.recall(HAS_RUN).is_some().into();
+        let round = Round { parent: parent.path(), ledger, has_run, doubtful: Mutex::default() };
         let indices: Vec<_> = (0..requests.len()).collect();
-        Workers::new(ledger)
-            .run(&indices, self.concurrency, |index| self.ask(index, &requests[index], parent.path(), ledger))
-    }
-}
-
-pub fn expand_home(path: &str) -> PathBuf {
-    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path.into(),
+        let outcome =
+            Workers::new(ledger).run(&indices, self.concurrency, |index| self.ask(index, &requests[index], &round));
+        let has_run = round.has_run.load(Ordering::Relaxed);
+        if has_run {
+            ledger.remember(HAS_RUN, Some("yes"))?;
+        }
+        for (index, reply, error) in lock(&round.doubtful).drain(..) {
+            ledger.deliver(index, if has_run { Ok(reply) } else { failed_attempt(reply, error) })?;
+        }
+        outcome
     }
 }

@@ -1,8 +1,13 @@
 //! What an agent says about its own run: its last message, tokens, cost and errors.
 
+use std::cmp::Reverse;
+use std::sync::LazyLock;
+
 use assayist_core::Usage;
+use regex::Regex;
 use serde_json::Value;
 
+use super::ending::own_doing;
 use crate::AgentOutput;
 use crate::wire::{anthropic, count, text};
 
@@ -17,12 +22,15 @@ pub struct AgentReport {
     pub limit: Option<&'static str>,
     /// Why it could not do its work.
     pub error: Option<String>,
+    /// The models that it says answered, the one that wrote most first.
+    pub models: Vec<String>,
 }
 
 pub fn read(format: AgentOutput, stdout: &str, stderr: &str) -> AgentReport {
     match format {
         AgentOutput::Text => AgentReport { message: stdout.to_owned(), ..AgentReport::default() },
-        AgentOutput::Claude | AgentOutput::Cursor => result_event(&events(stdout)),
+        AgentOutput::Claude => result_event(&events(stdout), anthropic::usage),
+        AgentOutput::Cursor => result_event(&events(stdout), cursor_usage),
         AgentOutput::Codex => codex(&events(stdout)),
         AgentOutput::Gemini => gemini(&events(stdout), stderr),
         AgentOutput::Aider => aider(stdout),
@@ -39,13 +47,13 @@ fn events(stdout: &str) -> Vec<Value> {
 }
 
 /// Claude Code and Cursor end with the same kind of event.
-fn result_event(events: &[Value]) -> AgentReport {
+fn result_event(events: &[Value], usage: fn(&Value) -> Usage) -> AgentReport {
     let Some(result) = events.iter().rfind(|event| event["type"] == "result") else { return AgentReport::default() };
     let subtype = text(&result["subtype"]);
     let message = text(&result["result"]);
     let failed = result["is_error"] == true || subtype.starts_with("error");
     AgentReport {
-        usage: Usage { cost: result["total_cost_usd"].as_f64(), ..anthropic::usage(&result["usage"]) },
+        usage: Usage { cost: result["total_cost_usd"].as_f64(), ..usage(&result["usage"]) },
         limit: match subtype.as_str() {
             "error_max_turns" => Some("turn_limit"),
             "error_max_budget_usd" => Some("cost_limit"),
@@ -55,6 +63,18 @@ fn result_event(events: &[Value]) -> AgentReport {
             if message.is_empty() { format!("{subtype} {}", text(&result["errors"][0])) } else { message.clone() }
         }),
         message,
+        models: Vec::new(),
+    }
+}
+
+fn cursor_usage(usage: &Value) -> Usage {
+    let cached_tokens = count(&usage["cacheReadTokens"]);
+    Usage {
+        input_tokens: count(&usage["inputTokens"]) + count(&usage["cacheWriteTokens"]) + cached_tokens,
+        cached_tokens,
+        cache_write_tokens: count(&usage["cacheWriteTokens"]),
+        output_tokens: count(&usage["outputTokens"]),
+        ..Usage::default()
     }
 }
 
@@ -86,8 +106,15 @@ fn gemini(events: &[Value], stderr: &str) -> AgentReport {
     const TURN_LIMIT: &str = "FatalTurnLimitedError";
     let mut report =
         AgentReport { limit: stderr.contains(TURN_LIMIT).then_some("turn_limit"), ..AgentReport::default() };
+    // The result does not repeat what an error event said.
+    let mut complaint = String::new();
     for event in events {
         match event["type"].as_str() {
+            Some("error") => {
+                complaint = text(&event["message"]);
+                let blocked = complaint.contains("response was blocked").then_some("content_filter");
+                report.limit = blocked.or(own_doing(&complaint)).or(report.limit);
+            }
             Some("message") if event["role"] == "assistant" => report.message += &text(&event["content"]),
             Some("tool_use") => report.message.clear(),
             Some("result") => {
@@ -97,7 +124,13 @@ fn gemini(events: &[Value], stderr: &str) -> AgentReport {
                 // Thinking is only in the total.
                 let rest = count(&stats["total_tokens"]).saturating_sub(report.usage.input_tokens);
                 report.usage.output_tokens = count(&stats["output_tokens"]).max(rest);
-                report.error = (event["status"] == "error").then(|| text(&event["error"]["message"]));
+                let cause = event["error"]["message"].as_str().unwrap_or(&complaint);
+                report.error = (event["status"] == "error").then(|| cause.to_owned());
+                let mut models: Vec<_> = stats["models"].as_object().into_iter().flatten().collect();
+                // A model that only refused requests is listed too.
+                models.retain(|(_, used)| used["total_tokens"] != 0);
+                models.sort_by_key(|(_, used)| Reverse(count(&used["output_tokens"])));
+                report.models = models.into_iter().map(|(name, _)| name.clone()).collect();
                 report.limit = report.limit.or((event["error"]["type"] == TURN_LIMIT).then_some("turn_limit"));
             }
             _ => {}
@@ -111,6 +144,10 @@ fn aider(stdout: &str) -> AgentReport {
     let after_banner =
         stdout.split_once("Aider v").and_then(|(_, rest)| rest.split_once("\n\n")).map_or(stdout, |(_, rest)| rest);
     let replies = after_banner.rsplit_once("\nTokens: ").map_or("", |(replies, _)| replies);
+    static THINKING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?s)(?:-+\s+)?► \*\*THINKING\*\*.*?(?:► \*\*ANSWER\*\*|(\nTokens: )|\z)").unwrap()
+    });
+    let replies = THINKING.replace_all(replies, "$1");
     let mut report = AgentReport { message: replies.trim().to_owned(), ..AgentReport::default() };
     let mut exchanges = stdout.split("\nTokens: ");
     let mut ending = exchanges.next().unwrap_or_default();
@@ -162,7 +199,7 @@ mod tests {
     use super::*;
 
     fn summary(format: AgentOutput, stdout: &str) -> (String, [u64; 3], Option<f64>) {
-        let AgentReport { message, usage, limit, error } = read(format, stdout, "");
+        let AgentReport { message, usage, limit, error, .. } = read(format, stdout, "");
         assert_eq!((limit, error), (None, None));
         (message, [usage.input_tokens, usage.cached_tokens, usage.output_tokens], usage.cost)
     }
@@ -173,8 +210,9 @@ mod tests {
             a warning
             {"type":"result","subtype":"success","result":"done","total_cost_usd":0.5,"usage":{"input_tokens":1,"cache_read_input_tokens":2,"output_tokens":4}}"#;
         assert_eq!(summary(AgentOutput::Claude, claude), ("done".into(), [3, 2, 4], Some(0.5)));
-        let cursor = r#"{"type":"result","subtype":"success","is_error":false,"result":"done"}"#;
-        assert_eq!(summary(AgentOutput::Cursor, cursor), ("done".into(), [0; 3], None));
+        let cursor = r#"{"type":"result","subtype":"success","is_error":false,"result":"done",
+            "usage":{"inputTokens":1,"outputTokens":8,"cacheReadTokens":2,"cacheWriteTokens":4}}"#;
+        assert_eq!(summary(AgentOutput::Cursor, cursor), ("done".into(), [7, 2, 8], None));
         let codex = r#"{"type":"error","message":"Reconnecting"}
             {"type":"item.completed","item":{"type":"agent_message","text":"done"}}
             {"type":"item.completed","item":{"type":"reasoning","text":"hm"}}
@@ -191,6 +229,16 @@ mod tests {
         let (message, tokens, cost) = summary(AgentOutput::Aider, aider);
         assert!(message.starts_with("litellm") && message.ends_with("more"), "{message}");
         assert_eq!((tokens, cost), ([13_400, 0, 100], Some(0.03)));
+    }
+
+    #[test]
+    fn aiders_thinking_is_no_part_of_its_answer() {
+        let thinking = "--------------\n► **THINKING**\n\na draft\n\n";
+        let (answer, tokens) = ("------------\n► **ANSWER**\n\nNo such thing.", "\nTokens: 1 sent, 1 received.\n");
+        assert_eq!(summary(AgentOutput::Aider, &[thinking, answer, tokens].concat()).0, "No such thing.");
+        assert_eq!(summary(AgentOutput::Aider, &[thinking, tokens].concat()).0, "");
+        let twice = summary(AgentOutput::Aider, &[thinking, tokens, "Later.", tokens].concat()).0;
+        assert!(twice.ends_with("Later.") && !twice.contains("draft"), "{twice}");
     }
 
     #[test]

@@ -40,6 +40,7 @@ fn files_transcript_time_and_cost_are_collected() {
     let options = stand_in(&["solve"], AgentSettings { output: Some(AgentOutput::Claude), ..AgentSettings::default() });
     let reply = ask(SPEC, &options, task("solve it")).unwrap();
     assert_eq!(Vec::from_iter(reply.files.keys()), ["seen.json", "src/solution.py"]);
+    assert_eq!(reply.deleted, ["TASK.md"]);
     let seen: Value = serde_json::from_str(&reply.files["seen.json"]).unwrap();
     assert_eq!(seen, json!({"files": ["TASK.md", "src"], "arguments": [], "stdin": "solve it"}));
     assert_eq!((&*reply.text, reply.usage.cost, reply.usage.output_tokens), ("done", Some(0.25), 7));
@@ -57,22 +58,22 @@ fn a_prompt_stays_text_in_the_command() {
 }
 
 #[test]
-fn what_is_denied_cannot_be_read_and_the_rest_can() {
+fn only_what_is_granted_and_not_denied_can_be_read() {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::create_dir(folder.path().join("run")).unwrap();
-    let paths = ["login", "tasks.jsonl", "run/store", "copy"].map(|name| {
+    std::fs::create_dir(folder.path().join("open")).unwrap();
+    let paths = ["open/manual", "private", "open/tasks.jsonl", "open/copy"].map(|name| {
         std::fs::write(folder.path().join(name), name).unwrap();
         folder.path().join(name).display().to_string()
     });
     let ourselves = std::env::current_exe().unwrap().display().to_string();
-    let settings = AgentSettings { deny: vec![paths[3].clone()], ..AgentSettings::default() };
-    let mut options = stand_in(&["search", &paths[0], &paths[1], &paths[2], &paths[3], &ourselves], settings);
-    options.denied = vec![folder.path().join("tasks.jsonl"), folder.path().join("run")];
-    let reply = ask(SPEC, &options, request(0)).unwrap();
+    let read = vec![folder.path().join("open").display().to_string(), ourselves.clone()];
+    let settings = AgentSettings { read, deny: vec![paths[3].clone()], ..AgentSettings::default() };
+    let options = Options { denied: vec![paths[2].clone().into()], ..stand_in(&["search"], settings) };
+    let reply = ask(SPEC, &options, task(&format!("{} {ourselves}", paths.join(" ")))).unwrap();
     let seen: Value = serde_json::from_str(&reply.text).unwrap();
-    assert_eq!(seen["found"], json!(["login", "login", "", "", "", "", "", "", "", ""]));
+    assert_eq!(seen["found"], json!(["open/manual", "open/manual", "", "", "", "", "", "", "", ""]));
     assert_eq!(reply.files, BTreeMap::new());
-    assert_eq!(seen["environment"]["HOME"], json!(std::env::home_dir()));
+    assert_ne!(seen["environment"]["HOME"], json!(std::env::home_dir()));
     assert_eq!(seen["environment"].get("CARGO_MANIFEST_DIR"), None);
 }
 
@@ -120,13 +121,26 @@ fn an_interrupt_ends_the_whole_tree_and_leaves_the_task_open() {
 }
 
 #[test]
-fn a_failing_agent_is_an_error_and_soon_halts_the_run() {
-    for (message, errors) in [("boom", 4), ("Not logged in", 0)] {
+fn an_agent_that_never_runs_is_an_error_and_soon_halts_the_run() {
+    for (message, errors) in [("boom", 5), ("Not logged in", 0)] {
         let options = Options { concurrency: Some(1), ..stand_in(&["fail", message], AgentSettings::default()) };
         let notebook = Notebook::default();
         assert!(notebook.ask(SPEC, &options, &requests(9)).unwrap_err().0.contains(message));
         assert_eq!(notebook.texts(), vec![format!("error: `stand-in` failed: exit status 1: {message}"); errors]);
     }
+}
+
+#[test]
+fn an_agent_that_runs_at_all_owns_its_earlier_and_later_failures() {
+    let options =
+        Options { concurrency: Some(1), ..stand_in(&["fail", "too hard", "task 1"], AgentSettings::default()) };
+    let (first, reason) =
+        (Notebook::default(), |notebook: &Notebook, index| notebook.reply(index).unwrap().finish_reason);
+    first.ask(SPEC, &options, &requests(3)).unwrap();
+    assert_eq!([0, 1, 2].map(|index| reason(&first, index)), ["nonzero_exit", "stop", "nonzero_exit"]);
+    let resumed = first.resumed();
+    resumed.ask(SPEC, &options, &requests(1)).unwrap();
+    assert_eq!(reason(&resumed, 0), "nonzero_exit");
 }
 
 #[test]

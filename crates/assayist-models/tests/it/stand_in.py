@@ -13,6 +13,7 @@ def solve(*arguments):
     seen = {"files": sorted(os.listdir()), "arguments": arguments, "stdin": sys.stdin.read()}
     Path("src/solution.py").write_text("solved")
     Path("seen.json").write_text(json.dumps(seen))
+    Path("TASK.md").unlink()
     Path("program").write_bytes(b"\x7fELF\0")
     Path("__pycache__").mkdir()
     Path("__pycache__/note.txt").write_text("left behind")
@@ -20,10 +21,10 @@ def solve(*arguments):
     print("thinking aloud", file=sys.stderr)
 
 
-def search(*paths):
-    """Reads what it can of the paths, and leaves links to them for the collector to follow."""
+def search():
+    """Reads what it can of the paths in its prompt, and leaves links to them for the collector to follow."""
     found = []
-    for number, path in enumerate(paths):
+    for number, path in enumerate(sys.stdin.read().split()):
         os.symlink(path, f"link{number}.py")
         for way in (path, f"link{number}.py"):
             try:
@@ -50,8 +51,8 @@ def hang(port):
     time.sleep(600)
 
 
-def fail(message):
-    sys.exit(message)
+def fail(message, unless="never"):
+    sys.exit(None if unless in sys.stdin.read() else message)
 
 
 globals()[sys.argv[1]](*sys.argv[2:])

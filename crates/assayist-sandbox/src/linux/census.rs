@@ -1,13 +1,14 @@
 //! What a process tree uses, read from `/proc`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::CStr;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::Path;
 use std::time::Duration;
 
-use rustix::fs::{Mode, OFlags, openat};
+use rustix::fs::{AtFlags, Mode, OFlags, openat, stat, statat};
 
-use super::scratch::for_each_entry;
+use super::scratch::{self, for_each_entry};
 use crate::Usage;
 
 /// The fields of `/proc/PID/stat` that matter here.
@@ -58,7 +59,8 @@ impl Census {
         Self { proc, root, supervised, strangers: HashSet::new() }
     }
 
-    pub fn take(&mut self) -> Usage {
+    /// `scratch` is a folder to measure as well.
+    pub fn take(&mut self, scratch: Option<&Path>) -> Usage {
         let tree = self.tree();
         let ticks: u64 = tree.iter().map(|process| process.ticks).sum();
         let members = tree.get(usize::from(self.supervised)..).unwrap_or_default();
@@ -71,6 +73,8 @@ impl Census {
         Usage {
             cpu: Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second()),
             memory,
+            scratch: scratch
+                .map_or(0, |folder| scratch::size(folder).saturating_add(self.nameless_bytes(members, folder))),
             tasks: members.iter().map(|process| process.threads).sum(),
             busy: members.iter().any(|process| process.busy || (process.threads > 1 && self.has_busy_thread(process))),
         }
@@ -107,6 +111,21 @@ impl Census {
 
     fn open(&self, process: &Status, name: &str) -> Option<OwnedFd> {
         openat(&self.proc, format!("{}/{name}", process.pid), OFlags::CLOEXEC, Mode::empty()).ok()
+    }
+
+    /// The size of the files beside `folder` that were deleted and are still open.
+    fn nameless_bytes(&self, members: &[Status], folder: &Path) -> u64 {
+        let Ok(folder) = stat(folder) else { return 0 };
+        let mut sizes = HashMap::new();
+        for files in members.iter().filter_map(|process| self.open(process, "fd")) {
+            let _ = for_each_entry(files.as_fd(), |name, _| {
+                let file = statat(&files, name, AtFlags::empty()).ok();
+                let nameless = file.filter(|file| file.st_nlink == 0 && file.st_dev == folder.st_dev);
+                sizes.extend(nameless.map(|file| (file.st_ino, file.st_blocks as u64 * 512)));
+                Ok(())
+            });
+        }
+        sizes.values().sum()
     }
 
     fn has_busy_thread(&self, process: &Status) -> bool {

@@ -9,7 +9,7 @@ use rustix::io::Result;
 
 use super::checked;
 use super::plan::{Access, DEVICES, Grant};
-use crate::{Network, Policy};
+use crate::Policy;
 
 const EXECUTE: u64 = 1 << 0;
 const WRITE_FILE: u64 = 1 << 1;
@@ -20,13 +20,14 @@ const READ: u64 = EXECUTE | READ_FILE | READ_DIR;
 const ON_FILES: u64 = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE;
 const EVERYTHING: u64 = u64::MAX;
 
-const BIND_TCP: u64 = 1 << 0;
-const CONNECT_TCP: u64 = 1 << 1;
+const SCOPE_ABSTRACT_SOCKETS: u64 = 1 << 0;
 const SCOPE_SIGNAL: u64 = 1 << 1;
 
 const ASK_VERSION: u32 = 1;
 const PATH_RULE: u32 = 1;
-const PORT_RULE: u32 = 2;
+
+/// What runtimes such as the JVM read about the machine. The rest of `/proc` shows other processes' command lines.
+const ABOUT_THE_MACHINE: [&str; 8] = ["cgroups", "cpuinfo", "loadavg", "meminfo", "stat", "sys", "uptime", "version"];
 
 #[repr(C, packed)]
 struct PathRule {
@@ -49,9 +50,7 @@ pub struct Ruleset {
 impl Ruleset {
     pub fn new(version: u32, grants: &[Grant], policy: &Policy, namespaces: bool) -> io::Result<Self> {
         let handled: u64 = (1 << (12 + version.min(3))) - 1;
-        let guards_ports = version >= 4 && !namespaces && policy.network != Network::Host;
-        let ports = if guards_ports { BIND_TCP | CONNECT_TCP } else { 0 };
-        let attributes = [handled, ports, if version >= 6 { SCOPE_SIGNAL } else { 0 }];
+        let attributes = [handled, 0, if version >= 6 { SCOPE_SIGNAL | SCOPE_ABSTRACT_SOCKETS } else { 0 }];
         // SAFETY: the pointer and the size describe `attributes`, and the new descriptor is nobody else's.
         let rules = unsafe {
             let created = libc::syscall(libc::SYS_landlock_create_ruleset, &attributes, size_of_val(&attributes), 0);
@@ -70,12 +69,8 @@ impl Ruleset {
             }
         }
         DEVICES.iter().try_for_each(|device| ruleset.allow_path(device.as_ref(), ON_FILES))?;
-        // The JVM and Go read /proc. Python does not, so its samples do not get to see the host's command lines.
-        if !policy.forks_samples {
-            ruleset.allow_path("/proc".as_ref(), READ)?;
-        }
-        if let (true, Network::Loopback(port)) = (guards_ports, policy.network) {
-            ruleset.add(PORT_RULE, &[BIND_TCP, port.into()])?;
+        if !namespaces && !policy.forks_samples {
+            ABOUT_THE_MACHINE.iter().try_for_each(|name| ruleset.allow_path(&Path::new("/proc").join(name), READ))?;
         }
         Ok(ruleset)
     }
@@ -100,18 +95,20 @@ impl Ruleset {
     fn allow(&self, path: BorrowedFd<'_>, access: u64) -> Result<()> {
         let is_folder = FileType::from_raw_mode(fstat(path)?.st_mode).is_dir();
         let access = access & self.handled & if is_folder { EVERYTHING } else { ON_FILES };
-        self.add(PATH_RULE, &PathRule { access, path: path.as_raw_fd() })
+        let rule = PathRule { access, path: path.as_raw_fd() };
+        // SAFETY: `rule` is the structure that the kernel reads for this kind of rule.
+        checked(unsafe { libc::syscall(libc::SYS_landlock_add_rule, self.rules.as_raw_fd(), PATH_RULE, &rule, 0) })
+            .map(drop)
     }
 
-    fn add<Rule>(&self, kind: u32, rule: &Rule) -> Result<()> {
-        // SAFETY: both callers pass the structure that the kernel reads for `kind`.
-        checked(unsafe { libc::syscall(libc::SYS_landlock_add_rule, self.rules.as_raw_fd(), kind, rule, 0) }).map(drop)
+    /// For a folder that exists only after the fork.
+    pub fn allow_reading(&self, folder: BorrowedFd<'_>) -> Result<()> {
+        self.allow(folder, READ)
     }
 
-    /// Grants the file systems that were mounted after the fork.
-    pub fn allow_mounted(&self, scratch: BorrowedFd<'_>, proc: BorrowedFd<'_>) -> Result<()> {
-        self.allow(scratch, EVERYTHING)?;
-        self.allow(proc, READ)
+    /// For a folder that exists only after the fork.
+    pub fn allow_writing(&self, folder: BorrowedFd<'_>) -> Result<()> {
+        self.allow(folder, EVERYTHING)
     }
 
     pub fn enforce(&self) -> Result<()> {

@@ -37,8 +37,6 @@ pub enum Message {
         cpu: Duration,
         stragglers: usize,
     },
-    /// Asks for a TCP socket, or comes with one.
-    Socket,
 }
 
 pub type Files = [Option<OwnedFd>; 2];
@@ -62,7 +60,6 @@ impl Link {
             Message::Failed(step, errno) => [0, step.0, errno.raw_os_error().into(), 0],
             Message::Ready { pid } => [1, pid.into(), 0, 0],
             Message::Ended { status, cpu, stragglers } => [2, status.into(), cpu.as_micros() as i64, stragglers as i64],
-            Message::Socket => [3, 0, 0, 0],
         };
         send_once(self.as_fd(), words.map(i64::to_ne_bytes).as_flattened(), files).map(drop)
     }
@@ -79,12 +76,11 @@ impl Link {
         let message = match words.map(i64::from_ne_bytes) {
             [0, step, errno, _] => Message::Failed(Step(step), Errno::from_raw_os_error(errno as i32)),
             [1, pid, ..] => Message::Ready { pid: pid as i32 },
-            [2, status, cpu, stragglers] => Message::Ended {
+            [_, status, cpu, stragglers] => Message::Ended {
                 status: status as i32,
                 cpu: Duration::from_micros(cpu as u64),
                 stragglers: stragglers as usize,
             },
-            _ => Message::Socket,
         };
         let files = match control.drain().next() {
             Some(RecvAncillaryMessage::ScmRights(mut files)) => [files.next(), files.next()],

@@ -12,7 +12,6 @@ mod supervisor;
 
 use std::fs::File;
 use std::io;
-use std::net::{Ipv4Addr, SocketAddrV4, TcpStream};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::ExitStatusExt;
@@ -30,7 +29,7 @@ use self::census::Census;
 use self::link::{Link, Message};
 use self::plan::Plan;
 use crate::child::Remains;
-use crate::{Command, Network, Policy, Sandbox, Usage, wait_readable};
+use crate::{Command, Policy, Sandbox, Usage, wait_readable};
 
 impl Sandbox {
     /// What this machine offers, whether or not that is enough.
@@ -70,7 +69,8 @@ struct Supervisor {
     lifeline: Link,
     /// The command's process group, where no namespace takes it down with the supervisor.
     group: Option<Pid>,
-    _scratch: Option<TempDir>,
+    /// The scratch folder, where it is not a file system of its own.
+    host_scratch: Option<TempDir>,
 }
 
 impl Supervisor {
@@ -95,8 +95,6 @@ pub(crate) struct Process {
     supervisor: Supervisor,
     scratch: OwnedFd,
     census: Mutex<Census>,
-    /// Where the supervisor hands out sockets of the command's private network.
-    sockets: Option<Mutex<Link>>,
 }
 
 impl Process {
@@ -111,10 +109,9 @@ impl Process {
 
     fn launch(mut plan: Plan<'_>, stdio: [BorrowedFd<'_>; 3]) -> io::Result<Self> {
         let ((lifeline, their_lifeline), (setup, their_setup)) = (Link::pair()?, Link::pair()?);
-        let (sockets, their_sockets) = Link::pair()?;
-        let links = supervisor::Links { lifeline: their_lifeline, setup: their_setup, sockets: their_sockets };
+        let links = supervisor::Links { lifeline: their_lifeline, setup: their_setup };
         let pid = supervisor::start(&mut plan, stdio, links)?;
-        let mut supervisor = Supervisor { pid, lifeline, group: None, _scratch: plan.host_scratch.take() };
+        let mut supervisor = Supervisor { pid, lifeline, group: None, host_scratch: plan.host_scratch.take() };
 
         let mut ready = None;
         // The link closes when the command is executed.
@@ -125,7 +122,7 @@ impl Process {
                     return Err(io::Error::new(cause.kind(), format!("{}: {cause}", plan.describe(step))));
                 }
                 Message::Ready { pid } => ready = Some((pid, files)),
-                Message::Ended { .. } | Message::Socket => {}
+                Message::Ended { .. } => {}
             }
         }
         let Some((command_pid, [Some(scratch), Some(proc)])) = ready else {
@@ -137,8 +134,7 @@ impl Process {
             supervisor.group = Pid::from_raw(command_pid);
             Census::new(proc, pid.as_raw_pid(), true)
         };
-        let private = plan.namespaces && plan.policy.network != Network::Host;
-        Ok(Self { supervisor, scratch, census: Mutex::new(census), sockets: private.then(|| Mutex::new(sockets)) })
+        Ok(Self { supervisor, scratch, census: Mutex::new(census) })
     }
 
     pub fn wait(&self, timeout: Duration) -> io::Result<Option<Remains>> {
@@ -156,19 +152,10 @@ impl Process {
     }
 
     pub fn usage(&self) -> Usage {
-        self.census.lock().unwrap_or_else(PoisonError::into_inner).take()
-    }
-
-    pub fn connect(&self, port: u16) -> io::Result<TcpStream> {
-        let address = SocketAddrV4::new(Ipv4Addr::LOCALHOST, port);
-        let Some(sockets) = &self.sockets else { return TcpStream::connect(address) };
-        let sockets = sockets.lock().unwrap_or_else(PoisonError::into_inner);
-        let refused = || io::Error::from(io::ErrorKind::ConnectionRefused);
-        sockets.send(Message::Socket, &[]).map_err(|_| refused())?;
-        let Ok(Some((_, [Some(socket), _]))) = sockets.receive() else { return Err(refused()) };
-        drop(sockets);
-        rustix::net::connect(&socket, &address)?;
-        Ok(socket.into())
+        self.census
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take(self.supervisor.host_scratch.as_ref().map(TempDir::path))
     }
 
     pub fn empty_scratch(&self) -> io::Result<()> {

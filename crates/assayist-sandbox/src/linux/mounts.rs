@@ -15,6 +15,7 @@ use rustix::process::{chdir, pivot_root};
 
 use super::link::Step;
 use super::plan::{Access, DEVICES, Grant, SCRATCH, c_string};
+use super::scratch::MOST_ENTRIES;
 use crate::Policy;
 
 const SAFE: MountFlags = MountFlags::NOSUID.union(MountFlags::NODEV);
@@ -28,6 +29,7 @@ enum Change {
     Bind(CString),
     Memory(CString),
     Proc,
+    Terminals,
     ReadOnly,
 }
 
@@ -37,17 +39,19 @@ pub struct Mounts(Vec<(CString, Change)>);
 impl Mounts {
     pub fn new(named: &[(&Path, Access)], grants: &[Grant], policy: &Policy) -> io::Result<Self> {
         let mut mounts = Self::default();
-        let mut read_only = vec![];
-        if policy.confined {
-            mounts.add("/", Change::Memory(c"mode=755".into()))?;
-            read_only.push(PathBuf::from("/"));
-            let mut links = BTreeSet::new();
-            for (path, _) in named.iter().filter(|(_, access)| *access != Access::Denied) {
-                collect_links(&std::path::absolute(path)?, &mut links);
-            }
-            for (link, target) in links {
-                mounts.add_with_parents(&link, Change::Link(c_string(target)?))?;
-            }
+        // Root could otherwise write the host's settings under /proc/sys.
+        let mut read_only = vec![PathBuf::from("/"), PathBuf::from("/proc")];
+        mounts.add("/", Change::Memory(c"mode=755".into()))?;
+        if policy.is_agent {
+            // Its tools write there whatever `TMPDIR` says, and what it is granted often lies below.
+            mounts.add_scratch("/tmp", policy)?;
+        }
+        let mut links = BTreeSet::new();
+        for (path, _) in named.iter().filter(|(_, access)| *access != Access::Denied) {
+            collect_links(&std::path::absolute(path)?, &mut links);
+        }
+        for (link, target) in links {
+            mounts.add_with_parents(&link, Change::Link(c_string(target)?))?;
         }
         let host_mounts = host_mounts()?;
         for Grant { path, access } in grants {
@@ -71,11 +75,7 @@ impl Mounts {
         }
         mounts.add("/proc", Change::Folder)?;
         mounts.add("/proc", Change::Proc)?;
-        if policy.confined {
-            mounts.add_devices_and_scratch(policy)?;
-            // Root could otherwise write the host's settings under /proc/sys.
-            read_only.push("/proc".into());
-        }
+        mounts.add_devices_and_scratch(policy)?;
         read_only.iter().try_for_each(|path| mounts.add(path, Change::ReadOnly))?;
         Ok(mounts)
     }
@@ -86,9 +86,12 @@ impl Mounts {
             self.bind(device)?;
             self.add(device, Change::ReadOnly)?;
         }
-        let size = policy.file_size.map_or(1 << 30, |bytes| bytes.saturating_mul(2));
-        self.add(SCRATCH, Change::Folder)?;
-        self.add(SCRATCH, Change::Memory(c_string(format!("mode=700,size={size},nr_inodes=65536"))?))?;
+        if policy.is_agent {
+            self.add("/dev/pts", Change::Folder)?;
+            self.add("/dev/pts", Change::Terminals)?;
+            self.add("/dev/ptmx", Change::Link(c"pts/ptmx".into()))?;
+        }
+        self.add_scratch(SCRATCH, policy)?;
         let links = [
             ("/dev/fd", "/proc/self/fd"),
             ("/dev/stdin", "/proc/self/fd/0"),
@@ -98,6 +101,12 @@ impl Mounts {
             ("/tmp", SCRATCH),
         ];
         links.into_iter().try_for_each(|(link, target)| self.add(link, Change::Link(c_string(target)?)))
+    }
+
+    fn add_scratch(&mut self, path: &str, policy: &Policy) -> io::Result<()> {
+        let options = format!("mode=700,size={},nr_inodes={MOST_ENTRIES}", policy.scratch_bytes());
+        self.add(path, Change::Folder)?;
+        self.add(path, Change::Memory(c_string(options)?))
     }
 
     fn add(&mut self, path: impl AsRef<Path>, change: Change) -> io::Result<()> {
@@ -195,6 +204,7 @@ fn apply(path: &CStr, change: &Change) -> Result<(), Errno> {
         Change::Bind(source) => mount_bind_recursive(source.as_c_str(), path),
         Change::Memory(options) => mount(c"tmpfs", path, c"tmpfs", SAFE, options.as_c_str()),
         Change::Proc => mount(c"proc", path, c"proc", SAFE | MountFlags::NOEXEC, None),
+        Change::Terminals => mount(c"devpts", path, c"devpts", MountFlags::NOSUID, c"newinstance,ptmxmode=600"),
         Change::ReadOnly => {
             // A user namespace may add flags to a mount of the host's, but must repeat those that it has.
             let kept = match statvfs(path) {

@@ -75,21 +75,20 @@ pub struct Grant {
 impl<'a> Plan<'a> {
     pub fn new(sandbox: &Sandbox, command: Option<&Command>, policy: &'a Policy) -> io::Result<Self> {
         let namespaces = sandbox.namespaces.is_ok();
-        let host_scratch = (!(namespaces && policy.confined)).then(|| TempDir::with_prefix("assayist-")).transpose()?;
+        let host_scratch = (!namespaces).then(|| TempDir::with_prefix("assayist-")).transpose()?;
         let scratch = host_scratch.as_ref().map_or(Ok(SCRATCH.into()), |folder| folder.path().canonicalize())?;
         let executable = command.map(Command::locate).transpose()?;
 
-        let mut named = Vec::new();
+        let (mut named, denied) = (Vec::new(), policy.all_denied());
         named.extend(policy.readable.iter().chain(&executable).map(|path| (path.as_path(), Access::Read)));
         named.extend(policy.writable.iter().map(|path| (path.as_path(), Access::Write)));
-        named.extend(policy.denied.iter().map(|path| (path.as_path(), Access::Denied)));
+        named.extend(denied.iter().map(|path| (path.as_path(), Access::Denied)));
         if host_scratch.is_some() {
             named.push((&scratch, Access::Write));
         }
-        let grants = grants(&named, policy.confined);
+        let grants = grants(&named);
 
-        // Under Landlock an agent could create nothing beside a denied path, so it is the second choice for one.
-        let landlock = sandbox.landlock.clone().ok().filter(|_| policy.confined || !namespaces);
+        let landlock = sandbox.landlock.clone().ok();
         let folder = command.and_then(|command| command.folder.as_deref()).unwrap_or(&scratch);
         Ok(Self {
             policy,
@@ -98,7 +97,7 @@ impl<'a> Plan<'a> {
             group_map: format!("{0} {0} 1", getegid().as_raw()),
             mounts: namespaces.then(|| Mounts::new(&named, &grants, policy)).transpose()?,
             ruleset: landlock.map(|version| Ruleset::new(version, &grants, policy, namespaces)).transpose()?,
-            filter: (policy.confined && sandbox.seccomp.is_ok()).then(|| Filter::new(sandbox, policy)),
+            filter: sandbox.seccomp.is_ok().then(|| Filter::new(sandbox, policy)),
             limits: limits(policy, namespaces),
             folder: c_string(std::path::absolute(folder)?)?,
             program: command
@@ -126,7 +125,7 @@ impl<'a> Plan<'a> {
 fn program(command: &Command, executable: &Path, scratch: &Path, policy: &Policy) -> io::Result<Program> {
     let arguments = [executable.as_os_str()].into_iter().chain(command.arguments.iter().map(AsRef::as_ref));
     let mut environment = command.environment(scratch);
-    if policy.confined {
+    if !policy.is_agent {
         // Landlock alone refuses the host's file where a namespace lacks it, and Node.js then does not start.
         environment.entry("OPENSSL_CONF".into()).or_insert("/dev/null".into());
     }
@@ -135,14 +134,11 @@ fn program(command: &Command, executable: &Path, scratch: &Path, policy: &Policy
 }
 
 /// The paths at which access changes, parents first. Paths that do not exist are left out.
-fn grants(named: &[(&Path, Access)], confined: bool) -> Vec<Grant> {
+fn grants(named: &[(&Path, Access)]) -> Vec<Grant> {
     let mut resolved: Vec<_> =
         named.iter().filter_map(|&(path, access)| Some((path.canonicalize().ok()?, access))).collect();
     resolved.sort();
-    let mut grants = Vec::new();
-    if !confined {
-        grants.push(Grant { path: "/".into(), access: Access::Write });
-    }
+    let mut grants: Vec<Grant> = Vec::new();
     for (index, (path, access)) in resolved.iter().enumerate() {
         let outranked = resolved.get(index + 1).is_some_and(|(next, _)| next == path);
         let above = grants.iter().rfind(|grant| path.starts_with(&grant.path));
@@ -172,7 +168,7 @@ fn limits(policy: &Policy, namespaces: bool) -> Vec<(Resource, Rlimit)> {
         }
     }
     // Programs raise their own stack limit as a matter of course, so the ceiling stays where it is.
-    if let Some(bytes) = policy.stack.or(policy.confined.then_some(8 << 20)) {
+    if let Some(bytes) = policy.stack.or((!policy.is_agent).then_some(8 << 20)) {
         let current = Some(allowed(Resource::Stack, bytes));
         limits.push((Resource::Stack, Rlimit { current, ..getrlimit(Resource::Stack) }));
     }

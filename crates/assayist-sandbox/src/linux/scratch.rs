@@ -1,15 +1,42 @@
-//! Emptying a scratch folder, whatever its depth and modes, without allocating or recursing.
+//! Measuring a scratch folder, and emptying it whatever its depth and modes, without allocating or recursing.
 
 use std::ffi::CStr;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 
 use rustix::fs::{
     AtFlags, FileType, Mode, OFlags, RawDir, SeekFrom, Timespec, Timestamps, chmodat, fchmod, fstat, futimens, openat,
     renameat, seek, statat, unlinkat,
 };
 use rustix::io::{Errno, Result};
+
+/// The most files and folders that a scratch folder holds.
+pub const MOST_ENTRIES: usize = 65_536;
+
+/// The bytes on disk below `top`. A tree that is too large, deep or closed to be measured counts as endless.
+pub fn size(top: &Path) -> u64 {
+    const WRITE_ONLY: u32 = 0o300;
+    let (mut pending, mut entries, mut bytes) = (vec![top.to_owned()], 0, 0);
+    while let Some(path) = pending.pop() {
+        let found = match path.symlink_metadata() {
+            Ok(found) => found,
+            Err(error) if error.kind() == ErrorKind::InvalidFilename => return u64::MAX,
+            Err(_) => continue,
+        };
+        (entries, bytes) = (entries + 1, bytes + found.blocks() * 512);
+        if entries > MOST_ENTRIES || (found.is_dir() && found.mode() & 0o700 == WRITE_ONLY) {
+            return u64::MAX;
+        }
+        if found.is_dir() {
+            pending
+                .extend(path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).take(MOST_ENTRIES));
+        }
+    }
+    bytes
+}
 
 /// Calls `visit` with each name in `folder` and its inode number, and says whether there was any.
 pub fn for_each_entry(folder: BorrowedFd<'_>, mut visit: impl FnMut(&CStr, u64) -> Result<()>) -> Result<bool> {

@@ -9,7 +9,7 @@ use std::io;
 use libc::{EACCES, ENOSYS, EPERM, sock_filter};
 
 use super::checked;
-use crate::{Network, Policy, Sandbox};
+use crate::{Policy, Sandbox};
 
 const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
     Some(0xc000_003e)
@@ -45,6 +45,9 @@ const ABSENT: &[c_long] = &[
     libc::SYS_userfaultfd,
 ];
 
+/// The user's keyrings hold logins, and outlive a process.
+const KEYRINGS: &[c_long] = &[libc::SYS_add_key, libc::SYS_keyctl, libc::SYS_request_key];
+
 const BARRED: &[c_long] = &[
     // Other processes.
     libc::SYS_ptrace,
@@ -65,9 +68,6 @@ const BARRED: &[c_long] = &[
     libc::SYS_fanotify_init,
     libc::SYS_inotify_add_watch,
     // State that outlives a process.
-    libc::SYS_add_key,
-    libc::SYS_keyctl,
-    libc::SYS_request_key,
     libc::SYS_shmget,
     libc::SYS_shmat,
     libc::SYS_shmctl,
@@ -177,46 +177,62 @@ impl Filter {
             jump(libc::BPF_JGE, FIRST_UNKNOWN, 0, 1),
             give(libc::SECCOMP_RET_ERRNO | ENOSYS as u32),
         ]);
-        filter.refuse(ABSENT, &[], ENOSYS);
-        filter.refuse(BARRED, &[], EPERM);
-        filter.refuse(&[libc::SYS_clone], &[has_any(0, NEW_NAMESPACES | libc::CLONE_PARENT)], EPERM);
-        filter.refuse(ONLY_ON_SELF, &[is_not(0, 0)], EPERM);
-        filter.refuse(&[libc::SYS_setpriority, libc::SYS_ioprio_set], &[is_not(1, 0)], EPERM);
-        filter.refuse(&[libc::SYS_setpriority], &[is_not(0, 0)], EPERM);
-        filter.refuse(&[libc::SYS_ioprio_set], &[is_not(0, IOPRIO_WHO_PROCESS)], EPERM);
-        for request in [libc::F_SETOWN as u32, F_SETOWN_EX, libc::F_SETLEASE as u32] {
-            filter.refuse(&[libc::SYS_fcntl], &[is(1, request)], EPERM);
+        filter.refuse(KEYRINGS, &[], EPERM);
+        match (policy.is_agent, sandbox.namespaces.is_ok()) {
+            (true, true) => {}
+            (true, false) => filter.close_local_services(),
+            (false, true) => filter.seal(),
+            (false, false) => {
+                filter.seal();
+                filter.stand_in_for_namespaces(policy, sandbox.landlock.clone().unwrap_or(0));
+            }
         }
-        for request in BARRED_IOCTLS {
-            filter.refuse(&[libc::SYS_ioctl], &[is(1, request)], EPERM);
-        }
-        filter.guard_network(policy.network, sandbox.namespaces.is_ok());
-        if sandbox.namespaces.is_err() {
-            filter.stand_in_for_namespaces(policy, sandbox.landlock.clone().unwrap_or(0));
+        if sandbox.namespaces.is_err() && sandbox.landlock.clone().unwrap_or(0) < 3 {
+            filter.guard_truncation();
         }
         filter.0.push(give(libc::SECCOMP_RET_ALLOW));
         filter
     }
 
-    fn guard_network(&mut self, network: Network, namespaces: bool) {
-        let socket = &[libc::SYS_socket];
-        match network {
-            Network::Host => return,
-            Network::None => self.refuse(socket, &[], EACCES),
-            Network::Loopback(_) => {
-                self.refuse(socket, &[is_not(0, libc::AF_INET as u32), is_not(0, libc::AF_INET6 as u32)], EACCES);
-            }
+    fn seal(&mut self) {
+        self.refuse(ABSENT, &[], ENOSYS);
+        self.refuse(BARRED, &[], EPERM);
+        self.refuse(&[libc::SYS_clone], &[has_any(0, NEW_NAMESPACES | libc::CLONE_PARENT)], EPERM);
+        self.refuse(ONLY_ON_SELF, &[is_not(0, 0)], EPERM);
+        self.refuse(&[libc::SYS_setpriority, libc::SYS_ioprio_set], &[is_not(1, 0)], EPERM);
+        self.refuse(&[libc::SYS_setpriority], &[is_not(0, 0)], EPERM);
+        self.refuse(&[libc::SYS_ioprio_set], &[is_not(0, IOPRIO_WHO_PROCESS)], EPERM);
+        for request in [libc::F_SETOWN as u32, F_SETOWN_EX, libc::F_SETLEASE as u32] {
+            self.refuse(&[libc::SYS_fcntl], &[is(1, request)], EPERM);
         }
-        // A datagram socket could send to a path, although it was made as half of a pair.
+        for request in BARRED_IOCTLS {
+            self.refuse(&[libc::SYS_ioctl], &[is(1, request)], EPERM);
+        }
+        self.refuse(&[libc::SYS_socket, libc::SYS_connect], &[], EACCES);
+        self.guard_socket_pairs();
+    }
+
+    /// Landlock does not guard the sockets of Docker, an SSH agent or the session's bus, which would act for the caller.
+    fn close_local_services(&mut self) {
+        self.refuse(&[libc::SYS_io_uring_setup], &[], ENOSYS);
+        self.refuse(&[libc::SYS_socket], &[is(0, libc::AF_UNIX as u32)], EACCES);
+        self.guard_socket_pairs();
+    }
+
+    /// A datagram socket could send to a path, although it was made as half of a pair.
+    fn guard_socket_pairs(&mut self) {
         let is_not_packets = Test { value: libc::SOCK_SEQPACKET as u32, ..is_not_stream() };
         self.refuse(&[libc::SYS_socketpair], &[is_not_stream(), is_not_packets], EACCES);
         self.refuse(&[libc::SYS_socketpair], &[is_not(0, libc::AF_UNIX as u32)], EACCES);
-        if !namespaces {
-            self.refuse(socket, &[is_not_stream()], EACCES);
-            self.refuse(socket, &[is_not(2, 0), is_not(2, libc::IPPROTO_TCP as u32)], EACCES);
-            self.refuse(&[libc::SYS_connect], &[], EACCES);
-            self.refuse(&[libc::SYS_sendto, libc::SYS_sendmmsg], &[has_any(3, libc::MSG_FASTOPEN)], EACCES);
-            self.refuse(&[libc::SYS_sendmsg], &[has_any(2, libc::MSG_FASTOPEN)], EACCES);
+    }
+
+    /// Landlock does so from version 3.
+    fn guard_truncation(&mut self) {
+        self.refuse(&[libc::SYS_truncate], &[], EACCES);
+        for &(call, flags) in OPENS {
+            let may_not_write = |mode| Test { mask: libc::O_ACCMODE as u32, ..is_not(flags, mode as u32) };
+            let tests = [has_any(flags, libc::O_TRUNC), may_not_write(libc::O_WRONLY), may_not_write(libc::O_RDWR)];
+            self.refuse(&[call], &tests, EACCES);
         }
     }
 
@@ -225,14 +241,6 @@ impl Filter {
         self.pretend(&[libc::SYS_setsid, libc::SYS_setpgid]);
         if !policy.changes_modes {
             self.pretend(METADATA);
-        }
-        if landlock < 3 {
-            self.refuse(&[libc::SYS_truncate], &[], EACCES);
-            for &(call, flags) in OPENS {
-                let may_not_write = |mode| Test { mask: libc::O_ACCMODE as u32, ..is_not(flags, mode as u32) };
-                let tests = [has_any(flags, libc::O_TRUNC), may_not_write(libc::O_WRONLY), may_not_write(libc::O_RDWR)];
-                self.refuse(&[call], &tests, EACCES);
-            }
         }
         if landlock < 6 {
             self.refuse(&[libc::SYS_pidfd_send_signal], &[], EPERM);

@@ -12,15 +12,14 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{Mode, OFlags, open, rmdir};
 use rustix::io::{Errno, fcntl_dupfd_cloexec};
-use rustix::net::{AddressFamily, SocketType, socket};
 use rustix::process::{self, DumpableBehavior, Pid, Signal, WaitOptions};
 use rustix::thread::{self, CapabilitySet, CapabilitySets};
 
 use super::census::Status;
+use super::landlock::Ruleset;
 use super::link::{Link, Message, Step};
 use super::plan::Plan;
 use super::{checked, scratch};
-use crate::Network;
 
 type Failure = (Step, Errno);
 
@@ -38,7 +37,6 @@ impl<T> AtStep<T> for Result<T, Errno> {
 pub struct Links {
     pub lifeline: Link,
     pub setup: Link,
-    pub sockets: Link,
 }
 
 /// Forks the supervisor, and returns its id.
@@ -46,7 +44,7 @@ pub fn start(plan: &mut Plan<'_>, stdio: [BorrowedFd<'_>; 3], links: Links) -> i
     let mut namespaces = 0;
     if plan.namespaces {
         namespaces = libc::CLONE_NEWUSER | libc::CLONE_NEWPID | libc::CLONE_NEWIPC;
-        namespaces |= if plan.policy.network == Network::Host { 0 } else { libc::CLONE_NEWNET };
+        namespaces |= if plan.policy.is_agent { 0 } else { libc::CLONE_NEWNET };
     }
     // Our handlers must not run in the fork.
     let before = set_blocked_signals(&all_signals());
@@ -123,12 +121,12 @@ fn supervise(plan: &mut Plan<'_>, stdio: [BorrowedFd<'_>; 3], links: Links) -> !
         }
         Err(failure) => fail(&links.setup, failure),
     };
-    let Links { lifeline, setup, sockets } = links;
+    let Links { lifeline, setup } = links;
     drop(setup);
-    let _ = close_all_but(&[lifeline.as_fd(), sockets.as_fd(), signals.as_fd()]);
+    let _ = close_all_but(&[lifeline.as_fd(), signals.as_fd()]);
 
     let mut tree = Tree { command, status: None, stragglers: 0 };
-    tree.watch(&lifeline, &sockets, &signals);
+    tree.watch(&lifeline, &signals);
     tree.kill(plan.namespaces);
     if plan.host_scratch.is_some() {
         let _ = open_folder(&plan.scratch).and_then(|folder| scratch::empty(folder.as_fd()));
@@ -143,7 +141,7 @@ fn supervise(plan: &mut Plan<'_>, stdio: [BorrowedFd<'_>; 3], links: Links) -> !
 fn prepare(plan: &Plan<'_>, stdio: [BorrowedFd<'_>; 3], links: &Links) -> Result<OwnedFd, Failure> {
     let [stdin, stdout, stderr] = stdio;
     let ruleset = plan.ruleset.as_ref().map_or(stdin, AsFd::as_fd);
-    let kept = [stdin, stdout, stderr, ruleset, links.lifeline.as_fd(), links.setup.as_fd(), links.sockets.as_fd()];
+    let kept = [stdin, stdout, stderr, ruleset, links.lifeline.as_fd(), links.setup.as_fd()];
     close_all_but(&kept).at(Step::SUPERVISE)?;
     if plan.namespaces {
         let maps = [
@@ -154,9 +152,6 @@ fn prepare(plan: &Plan<'_>, stdio: [BorrowedFd<'_>; 3], links: &Links) -> Result
         for (path, text) in maps {
             let file = open(path, OFlags::WRONLY, Mode::empty()).at(Step::NAMESPACES)?;
             rustix::io::write(file, text.as_bytes()).at(Step::NAMESPACES)?;
-        }
-        if matches!(plan.policy.network, Network::Loopback(_)) {
-            raise_loopback().at(Step::NAMESPACES)?;
         }
     }
     // With a name and a process group of its own, it outlives a kill that is aimed at us by name or by group.
@@ -175,21 +170,10 @@ fn prepare(plan: &Plan<'_>, stdio: [BorrowedFd<'_>; 3], links: &Links) -> Result
     }
 }
 
-fn raise_loopback() -> Result<(), Errno> {
-    let any_socket = socket(AddressFamily::INET, SocketType::DGRAM, None)?;
-    // SAFETY: a request is plain data, and is what this ioctl reads.
-    unsafe {
-        let mut request: libc::ifreq = zeroed();
-        request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
-        request.ifr_ifru.ifru_flags = libc::IFF_UP as _;
-        checked(libc::ioctl(any_socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request)).map(drop)
-    }
-}
-
 fn become_command(plan: &mut Plan<'_>, stdio: [BorrowedFd<'_>; 3], setup: &Link) -> Result<Infallible, Failure> {
     // A new session has a share of the processors of its own, whatever `nice` says. Only an agent needs one, to be
     // parted from our terminal; the others cannot open that.
-    let detached = if plan.policy.confined { process::setpgid(None, None) } else { process::setsid().map(drop) };
+    let detached = if plan.policy.is_agent { process::setsid().map(drop) } else { process::setpgid(None, None) };
     detached.at(Step::SUPERVISE)?;
     if let Some(mounts) = &plan.mounts {
         mounts.enter()?;
@@ -198,8 +182,8 @@ fn become_command(plan: &mut Plan<'_>, stdio: [BorrowedFd<'_>; 3], setup: &Link)
     let ready = Message::Ready { pid: process::getpid().as_raw_pid() };
     setup.send(ready, &[scratch.as_fd(), proc.as_fd()]).at(Step::SUPERVISE)?;
     process::chdir(plan.folder.as_c_str()).at(Step::FOLDER)?;
-    if let (Some(ruleset), true) = (&plan.ruleset, plan.namespaces) {
-        ruleset.allow_mounted(scratch.as_fd(), proc.as_fd()).at(Step::RESTRICT)?;
+    if let Some(ruleset) = &plan.ruleset {
+        allow_own_folders(plan, ruleset).at(Step::RESTRICT)?;
     }
     drop((scratch, proc));
     restrict(plan).at(Step::RESTRICT)?;
@@ -217,6 +201,20 @@ fn become_command(plan: &mut Plan<'_>, stdio: [BorrowedFd<'_>; 3], setup: &Link)
         libc::execve(arguments[0], arguments.as_ptr(), environment.as_ptr())
     };
     Err((Step::EXECUTE, checked(failed).err().unwrap_or(Errno::NOEXEC)))
+}
+
+/// Grants what exists only after the fork.
+fn allow_own_folders(plan: &Plan<'_>, ruleset: &Ruleset) -> Result<(), Errno> {
+    if !plan.namespaces {
+        // A fork server's entry would be open to its samples.
+        let own_entry = (!plan.policy.forks_samples).then(|| open_folder(c"/proc/self")).transpose()?;
+        return own_entry.map_or(Ok(()), |entry| ruleset.allow_reading(entry.as_fd()));
+    }
+    let for_agents: &[&CStr] = if plan.policy.is_agent { &[c"/tmp", c"/dev/pts"] } else { &[] };
+    for folder in for_agents.iter().chain([&plan.scratch.as_c_str()]) {
+        ruleset.allow_writing(open_folder(folder)?.as_fd())?;
+    }
+    ruleset.allow_reading(open_folder(c"/proc")?.as_fd())
 }
 
 fn restrict(plan: &mut Plan<'_>) -> Result<(), Errno> {
@@ -242,24 +240,20 @@ struct Tree {
 
 impl Tree {
     /// Returns when the command has ended or the lifeline is closed.
-    fn watch(&mut self, lifeline: &Link, sockets: &Link, signals: &OwnedFd) {
-        let files = [lifeline.as_fd(), signals.as_fd(), sockets.as_fd()];
-        let mut watched = files.len();
+    fn watch(&mut self, lifeline: &Link, signals: &OwnedFd) {
+        let files = [lifeline.as_fd(), signals.as_fd()];
         loop {
             while self.reap(WaitOptions::NOHANG) == Ok(true) {}
             if self.status.is_some() {
                 return;
             }
             let mut sources = files.map(|file| PollFd::from_borrowed_fd(file, PollFlags::IN));
-            let polled = rustix::io::retry_on_intr(|| poll(&mut sources[..watched], None));
-            let [dismissed, _, wants_socket] = sources.map(|source| !source.revents().is_empty());
+            let polled = rustix::io::retry_on_intr(|| poll(&mut sources, None));
+            let [dismissed, _] = sources.map(|source| !source.revents().is_empty());
             if polled.is_err() || dismissed {
                 return;
             }
             let _ = rustix::io::read(signals, &mut [0; 1024]);
-            if wants_socket && hand_out_socket(sockets).is_err() {
-                watched -= 1;
-            }
         }
     }
 
@@ -294,13 +288,6 @@ impl Tree {
             self.stragglers += 1;
         }
     }
-}
-
-/// Answers a request for a socket of this network namespace. Fails once no more will come.
-fn hand_out_socket(sockets: &Link) -> Result<(), Errno> {
-    sockets.receive()?.ok_or(Errno::PIPE)?;
-    let socket = socket(AddressFamily::INET, SocketType::STREAM, None).ok();
-    sockets.send(Message::Socket, socket.as_ref().map(AsFd::as_fd).as_slice())
 }
 
 fn kill_children(parent: Pid) {

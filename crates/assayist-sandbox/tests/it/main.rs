@@ -3,9 +3,10 @@
 use std::io::Read;
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::time::Duration;
 
-use assayist_sandbox::{Command, End, Finished, Limit, Network, Policy, Sandbox, free_port};
+use assayist_sandbox::{Command, End, Finished, Limit, Policy, Sandbox};
 
 fn sandboxes() -> Vec<Sandbox> {
     let full = Sandbox::detect(false).unwrap();
@@ -107,52 +108,83 @@ fn only_granted_files_can_be_read_or_changed() {
 }
 
 #[test]
-fn an_agent_reaches_everything_but_what_is_denied() {
+fn an_agent_reaches_only_what_is_granted() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name);
-    std::fs::create_dir_all(path("run/workspace")).unwrap();
-    for name in ["notes", "tasks", "run/store"] {
+    std::fs::create_dir_all(path("shared/work")).unwrap();
+    for name in ["notes", "shared/tasks", "shared/manual"] {
         std::fs::write(path(name), format!("{name} ")).unwrap();
     }
-    let script = format!(
-        "cat ../../notes ../../tasks ../store /proc/{}/environ; echo done > answer; cat answer",
-        std::process::id()
-    );
-    let policy = Policy::open().denied(path("tasks")).denied(path("run")).writable(path("run/workspace"));
-    expect_output(&shell(&script).current_dir(path("run/workspace")), &policy, "notes done");
-    assert!(path("run/workspace/answer").exists());
+    assayist_sandbox::hide(&path("shared/tasks"));
+    let script =
+        "cat ../../notes ../tasks ../manual; echo x > ../manual; echo x > ../../notes; echo done > answer; cat answer";
+    let policy = Policy::agent().readable(path("shared")).writable(path("shared/work"));
+    for sandbox in sandboxes() {
+        let finished = sandbox.run(&shell(script).current_dir(path("shared/work")), &policy).unwrap();
+        assert_eq!(printed(&finished), "shared/manual done", "{}", sandbox.summary());
+        assert_eq!(std::fs::read_to_string(path("notes")).unwrap(), "notes ");
+    }
+    let _service = UnixListener::bind(path("socket")).unwrap();
+    let script = format!("import socket; socket.socket(socket.AF_UNIX).connect({:?})", path("socket"));
+    let (command, policy) = python(&script, Policy::agent());
+    expect_end(&command, &policy, End::Exited(1));
 }
 
 #[test]
-fn our_listener_is_reached_only_with_the_host_network() {
+fn in_namespaces_an_agent_has_a_tmp_and_terminals_of_its_own() {
+    let script = "import os; os.openpty(); open('/tmp/own', 'x'); print(sorted(os.listdir('/dev/pts')))";
+    let (command, policy) = python(script, Policy::agent());
+    for sandbox in sandboxes().into_iter().filter(|sandbox| sandbox.namespaces.is_ok()) {
+        assert_eq!(printed(&sandbox.run(&command, &policy).unwrap()), "['0', 'ptmx']");
+    }
+}
+
+#[test]
+fn our_listener_is_reached_only_by_an_agent() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let script =
-        format!("import socket; socket.socket().connect(('127.0.0.1', {}))", listener.local_addr().unwrap().port());
-    for (network, code) in [(Network::None, 1), (Network::Loopback(free_port().unwrap()), 1), (Network::Host, 0)] {
-        let (command, policy) = python(&script, Policy::sealed().network(network));
+        format!("import socket; socket.socket().connect(('localhost', {}))", listener.local_addr().unwrap().port());
+    for (policy, code) in [(Policy::sealed(), 1), (Policy::agent(), 0)] {
+        let (command, policy) = python(&script, policy);
         expect_end(&command, &policy, End::Exited(code));
     }
 }
 
 #[test]
-fn a_server_answers_on_its_loopback() {
+fn a_server_answers_on_the_socket_that_it_is_given_and_opens_no_other() {
+    let script = "import socket\nclient = socket.socket(fileno=0).accept()[0]\n\
+                  try: socket.create_server(('127.0.0.1', 0))\nexcept PermissionError: client.send(b'refused')";
+    let (command, policy) = python(script, Policy::sealed());
     for sandbox in sandboxes() {
-        let port = free_port().unwrap();
-        let script = format!(
-            "import socket\nserver = socket.create_server(('127.0.0.1', {port}))\nwhile True: server.accept()[0].send(b'hello')"
-        );
-        let (command, policy) = python(&script, Policy::sealed().network(Network::Loopback(port)));
-        let server = sandbox.spawn(&command, &policy).unwrap();
-        let mut stream = loop {
-            assert!(!server.is_finished(), "{}", sandbox.summary());
-            match server.connect(port) {
-                Ok(stream) => break stream,
-                Err(_) => std::thread::sleep(Duration::from_millis(10)),
-            }
-        };
+        let folder = tempfile::tempdir().unwrap();
+        let address = folder.path().join("socket");
+        let _server = sandbox.serve_on(UnixListener::bind(&address).unwrap(), &command, &policy).unwrap();
         let mut reply = String::new();
-        stream.read_to_string(&mut reply).unwrap();
-        assert_eq!((reply.as_str(), server.stop().unwrap().end), ("hello", End::Stopped));
+        UnixStream::connect(address).unwrap().read_to_string(&mut reply).unwrap();
+        assert_eq!(reply, "refused", "{}", sandbox.summary());
+    }
+}
+
+#[test]
+fn no_other_command_line_can_be_read() {
+    let script = format!("cat /proc/{}/cmdline; read name < /proc/$$/comm; echo $name", std::process::id());
+    for policy in [Policy::sealed(), Policy::compiler(), Policy::agent()] {
+        expect_output(&shell(&script), &policy, "sh");
+    }
+}
+
+#[test]
+fn scratch_is_bounded_whether_or_not_its_files_have_names() {
+    for opener in ["open(str(n), 'wb', 0)", "tempfile.TemporaryFile(buffering=0)"] {
+        let script = format!(
+            "import tempfile, time\nfiles = [{opener} for n in range(8)]\n\
+             for file in files: file.write(bytes(1 << 20))\ntime.sleep(60)"
+        );
+        let (command, policy) = python(&script, Policy::sealed().file_size(1 << 20));
+        for sandbox in sandboxes() {
+            let expected = if sandbox.namespaces.is_ok() { End::Exited(1) } else { End::Exceeded(Limit::Output) };
+            assert_eq!(sandbox.run(&command, &policy).unwrap().end, expected, "{}", sandbox.summary());
+        }
     }
 }
 
@@ -171,7 +203,7 @@ fn each_limit_is_named() {
     let cases = [
         ("while :; do :; done", Policy::sealed().cpu(brief), Limit::Cpu),
         ("sleep 600", Policy::sealed().cpu(brief), Limit::Wall),
-        ("sleep 600", Policy::open().wall(brief), Limit::Wall),
+        ("sleep 600", Policy::agent().wall(brief), Limit::Wall),
         ("yes", Policy::sealed().output(1000), Limit::Output),
         ("for n in $(seq 12); do sleep 600 & done", Policy::sealed().processes(8), Limit::Processes),
         ("tail /dev/zero", Policy::sealed().memory(32 << 20), Limit::Memory),
@@ -186,7 +218,7 @@ fn nothing_outlives_the_command() {
     let marker = format!("600.{}", std::process::id());
     let script =
         "mkfifo started; setsid sh -c 'echo > started; exec sleep $MARKER' & read line < started; echo $TMPDIR";
-    for policy in [Policy::sealed(), Policy::open()] {
+    for policy in [Policy::sealed(), Policy::agent()] {
         for sandbox in sandboxes() {
             let finished = sandbox.run(&shell(script).env("MARKER", &marker), &policy).unwrap();
             assert_eq!(finished.end, End::Exited(0));

@@ -133,6 +133,7 @@ impl Caller {
     /// Finds a missing key, program or price before any work is done.
     pub fn check_models(settings: &Settings, confinement: &Confinement) -> Result<()> {
         let everyone = settings.everyone()?;
+        assayist_models::check_keys(everyone.iter().map(|subject| (&subject.spec, &subject.entry.provider)))?;
         for subject in &everyone {
             open_model(subject, settings, confinement)?;
             ensure!(
@@ -280,7 +281,13 @@ impl Caller {
 
 fn open_model(subject: &Subject, settings: &Settings, confinement: &Confinement) -> Result<Box<dyn Model>> {
     if let Some(source) = subject.spec.local() {
-        return open_embedded(source);
+        let completion = subject.entry.provider.completion;
+        ensure!(
+            subject.entry.provider == assayist_models::ModelSettings { completion, ..Default::default() },
+            "{} runs inside assayist, so of the `provider` settings it takes only `completion`; remove the others",
+            subject.key
+        );
+        return open_embedded(source, completion);
     }
     let options = assayist_models::Options {
         concurrency: settings.concurrency,
@@ -294,12 +301,12 @@ fn open_model(subject: &Subject, settings: &Settings, confinement: &Confinement)
 }
 
 #[cfg(feature = "local")]
-fn open_embedded(source: &str) -> Result<Box<dyn Model>> {
-    Ok(Box::new(assayist_local::LocalModel::open(source)?))
+fn open_embedded(source: &str, completion: bool) -> Result<Box<dyn Model>> {
+    Ok(Box::new(assayist_local::LocalModel::open(source)?.completion(completion)))
 }
 
 #[cfg(not(feature = "local"))]
-fn open_embedded(source: &str) -> Result<Box<dyn Model>> {
+fn open_embedded(source: &str, _: bool) -> Result<Box<dyn Model>> {
     anyhow::bail!(
         "this slim build cannot run local:{source}: name another --model, or install with the default features"
     )

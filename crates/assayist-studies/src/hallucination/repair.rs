@@ -23,6 +23,7 @@ fn second_turn(first: Request, reply: Reply, feedback: String, is_agent: bool) -
     let Request { mut messages, mut files, task_ids, variant, .. } = first;
     if is_agent {
         // An agent keeps no conversation; it finds its earlier work in the folder.
+        files.retain(|path, _| !reply.deleted.contains(path));
         files.extend(reply.files);
         let agent_prompt = messages.pop().map(|message| message.content).unwrap_or_default();
         messages.push(Message::new(Role::User, format!("{agent_prompt}\n\n{feedback}")));

@@ -32,7 +32,8 @@ pub fn measure(run: &Run, samples: &[Graded]) -> Result<()> {
             continue;
         }
         run.caller.unload();
-        let (model, progress) = (LocalModel::open(source)?, Progress::new("attention", Some(unmeasured.len() as u64)));
+        let model = LocalModel::open(source)?.completion(subject.entry.provider.completion);
+        let progress = Progress::new("attention", Some(unmeasured.len() as u64));
         for sample in unmeasured.into_iter().take_while(|_| !run.caller.stopping()) {
             match of_sample(run, &model, sample) {
                 Ok(attention) => {

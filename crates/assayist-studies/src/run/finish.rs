@@ -1,5 +1,6 @@
 //! The run's facts, its report, and whether it is complete.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -43,6 +44,7 @@ impl Run {
             );
         }
         caveats.extend(self.self_judging()?);
+        caveats.extend(self.substituted_models()?);
         caveats.extend(self.shard.map(shard_caveat));
         let (seed, task_hashes, demonstration) = (settings.seed, self.selection.hashes(), settings.demonstration);
         self.store().set_facts(&RunFacts { seed, task_hashes, demonstration, caveats, ..facts })
@@ -54,6 +56,21 @@ impl Run {
         let judge =
             judge.filter(|judge| self.subjects.iter().any(|subject| subject.spec.model() == judge.spec.model()));
         Ok(judge.map(|judge| format!("The judge, {}, is also a subject, and may favour its own replies.", judge.name)))
+    }
+
+    /// A warning for each agent that says that another model answered than the one named.
+    fn substituted_models(&self) -> Result<BTreeSet<String>> {
+        let mut warnings = BTreeSet::new();
+        for subject in self.subjects.iter().filter(|subject| subject.spec.agent().is_some()) {
+            for sample in self.store().samples()?.iter().filter(|sample| sample.spec == subject.key) {
+                let sent = self.store().reply(&sample.call)?.map(|reply| reply.sent).unwrap_or_default();
+                let (named, key) = (subject.spec.model(), &subject.key);
+                if let Some(served) = sent["served_model"].as_str().filter(|served| *served != named) {
+                    warnings.insert(format!("{key} ran {served} in place of {named}, whose name its scores carry."));
+                }
+            }
+        }
+        Ok(warnings)
     }
 
     pub fn finish(&self) -> Result<Finished> {

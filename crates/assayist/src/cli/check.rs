@@ -96,7 +96,8 @@ pub fn run(args: Args) -> Result<Exit> {
     if format != Format::Text {
         review.problems.iter().for_each(|problem| say!("warning: {problem}"));
     }
-    let mut out = Output::create(args.out.as_deref())?;
+    let mut out =
+        if colour && format == Format::Text { Output::verbatim_stdout() } else { Output::create(args.out.as_deref())? };
     assayist_check::write(&review, format, colour, &mut out)?;
     out.finish()?;
     Ok(if review.findings.is_empty() { Exit::Done } else { Exit::Found })

@@ -75,7 +75,7 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 fn list() -> Result<Exit> {
-    let mut out = Output::create(None)?;
+    let mut out = Output::stdout();
     writeln!(out, "{:<19} {:>5}  {:<8}  ABOUT", "NAME", "TASKS", "SOURCE")?;
     for listing in assayist_tasks::catalogue() {
         let (tasks, source) = match listing.download {
@@ -96,7 +96,7 @@ fn export(name: &str, seed: u64, path: Option<&Path>) -> Result<Exit> {
 }
 
 fn report_audit(audit: &Audit, resolver: &Resolver) -> Result<Exit> {
-    let mut out = Output::create(None)?;
+    let mut out = Output::stdout();
     writeln!(out, "{audit}")?;
     out.finish()?;
     if audit.has_unverified() && !resolver.is_online() {
@@ -130,7 +130,7 @@ fn verify(tasks: &str, set: TaskSet, limits: &Limits) -> Result<Exit> {
     ended?;
     anyhow::ensure!(verified.iter().any(|one| one.has_tests), "no task of {tasks} has tests to verify");
 
-    let mut out = Output::create(None)?;
+    let mut out = Output::stdout();
     let problems: Vec<_> = verified.iter().flat_map(problems).collect();
     for problem in &problems {
         writeln!(out, "{problem}")?;

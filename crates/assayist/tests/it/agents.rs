@@ -7,7 +7,7 @@ use crate::providers::{exported, run, workspace_with_tasks};
 
 /// Prints what it can read of its own folder and the paths that it is given, then solves the task.
 const SNOOP: &str = r#"for path in . "$@"; do find "$path" -type f -exec cat {} +; done 2>/dev/null
-echo "$SNOOP_API_KEY"
+echo "$SNOOP_PASS"
 printf '    return 2 * x\n' >> solution.py"#;
 
 #[test]
@@ -18,7 +18,7 @@ fn an_agent_is_graded_on_its_files_and_finds_no_answers() {
     let [login, tasks, cache, run_folder] = ["login", "tasks.jsonl", "cache", "run"].map(|name| workspace.path(name));
     let command = json!(["sh", "-c", SNOOP, "snoop", login, tasks, cache, run_folder]);
     workspace.write("study.toml", format!("[agent.snoop]\ncommand = {command}\nenv = ['SNOOP_*']"));
-    run(&workspace, "study.toml --model agent:snoop/org/m", &[("SNOOP_API_KEY", "sk-test-0123456789")], 0);
+    run(&workspace, "study.toml --model agent:snoop/org/m", &[("SNOOP_PASS", "sk-test-0123456789")], 0);
 
     let rows = exported(&workspace);
     assert_eq!(rows.len(), 2);
@@ -33,6 +33,60 @@ fn an_agent_is_graded_on_its_files_and_finds_no_answers() {
             assert!(!seen.contains(hidden), "{seen}");
         }
     }
+}
+
+#[test]
+fn an_agents_home_holds_only_its_login_which_is_not_stored_and_comes_back_renewed() {
+    let script = r#"cd; find . -type f; cat .codex/auth.json "$1"/.ssh/id; echo changed > "$1"/.profile
+        echo '{"token": "made-up-new-0123456789"}' | tee .codex/auth.json; cd -; echo '    return 2 * x' >> solution.py"#;
+    for layers in crate::isolation::switches() {
+        let workspace = workspace_with_tasks(1);
+        workspace.write("home/.codex/auth.json", r#"{"token": "made-up-old-0123456789"}"#);
+        for name in [".codex/history", ".ssh/id", ".profile"] {
+            workspace.write(&format!("home/{name}"), "private");
+        }
+        let home = workspace.path("home").display().to_string();
+        let command = json!(["sh", "-c", script.replace("$1", &home)]);
+        workspace.write("study.toml", format!("[agent.codex]\ncommand = {command}"));
+        let variables = [("HOME", &*home), ("CODEX_HOME", ""), ("ASSAYIST_SANDBOX_OFF", layers)];
+        run(&workspace, "study.toml --model agent:codex/m", &variables, 0);
+
+        let row = exported(&workspace).remove(0);
+        let seen = row["reasoning"].as_str().unwrap();
+        assert_eq!(row["outcome"], "passed");
+        assert!(
+            seen.starts_with("./.codex/auth.json\n{") && !seen.contains("private") && !seen.contains("made-up"),
+            "{seen}"
+        );
+        assert_eq!(workspace.read("home/.profile"), "private");
+        assert!(workspace.read("home/.codex/auth.json").contains("made-up-new"));
+    }
+}
+
+#[test]
+fn a_model_that_stood_in_for_the_named_one_is_reported() {
+    let models = json!({"chores": {"output_tokens": 1}, "newer": {"output_tokens": 9}, "named": {"total_tokens": 0}});
+    let command = json!(["echo", json!({"type": "result", "stats": {"models": models}}).to_string()]);
+    for (model, is_replaced) in [("named", true), ("newer", false)] {
+        let workspace = workspace_with_tasks(1);
+        workspace.write("study.toml", format!("[agent.gemini]\ncommand = {command}"));
+        let home = workspace.path("").display().to_string();
+        let printed = run(&workspace, &format!("study.toml --model agent:gemini/{model}"), &[("HOME", &home)], 0);
+        assert_eq!(printed.contains("ran newer in place of"), is_replaced, "{printed}");
+    }
+}
+
+#[test]
+fn one_key_goes_to_two_servers_only_if_both_models_name_it() {
+    let mocks = [(); 2].map(|()| Mock::start(|_| ok(chat_completion("no", "stop"))));
+    let workspace = workspace_with_tasks(1);
+    let attempt = |provider: &str, code| {
+        let entry = |name, mock: &Mock| format!("[model.{name}]\nspec = 'compat:m@{}/v1'\n{provider}\n", mock.url);
+        workspace.write("study.toml", entry("a", &mocks[0]) + &entry("b", &mocks[1]));
+        run(&workspace, "study.toml --model a --model b", &[("ASSAYIST_COMPAT_API_KEY", "made-up")], code)
+    };
+    assert!(attempt("", 2).contains("would go to both") && mocks.iter().all(|mock| mock.received().is_empty()));
+    attempt("provider.api_key_env = 'ASSAYIST_COMPAT_API_KEY'", 0);
 }
 
 /// Whether the caller is in a network namespace with only a loopback interface. If not, `test` is run in a new one.

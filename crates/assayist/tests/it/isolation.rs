@@ -46,7 +46,7 @@ const HARMLESS: &[&str] = &[
 ];
 
 /// The values of the switch under which this machine still isolates.
-fn switches() -> Vec<&'static str> {
+pub fn switches() -> Vec<&'static str> {
     let all = ["", "landlock", "namespaces", "namespaces,landlock-scopes"];
     all.into_iter().filter(|layers| Sandbox::probe().without(layers).unwrap().isolates()).collect()
 }
@@ -150,6 +150,30 @@ fn node_starts_under_each_layer() {
     for layers in switches() {
         workspace.command(GRADE).env(SWITCH, layers).assert().success();
         assert_eq!(outcomes(&workspace), ["passed"], "without {layers:?}");
+    }
+}
+
+#[test]
+fn a_task_file_among_the_interpreters_packages_is_hidden() {
+    let workspace = workspace_with([]);
+    assert!(
+        Command::new("python3")
+            .args(["-m", "venv", "--without-pip"])
+            .arg(workspace.path("venv"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let packages = workspace.path("venv/lib").read_dir().unwrap().next().unwrap().unwrap().path().join("site-packages");
+    let [tasks, other] = ["tasks.jsonl", "other"].map(|name| packages.join(name));
+    for copy in [&tasks, &other] {
+        std::fs::copy(workspace.path("tasks.jsonl"), copy).unwrap();
+    }
+    write_samples(&workspace, [&tasks, &other].map(|path| format!("def f(): assert open({path:?}).read()")));
+    for layers in switches() {
+        let mut grade = workspace.command(&GRADE.replace("tasks.jsonl", tasks.to_str().unwrap()));
+        grade.env("ASSAYIST_PYTHON", workspace.path("venv/bin/python")).env(SWITCH, layers).assert().success();
+        assert_eq!(outcomes(&workspace), ["runtime_error", "passed"], "without {layers:?}");
     }
 }
 

@@ -90,6 +90,31 @@ fn there_is_colour_only_on_a_terminal_and_without_no_color() {
     }
 }
 
+#[test]
+fn control_codes_from_files_reach_no_log_or_terminal_and_data_in_a_pipe_stays_whole() {
+    let (workspace, codes) = (with_tasks(1), "a\x1b[2J\u{9b}\x07");
+    workspace.write(&format!("code/{codes}.py"), "def solve():\n    return 42\n");
+    workspace.write_rows("samples.jsonl", [json!({"task_id": codes, "response": ""})]);
+    workspace.write_rows(
+        "odd.jsonl",
+        [json!({"task_id": codes, "description": "Wait.", "cases": [{"input": "", "output": ""}]})],
+    );
+    let is_plain = |printed: &str| printed.contains("[2J") && !printed.contains(['\x1b', '\u{9b}', '\x07']);
+    for (code, arguments) in [
+        (1, "check code --entry solve"),
+        (1, "check code --entry solve --format github"),
+        (2, "grade --tasks tasks.jsonl --samples samples.jsonl"),
+    ] {
+        let printed = workspace.expect(code, arguments);
+        assert!(is_plain(&(printed.stdout + &printed.stderr)), "{arguments}");
+    }
+    assert!(workspace.expect(0, "suite export odd.jsonl").stdout.contains('\u{9b}'));
+    let mut on_terminal = Command::new("python3");
+    on_terminal.args(["-c", "import pty, sys; pty.spawn(sys.argv[1:])", env!("CARGO_BIN_EXE_assayist")]);
+    let output = on_terminal.args(["suite", "export", "odd.jsonl"]).current_dir(workspace.path("")).output().unwrap();
+    assert!(is_plain(&String::from_utf8(output.stdout).unwrap()));
+}
+
 /// A pipe whose reader has gone.
 fn closed() -> Stdio {
     std::io::pipe().unwrap().1.into()

@@ -13,7 +13,8 @@ import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.http.HttpMessageConvertersAutoConfiguration;
 import org.springframework.boot.autoconfigure.jackson.JacksonAutoConfiguration;
 import org.springframework.boot.autoconfigure.web.servlet.*;
-import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.boot.web.embedded.tomcat.TomcatConnectorCustomizer;
+import org.springframework.context.annotation.*;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.http.*;
@@ -37,19 +38,28 @@ public class Server {
     private static Path methods;
 
     /** The first argument is the folder of methods; Spring Boot reads the others. */
-    public static void main(String[] arguments) {
+    public static void main(String[] arguments) throws IOException {
         methods = Path.of(arguments[0]);
-        PrintStream harness = System.out;
+        // Taking over the socket on standard input closes standard error too.
+        PrintStream harness = new PrintStream(new FileOutputStream("/proc/self/fd/2", true));
         System.setOut(new PrintStream(OutputStream.nullOutputStream()));
+        System.setErr(System.out);
         System.setIn(InputStream.nullInputStream());
         try {
             SpringApplication.run(Server.class, arguments);
         } catch (RuntimeException error) {
-            System.err.println(NestedExceptionUtils.getMostSpecificCause(error));
+            harness.println(NestedExceptionUtils.getMostSpecificCause(error));
             System.exit(1);
         }
-        System.setErr(System.out);
-        harness.println();
+    }
+
+    /** Serves on the Unix socket that is standard input. Tomcat opens no path, but needs one to know the socket's kind. */
+    @Bean
+    static TomcatConnectorCustomizer inheritedSocket() {
+        return connector -> {
+            connector.setProperty("useInheritedChannel", "true");
+            connector.setProperty("unixDomainSocketPath", "inherited");
+        };
     }
 
     /** `X-Spent` asks for a new server, because this method has left something behind that could harm the next. */

@@ -119,7 +119,7 @@ impl Application {
         let memory = examiner.options.memory;
         let class_path = std::env::join_paths(toolkit.jars.iter().chain([&folder.path().join("server/classes")]))?;
         let heap = format!("-Xmx{}k", memory / 1024 * 3 / 4);
-        let java = toolkit.jdk.java().args([&heap, "-Djava.io.tmpdir=.", "-Djava.net.preferIPv4Stack=true", "-cp"]);
+        let java = toolkit.jdk.java().args([&heap, "-Djava.io.tmpdir=.", "-cp"]);
         let command = java.arg(class_path).arg("assayist.Server").arg(folder.path().join("methods"));
         let policy = toolkit.jdk.grant(Policy::sealed()).readable(&toolkit.folder).readable(folder.path());
         let ceiling = Duration::from_secs_f64(form.ceiling.unwrap_or_default());

@@ -1,21 +1,25 @@
 //! One Spring Boot process in the sandbox, and a metered HTTP request to it.
 
+use std::fs::Permissions;
 use std::io::{ErrorKind, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use assayist_core::Outcome;
 use assayist_core::attempt::Runtime;
-use assayist_sandbox::{Command, Limit, Meter, Network, Policy, Sandbox, Service, free_port};
+use assayist_sandbox::{Command, Limit, Meter, Policy, Sandbox, Service};
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use tempfile::TempDir;
 
 use crate::methods::answer::{MethodRun, json_as_text};
 
 const START_TIME: Duration = Duration::from_secs(120);
 const LONGEST_RESPONSE: usize = 1 << 20;
-const SETTINGS: [&str; 7] = [
-    "--server.address=127.0.0.1",
+const SOCKET: &str = "http";
+const SETTINGS: [&str; 6] = [
     "--server.shutdown=immediate",
     "--server.tomcat.threads.max=2",
     "--server.tomcat.threads.min-spare=1",
@@ -27,7 +31,8 @@ const SETTINGS: [&str; 7] = [
 pub(super) struct Server {
     sandbox: Sandbox,
     service: Service,
-    port: u16,
+    /// Holds the server's socket, where no other user or machine can reach it.
+    folder: TempDir,
     /// No method has run in it yet.
     pub is_fresh: bool,
     /// It must serve no further method.
@@ -51,18 +56,15 @@ enum Cut {
 
 impl Server {
     pub fn start(sandbox: &Sandbox, command: &Command, policy: &Policy) -> Result<Self> {
-        let port = free_port()?;
-        let command = command.clone().args(SETTINGS).arg(format!("--server.port={port}"));
-        let service = sandbox.serve(&command, &policy.clone().network(Network::Loopback(port)))?;
-        let mut server = Self { sandbox: sandbox.clone(), service, port, is_fresh: true, is_spent: false };
-        let channel = server.service.channel();
-        channel.set_read_timeout(Some(Duration::from_millis(20)))?;
-        // It writes one line break when it is ready.
-        if !server.read(channel.take(1), &policy.clone().cpu(START_TIME)).is_ok_and(|sign| sign == b"\n") {
+        let folder = tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir()?;
+        let listener = UnixListener::bind(folder.path().join(SOCKET)).context("cannot create a socket under TMPDIR")?;
+        let service = sandbox.serve_on(listener, &command.clone().args(SETTINGS), policy)?;
+        let mut server = Self { sandbox: sandbox.clone(), service, folder, is_fresh: true, is_spent: false };
+        // The first request waits for the start, and sets up much that no method should be charged for. There is no
+        // such folder.
+        if server.request("/api/-1/q0", &policy.clone().cpu(START_TIME)).runtime != Some(Runtime::Exception) {
             bail!("Spring Boot did not start in the sandbox: {}", server.service.last_words());
         }
-        // The first request sets up much that no method should be charged for. There is no such folder.
-        server.request("/api/-1/q0", &policy.clone().cpu(START_TIME));
         (server.is_fresh, server.is_spent) = (true, false);
         Ok(server)
     }
@@ -91,7 +93,7 @@ impl Server {
     pub fn request(&mut self, path: &str, limits: &Policy) -> MethodRun {
         (self.is_fresh, self.is_spent) = (false, true);
         let started = Instant::now();
-        let sent = self.service.connect(self.port).and_then(|mut stream| {
+        let sent = UnixStream::connect(self.folder.path().join(SOCKET)).and_then(|mut stream| {
             stream.set_read_timeout(Some(Duration::from_millis(20)))?;
             stream.write_all(format!("GET {path} HTTP/1.0\r\nAccept: application/json\r\n\r\n").as_bytes())?;
             Ok(stream)
