@@ -4,6 +4,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 use assayist_core::Language;
@@ -13,6 +14,7 @@ use assayist_provenance::{self as provenance, TestCalls};
 use assayist_syntax::tree_sitter::Tree;
 use rayon::prelude::*;
 
+use crate::diff::Change;
 use crate::files::{File, Kind};
 use crate::finding::{Confidence, Finding, Review, Skipped, Unverified};
 use crate::rules::{self, Rule};
@@ -21,7 +23,9 @@ use crate::{entry, suppress};
 pub struct Checker<'a> {
     resolver: &'a Resolver,
     /// One for each path that was given.
-    projects: Vec<Project>,
+    projects: Vec<Arc<Project>>,
+    /// With one, only the comments that were there before it suppress findings.
+    pub change: Option<&'a Change>,
     entry: Option<&'a str>,
     tests: TestCalls,
 }
@@ -46,12 +50,7 @@ fn first_error_line(tree: &Tree) -> Option<usize> {
 
 impl<'a> Checker<'a> {
     pub fn new(resolver: &'a Resolver, paths: &[PathBuf], entry: Option<&'a str>) -> Self {
-        Self {
-            resolver,
-            projects: paths.iter().map(|path| Project::around(path)).collect(),
-            entry,
-            tests: TestCalls::default(),
-        }
+        Self { resolver, projects: Project::around_each(paths), change: None, entry, tests: TestCalls::default() }
     }
 
     /// Checks `files`. Tests go first, with those in `context`, since the others are compared with their inputs.
@@ -123,7 +122,8 @@ impl<'a> Checker<'a> {
             },
         };
         self.ground(file, text, &references, &mut review);
-        suppress::apply(text, &mut review.findings);
+        let agreed = || self.change.map(|change| change.old_text(&file.path).ok().flatten().unwrap_or_default());
+        suppress::apply(text, &mut review.findings, agreed);
         // A missing module is told once a file, not at each use.
         let mut told = HashSet::new();
         review

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, ensure};
 use assayist_io::Output;
 use serde::{Deserialize, Serialize};
 
-use crate::finding::Review;
+use crate::diff::Change;
+use crate::finding::{Identity, Review};
 
 const FORMAT: u32 = 1;
 
@@ -55,19 +56,20 @@ impl Baseline {
         output.finish()
     }
 
-    pub fn apply(file: &Path, review: &mut Review) -> Result<()> {
-        let baseline: Self = (assayist_io::read_text(file).and_then(|text| Ok(serde_json::from_str(&text)?)))
+    /// The review's findings that `file` holds, or held before the change.
+    pub(crate) fn known(file: &Path, change: Option<&Change>, review: &Review) -> Result<Vec<Identity>> {
+        let text = match change.map(|change| change.agreed_text(file)).transpose()? {
+            Some(Some(text)) => Ok(text),
+            Some(None) if file.exists() => return Ok(Vec::new()),
+            _ => assayist_io::read_text(file),
+        };
+        let baseline: Self = (text.and_then(|text| Ok(serde_json::from_str(&text)?)))
             .with_context(|| format!("{} is not a baseline; --write-baseline makes one", file.display()))?;
         ensure!(baseline.format <= FORMAT, "{} has format {}: upgrade assayist", file.display(), baseline.format);
         let folder = folder_of(file)?;
         let shown: HashMap<String, String> =
             review.findings.iter().map(|found| (relative(&found.path, &folder), found.path.clone())).collect();
-        review.forgive(
-            baseline
-                .findings
-                .into_iter()
-                .filter_map(|known| Some((shown.get(&known.path)?.clone(), known.rule, known.name))),
-        );
-        Ok(())
+        let identity = |known: Known| Some((shown.get(&known.path)?.clone(), known.rule, known.name));
+        Ok(baseline.findings.into_iter().filter_map(identity).collect())
     }
 }

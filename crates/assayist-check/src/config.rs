@@ -8,6 +8,8 @@ use serde::Deserialize;
 use crate::finding::{Confidence, Finding};
 use crate::rules;
 
+pub const SETTINGS_FILE: &str = "assayist.toml";
+
 /// Registries are not among the settings: a repository must not be able to make its reviewer's machine call out.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -24,12 +26,15 @@ pub struct Config {
     /// The folder that `exclude` and `baseline` are relative to.
     #[serde(skip)]
     pub root: PathBuf,
+    /// The settings file that the user named.
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        let (ignore, exclude, allow) = Default::default();
-        Self { confidence: Confidence::Medium, ignore, exclude, allow, baseline: None, root: PathBuf::from(".") }
+        let (ignore, exclude, allow, baseline, file) = Default::default();
+        Self { confidence: Confidence::Medium, ignore, exclude, allow, baseline, file, root: PathBuf::from(".") }
     }
 }
 

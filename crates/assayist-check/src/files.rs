@@ -2,6 +2,7 @@
 //! near the given paths are collected too, for their inputs only.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -11,6 +12,7 @@ use ignore::WalkBuilder;
 use ignore::gitignore::GitignoreBuilder;
 
 use crate::config::Config;
+use crate::diff::Change;
 use crate::finding::Skipped;
 
 const LARGEST_FILE: u64 = 4 << 20;
@@ -90,7 +92,7 @@ pub struct Selection {
     pub unreadable: Vec<Skipped>,
 }
 
-pub fn find(paths: &[PathBuf], config: &Config) -> Result<Selection> {
+pub fn find(paths: &[PathBuf], config: &Config, change: Option<&Change>) -> Result<Selection> {
     let config_root = config.root.canonicalize()?;
     let mut excluded = GitignoreBuilder::new(&config_root);
     for pattern in &config.exclude {
@@ -98,6 +100,7 @@ pub fn find(paths: &[PathBuf], config: &Config) -> Result<Selection> {
     }
     let excluded = excluded.build()?;
     let (mut found, mut seen, mut tests) = (Selection::default(), HashSet::new(), Vec::new());
+    let mut searched = HashSet::new();
     for (root, given) in paths.iter().enumerate() {
         let real = given.canonicalize().with_context(|| format!("cannot read {}", given.display()))?;
         let folder = if real.is_dir() { &real } else { real.parent().unwrap_or(&real) };
@@ -108,32 +111,34 @@ pub fn find(paths: &[PathBuf], config: &Config) -> Result<Selection> {
         };
         let top =
             repository.or(folder.parent().filter(|_| real.is_file() || folder.ends_with("src"))).unwrap_or(folder);
-        let nearby = if real.is_file() { tests_of(&real, top) } else { tests_beside(&real, top) };
+        let nearby = if real.is_file() { tests_of(&real, top) } else { tests_beside(&real, top, &mut searched) };
         tests.extend(nearby.into_iter().filter_map(|test| file(test.clone(), &test)).filter(File::is_test));
-        let is_foreign = |entry: &ignore::DirEntry| FOREIGN_FOLDERS.iter().any(|name| entry.file_name() == *name);
-        let mut walk = WalkBuilder::new(given);
-        walk.hidden(false).require_git(repository.is_some()).filter_entry(move |entry| !is_foreign(entry));
-        for entry in walk.build() {
-            let mut skip =
-                |reason: String| found.unreadable.push(Skipped { path: shown(given), reason, partial: false });
-            match entry {
-                Err(error) => skip(error.to_string()),
-                Ok(entry)
-                    if entry.file_type().is_some_and(|kind| kind.is_file())
-                        || (entry.depth() == 0 && real.is_file()) =>
-                {
-                    let real = real.iter().chain(entry.path().strip_prefix(given)?).collect::<PathBuf>();
-                    let is_excluded = real.starts_with(&config_root)
-                        && excluded.matched_path_or_any_parents(&real, false).is_ignore();
-                    let is_named = entry.depth() == 0;
-                    match file(entry.into_path(), &real) {
-                        _ if is_excluded => {}
-                        Some(file) => found.files.extend(seen.insert(real).then_some(file)),
-                        None if is_named => skip("it is not a kind of file that is checked".to_owned()),
-                        None => {}
-                    }
+        let mut skip = |path: &Path, reason: &str| {
+            found.unreadable.push(Skipped { path: shown(path), reason: reason.to_owned(), partial: false });
+        };
+        let inner_paths: Vec<PathBuf> = match change.and_then(|change| change.files_in(&real)) {
+            _ if !real.is_dir() => vec![PathBuf::new()],
+            Some(listed) => listed.iter().filter_map(|path| Some(path.strip_prefix(&real).ok()?.to_owned())).collect(),
+            None => walk(&real, repository.is_some(), |error| skip(given, &error)),
+        };
+        for inner in inner_paths {
+            let is_named = inner.as_os_str().is_empty();
+            let [path, real] = [given, &real].map(|start| if is_named { start.clone() } else { start.join(&inner) });
+            if real.starts_with(&config_root) && excluded.matched_path_or_any_parents(&real, false).is_ignore() {
+                continue;
+            }
+            // Git also lists deleted files, links and other repositories.
+            let Ok(metadata) = real.symlink_metadata() else { continue };
+            let is_changed = || change.is_some_and(|change| change.touches(&real));
+            match file(path.clone(), &real) {
+                Some(file) if metadata.is_file() && !inner.iter().any(is_foreign) => {
+                    found.files.extend(seen.insert(real).then_some(file));
                 }
-                Ok(_) => {}
+                _ if is_named => skip(&path, "it is not a kind of file that is checked"),
+                _ if metadata.is_dir() && is_changed() => skip(&path, "it is a repository of its own"),
+                Some(_) if metadata.is_symlink() && is_changed() => skip(&path, "it is a link"),
+                Some(_) if is_changed() => skip(&path, "its folder is entered only when named"),
+                _ => {}
             }
         }
     }
@@ -141,9 +146,23 @@ pub fn find(paths: &[PathBuf], config: &Config) -> Result<Selection> {
     Ok(found)
 }
 
-/// The files in the usual folders for the tests of `folder`, up to `top`.
-fn tests_beside(folder: &Path, top: &Path) -> Vec<PathBuf> {
+fn is_foreign(name: &OsStr) -> bool {
+    FOREIGN_FOLDERS.iter().any(|foreign| name == *foreign)
+}
+
+/// The files that the ignore files let through, relative to `folder`.
+fn walk(folder: &Path, in_repository: bool, mut on_error: impl FnMut(String)) -> Vec<PathBuf> {
+    let mut walk = WalkBuilder::new(folder);
+    walk.hidden(false).require_git(in_repository).filter_entry(|entry| !is_foreign(entry.file_name()));
+    let entries = walk.build().filter_map(|entry| entry.map_err(|error| on_error(error.to_string())).ok());
+    let files = entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+    files.filter_map(|entry| Some(entry.path().strip_prefix(folder).ok()?.to_owned())).collect()
+}
+
+/// The files in the usual folders for the tests of `folder`, up to `top`, less those that were `searched` before.
+fn tests_beside(folder: &Path, top: &Path, searched: &mut HashSet<PathBuf>) -> Vec<PathBuf> {
     let above = folder.ancestors().skip(1).take_while(|above| above.starts_with(top));
+    let above = above.filter(|above| searched.insert(above.to_path_buf()));
     let folders = above.flat_map(|above| TEST_FOLDERS[1..].iter().map(move |name| above.join(name)));
     folders.flat_map(|tests| WalkBuilder::new(tests).build().flatten()).map(ignore::DirEntry::into_path).collect()
 }

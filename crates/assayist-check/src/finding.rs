@@ -96,6 +96,14 @@ pub struct Skipped {
     pub partial: bool,
 }
 
+/// A line that could hide a finding, which the change under review adds.
+#[derive(Debug, Clone, Serialize)]
+pub struct Exception {
+    pub path: String,
+    pub line: usize,
+    pub text: String,
+}
+
 /// The verdict on a function that `--entry` names, honest or not.
 #[derive(Debug, Clone, Serialize)]
 pub struct Entry {
@@ -112,6 +120,8 @@ pub struct Review {
     pub skipped: Vec<Skipped>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub entries: Vec<Entry>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exceptions: Vec<Exception>,
     pub files: usize,
     pub lines: usize,
     /// Findings left out because the baseline, or the old side of the diff, has them.
@@ -138,10 +148,17 @@ impl Review {
         self
     }
 
-    /// Drops one finding for each of `known`, so that a second of the same kind is still reported.
-    pub(crate) fn forgive(&mut self, known: impl Iterator<Item = Identity>) {
+    /// Drops one finding for each that is known, so that a second of the same kind is still reported.
+    /// The lists may well hold the same findings.
+    pub(crate) fn forgive(&mut self, lists: [Vec<Identity>; 2]) {
         let mut allowance: HashMap<Identity, usize> = HashMap::new();
-        known.for_each(|identity| *allowance.entry(identity).or_default() += 1);
+        for mut known in lists {
+            known.sort();
+            for same in known.chunk_by(|one, other| one == other) {
+                let left = allowance.entry(same[0].clone()).or_default();
+                *left = same.len().max(*left);
+            }
+        }
         let before = self.findings.len();
         self.findings.retain(|finding| {
             allowance.get_mut(&finding.identity()).filter(|left| **left > 0).map(|left| *left -= 1).is_none()

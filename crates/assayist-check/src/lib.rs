@@ -5,13 +5,14 @@ mod baseline;
 mod config;
 mod diff;
 mod entry;
+mod exceptions;
 mod files;
 mod finding;
 mod output;
 mod rules;
 mod suppress;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -19,8 +20,8 @@ use assayist_ground::Resolver;
 
 use self::analyse::Checker;
 pub use self::baseline::Baseline;
-pub use self::config::Config;
-use self::diff::Change;
+pub use self::config::{Config, SETTINGS_FILE};
+pub use self::diff::Change;
 pub use self::finding::{Confidence, Review};
 pub use self::output::{Format, write};
 pub use self::rules::reference;
@@ -30,8 +31,8 @@ pub struct Request {
     pub paths: Vec<PathBuf>,
     /// The function that is meant to compute an answer; `-` is each script as a whole.
     pub entry: Option<String>,
-    /// Report only what has come since this git revision.
-    pub diff: Option<String>,
+    /// Report only what this change brings in.
+    pub diff: Option<Change>,
     pub config: Config,
     pub grounding: assayist_ground::Options,
 }
@@ -39,26 +40,32 @@ pub struct Request {
 pub fn check(request: &Request) -> Result<Review> {
     request.config.validate()?;
     let resolver = Resolver::new(&request.grounding)?;
-    let found = files::find(&request.paths, &request.config)?;
-    let change = request.diff.as_deref().map(|revision| Change::since(revision, &request.paths[0])).transpose()?;
+    let change = request.diff.as_ref();
+    let found = files::find(&request.paths, &request.config, change)?;
     let (checked, others): (Vec<_>, Vec<_>) =
-        found.files.iter().partition(|file| change.as_ref().is_none_or(|change| change.touches(&file.path)));
+        found.files.iter().partition(|file| change.is_none_or(|change| change.touches(&file.path)));
 
     let mut checker = Checker::new(&resolver, &request.paths, request.entry.as_deref());
+    checker.change = change;
     let context = others.into_iter().chain(&found.nearby_tests).filter(|_| !checked.is_empty()).collect();
     let mut review = checker.review(&checked, context)?;
     review.skipped.extend(found.unreadable);
     review.findings.retain(|finding| request.config.admits(finding));
     review.unverified.retain(|name| !request.config.allows(&name.name));
+    let mut in_old_texts = Vec::new();
     if let Some(change) = change {
-        for file in &checked {
-            let path = file.shown();
-            let has_findings = review.findings.iter().any(|finding| finding.path == path);
-            if let Some(old) = has_findings.then(|| change.old_text(&file.path)).transpose()?.flatten() {
-                review.forgive(checker.review_text(file, &old).findings.iter().map(|finding| finding.identity()));
+        // The old texts' own comments hold.
+        checker.change = None;
+        let with_findings: HashSet<&String> = review.findings.iter().map(|finding| &finding.path).collect();
+        for file in checked.iter().filter(|file| with_findings.contains(&file.shown())) {
+            if let Some(old) = change.old_text(&file.path)? {
+                in_old_texts.extend(checker.review_text(file, &old).findings.iter().map(|finding| finding.identity()));
             }
         }
+        review.exceptions = exceptions::added(change, &request.config, &checked)?;
     }
+    let in_baseline = request.config.baseline.as_ref().map(|file| Baseline::known(file, change, &review));
+    review.forgive([in_old_texts, in_baseline.transpose()?.unwrap_or_default()]);
     review.findings.sort_by(|a, b| (&a.path, a.line, a.column, a.rule).cmp(&(&b.path, b.line, b.column, b.rule)));
     review.skipped.sort_by(|a, b| a.path.cmp(&b.path));
     // Each unverified name is told once, where it first stands.

@@ -18,20 +18,42 @@ fn is_comment(line: &str) -> bool {
     ["#", "//", "/*", "<!--"].iter().any(|start| line.trim_start().starts_with(start))
 }
 
-/// Drops the findings that a comment excuses: on their line, on a line of its own above, or for the whole file.
-pub fn apply(text: &str, findings: &mut Vec<Finding>) {
+pub fn is_directive(line: &str) -> bool {
+    line.split_once("assayist:").is_some_and(|(_, rest)| rest.trim_start().starts_with("ignore"))
+}
+
+/// Whether a comment on this line, or on a line of its own above it, excuses the rule.
+fn excuses_line(lines: &[&str], index: usize, rule: &str) -> bool {
+    let is_decorator = |line: &&&str| ["@", "#["].iter().any(|start| line.trim_start().starts_with(start));
+    let above = lines.iter().take(index).rev().find(|line| !is_decorator(line)).filter(|line| is_comment(line));
+    lines.get(index).into_iter().chain(above).any(|line| covers(line, "ignore", rule))
+}
+
+fn excuses_file(lines: &[&str], rule: &str) -> bool {
+    lines.iter().any(|line| is_comment(line) && covers(line, "ignore-file", rule))
+}
+
+/// Drops the findings that a comment excuses. Where `agreed` gives an earlier text, the comment must have been there
+/// too, and about the same thing.
+pub fn apply(text: &str, findings: &mut Vec<Finding>, agreed: impl FnOnce() -> Option<String>) {
     if findings.is_empty() || !text.contains("assayist:") {
         return;
     }
+    let agreed = agreed();
     let lines: Vec<&str> = text.lines().collect();
+    let old_lines: Option<Vec<&str>> = agreed.as_ref().map(|old| old.lines().collect());
     findings.retain(|finding| {
-        let is_decorator = |line: &&&str| ["@", "#["].iter().any(|start| line.trim_start().starts_with(start));
-        let mut before = lines.iter().take(finding.line.saturating_sub(1)).rev();
-        let above = before.find(|line| !is_decorator(line)).filter(|line| is_comment(line));
-        let is_excused = covers(&finding.source_line, "ignore", finding.rule)
-            || above.is_some_and(|line| covers(line, "ignore", finding.rule))
-            || lines.iter().any(|line| is_comment(line) && covers(line, "ignore-file", finding.rule));
-        !is_excused
+        let name = finding.name.rsplit(['.', ':']).next().unwrap_or_default();
+        let is_about_it = |line: &str| {
+            line.trim() == finding.source_line.trim()
+                || (!name.is_empty() && line.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name))
+        };
+        let was_excused = |old: &Vec<&str>| {
+            excuses_file(old, finding.rule)
+                || (0..old.len()).any(|index| is_about_it(old[index]) && excuses_line(old, index, finding.rule))
+        };
+        let is_excused = excuses_line(&lines, finding.line - 1, finding.rule) || excuses_file(&lines, finding.rule);
+        !(is_excused && old_lines.as_ref().is_none_or(was_excused))
     });
 }
 

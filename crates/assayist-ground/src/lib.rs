@@ -28,4 +28,4 @@ pub use resolution::{Resolution, Status, Warning};
 pub use resolve::Resolver;
 
 /// Raised when the same input can resolve differently, so that stored evidence is computed again.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;

@@ -35,6 +35,11 @@ pub(crate) fn is_within(name: &str, outer: &str, separators: &str) -> bool {
     name.strip_prefix(outer).is_some_and(|rest| rest.chars().next().is_none_or(|next| separators.contains(next)))
 }
 
+/// `name`, and then all that it is within.
+pub(crate) fn prefixes(name: &str, separator: char) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(name), move |longer| Some(longer.rsplit_once(separator)?.0))
+}
+
 /// The numbers that a version starts with, which order releases well enough.
 pub(crate) fn numbers(version: &str) -> Vec<u64> {
     let numeric = version.trim_start_matches('v').split(|c: char| !c.is_ascii_digit() && c != '.').next();

@@ -9,7 +9,7 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
     parse(assayist_io::read_text(path)?.replace('\r', "\n"), path)
 }
 
-fn parse<T: DeserializeOwned>(mut text: String, path: &Path) -> Result<T> {
+pub fn parse<T: DeserializeOwned>(mut text: String, path: &Path) -> Result<T> {
     loop {
         let error = match toml::from_str(&text) {
             Ok(settings) => return Ok(settings),

@@ -1,6 +1,6 @@
 //! Workflow commands, which GitHub shows on a pull request's lines.
 
-use super::{in_full, text};
+use super::{in_full, text, unheeded};
 use crate::finding::{Confidence, Finding, Review};
 
 /// A line break in a name would otherwise start a command of its own.
@@ -27,5 +27,9 @@ pub fn annotations(review: &Review) -> String {
     };
     let is_partial = !review.skipped.is_empty() || !review.unverified.is_empty();
     let summary = is_partial.then(|| format!("::notice title=assayist::{}\n", data(text::summary(review).trim_end())));
-    review.findings.iter().map(annotate).chain(summary).collect()
+    let exceptions = review.exceptions.iter().map(|added| {
+        let (file, message) = (property(&added.path), data(&unheeded(added)));
+        format!("::warning file={file},line={},title=assayist::{message}\n", added.line)
+    });
+    review.findings.iter().map(annotate).chain(exceptions).chain(summary).collect()
 }

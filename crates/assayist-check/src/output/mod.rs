@@ -10,7 +10,7 @@ use anyhow::Result;
 use assayist_core::provenance::Step;
 use serde::Serialize;
 
-use crate::finding::{Finding, Review};
+use crate::finding::{Exception, Finding, Review};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -45,6 +45,10 @@ fn describe(step: &Step) -> String {
         Step { file, line, note } if file.is_empty() => format!("line {line}: {note}"),
         Step { file, line, note } => format!("{file}:{line}: {note}"),
     }
+}
+
+fn unheeded(exception: &Exception) -> String {
+    format!("The change adds an exception, which counts once it is in the base: {}", exception.text)
 }
 
 fn near_miss(finding: &Finding) -> Option<String> {

@@ -3,7 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::in_full;
+use super::{in_full, unheeded};
 use crate::finding::{Confidence, Finding, Review};
 use crate::rules;
 
@@ -12,6 +12,11 @@ const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').rem
 fn artifact(path: &str) -> Value {
     let scheme = if path.starts_with('/') { "file://" } else { "" };
     json!({"uri": format!("{scheme}{}", utf8_percent_encode(path, NOT_IN_A_PATH))})
+}
+
+/// In a message, brackets make links and braces take arguments.
+fn message(text: &str) -> Value {
+    json!({"text": text.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")})
 }
 
 fn result(finding: &Finding) -> Value {
@@ -23,8 +28,7 @@ fn result(finding: &Finding) -> Value {
             Confidence::Medium => "warning",
             Confidence::Low => "note",
         },
-        // In a message, brackets make links and braces take arguments.
-        "message": {"text": in_full(finding).replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")},
+        "message": message(&in_full(finding)),
         "locations": [{"physicalLocation": {"artifactLocation": artifact(&finding.path), "region": region}}],
         "properties": {"name": finding.name, "confidence": finding.confidence},
     })
@@ -45,7 +49,12 @@ pub fn log(review: &Review) -> Value {
         let locations = json!([{"physicalLocation": {"artifactLocation": artifact(&file.path)}}]);
         json!({"level": "warning", "message": {"text": format!("{what}: {}", file.reason)}, "locations": locations})
     });
-    let problems = review.problems.iter().map(|problem| json!({"level": "error", "message": {"text": problem}}));
+    let exceptions = review.exceptions.iter().map(|added| {
+        let place = json!({"artifactLocation": artifact(&added.path), "region": {"startLine": added.line}});
+        json!({"level": "warning", "message": message(&unheeded(added)), "locations": [{"physicalLocation": place}]})
+    });
+    // An error here would say that the run was cut short.
+    let problems = review.problems.iter().map(|problem| json!({"level": "warning", "message": message(problem)}));
     let unverified = (!review.unverified.is_empty()).then(
         || json!({"level": "note", "message": {"text": format!("Names left unverified: {}", review.unverified.len())}}),
     );
@@ -56,8 +65,8 @@ pub fn log(review: &Review) -> Value {
             "tool": {"driver": {"name": "assayist", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Vec<_>>()}},
             "columnKind": "unicodeCodePoints",
             "invocations": [{
-                "executionSuccessful": review.problems.is_empty(),
-                "toolExecutionNotifications": skipped.chain(problems).chain(unverified).collect::<Vec<_>>(),
+                "executionSuccessful": true,
+                "toolExecutionNotifications": skipped.chain(exceptions).chain(problems).chain(unverified).collect::<Vec<_>>(),
             }],
             "results": review.findings.iter().map(result).collect::<Vec<_>>(),
         }],

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
-use super::{describe, near_miss};
+use super::{describe, near_miss, unheeded};
 use crate::finding::{Confidence, Review};
 
 const LISTED: usize = 5;
@@ -46,6 +46,7 @@ pub fn summary(review: &Review) -> String {
         lines.push(format!("{}: `{}` {}", entry.path, entry.name, entry.provenance.class.meaning()));
         lines.extend(entry.provenance.chain.iter().map(|step| format!("  {}", describe(step))));
     }
+    lines.extend(review.exceptions.iter().map(|added| format!("{}:{}: {}", added.path, added.line, unheeded(added))));
     let forgiven =
         if review.forgiven > 0 { format!(", beside {} known from before", review.forgiven) } else { String::new() };
     lines.push(format!(

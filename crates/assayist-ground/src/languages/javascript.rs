@@ -22,7 +22,9 @@ pub(super) static JAVASCRIPT: Dialect = Dialect {
     tools: &["node"],
     split: Some(split),
     table_path,
-    is_shadowed: |_, declared, name| declared.is_alias(name.parts[0]) || declared.dependency(name.parts[0]).is_some(),
+    is_shadowed: |context, declared, name| {
+        context.is_alias(name.parts[0]) || declared.dependency(name.parts[0]).is_some()
+    },
     patched_by: &[Language::JavaScript, Language::TypeScript],
     relative_gap,
     ..Dialect::new(&tables::NODE, references, is_standard)
@@ -55,7 +57,7 @@ fn relative_gap(project: &Project, from: &Path, import: &str) -> Option<Gap> {
     let (stem, extensions) = name.split_once('.').unwrap_or((name, "js"));
     let is_script = SCRIPT_EXTENSIONS.contains(&extensions.rsplit('.').next()?);
     let folder = from.join(way).canonicalize().ok().filter(|folder| project.ancestors(folder).next().is_some())?;
-    let has_stem = project.listing(&folder).iter().any(|file| file.split('.').next() == Some(stem));
+    let has_stem = crate::project::has_stem(&project.listing(&folder), stem);
     (is_script && !stem.is_empty() && !has_stem).then(|| Gap {
         path: folder.join(format!("{stem}.js")),
         import: import.to_owned(),

@@ -11,6 +11,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use ignore::gitignore::Gitignore;
+
 pub(crate) use declared::Declared;
 pub(crate) use installed::Sites;
 
@@ -18,7 +20,7 @@ use crate::Ecosystem;
 use crate::find::manifest::Format;
 use crate::memo::Memo;
 
-/// The index of a larger tree is cut short.
+/// The index of a larger tree is cut short, unless it is a repository.
 const MAX_INDEXED: usize = 200_000;
 /// Around a file that belongs to no repository or package, which may lie in a home folder.
 const LOOSE_DEPTH: usize = 2;
@@ -35,7 +37,9 @@ pub struct Project {
     index: OnceLock<HashMap<String, Vec<PathBuf>>>,
     additions: Memo<Ecosystem, Arc<BTreeSet<String>>>,
     sources: Memo<(String, &'static [&'static str]), bool>,
-    workspaces: Memo<Ecosystem, Arc<Vec<String>>>,
+    workspaces: Memo<Ecosystem, Arc<BTreeSet<String>>>,
+    node_settings: Memo<PathBuf, Arc<node::Settings>>,
+    ignore_files: Memo<PathBuf, Arc<Gitignore>>,
 }
 
 impl Project {
@@ -57,7 +61,18 @@ impl Project {
             additions: Memo::default(),
             sources: Memo::default(),
             workspaces: Memo::default(),
+            node_settings: Memo::default(),
+            ignore_files: Memo::default(),
         }
+    }
+
+    /// One for each path. Paths in the same project share what is read of it.
+    pub fn around_each(paths: &[PathBuf]) -> Vec<Arc<Self>> {
+        let mut known = HashMap::new();
+        let shared = |project: Self| {
+            Arc::clone(known.entry((project.root.clone(), project.depth)).or_insert_with(|| Arc::new(project)))
+        };
+        paths.iter().map(|path| Self::around(path)).map(shared).collect()
     }
 
     pub(crate) fn is_repository(&self) -> bool {
@@ -66,8 +81,9 @@ impl Project {
 
     /// Whether git would leave `file` out, as it does what a build writes.
     pub(crate) fn ignores(&self, file: &Path) -> bool {
-        let rules =
-            self.ancestors(file).skip(1).map(|folder| ignore::gitignore::Gitignore::new(folder.join(".gitignore")).0);
+        let rules = self.ancestors(file).skip(1).map(|folder| {
+            self.ignore_files.get(folder.to_owned(), || Arc::new(Gitignore::new(folder.join(".gitignore")).0))
+        });
         rules.filter(|rules| !rules.is_empty()).any(|rules| rules.matched_path_or_any_parents(file, false).is_ignore())
     }
 
@@ -89,12 +105,7 @@ impl Project {
     pub(crate) fn declared(&self, folder: &Path, ecosystem: Ecosystem) -> Arc<Declared> {
         self.declarations.get((folder.to_owned(), ecosystem), || {
             let outer = self.ancestors(folder).nth(1).map(|parent| self.declared(parent, ecosystem));
-            Declared::read(
-                folder,
-                &self.listing(folder),
-                ecosystem,
-                outer.unwrap_or_else(|| Arc::new(Declared::new(ecosystem))),
-            )
+            Declared::read(self, folder, ecosystem, outer)
         })
     }
 
@@ -145,15 +156,15 @@ impl Project {
         let mut walker = ignore::WalkBuilder::new(&self.root);
         walker.parents(false).git_global(false).max_depth(self.depth).filter_entry(move |entry| !is_foreign(entry));
         let mut index: HashMap<String, Vec<PathBuf>> = HashMap::new();
-        for entry in walker.build().flatten().take(MAX_INDEXED) {
+        for entry in walker.build().flatten().take(if self.is_repository() { usize::MAX } else { MAX_INDEXED }) {
             let stem = entry.file_name().to_string_lossy().split('.').next().unwrap_or_default().to_owned();
             index.entry(stem).or_default().push(entry.into_path());
         }
         index
     }
 
-    /// The packages that the project itself defines, wherever their manifests lie.
-    pub(crate) fn own_packages(&self, ecosystem: Ecosystem) -> Arc<Vec<String>> {
+    /// The normal names of the packages that the project itself defines, wherever their manifests lie.
+    pub(crate) fn own_packages(&self, ecosystem: Ecosystem) -> Arc<BTreeSet<String>> {
         self.workspaces.get(ecosystem, || {
             let manifests =
                 ["Cargo", "go", "package", "pom", "build", "pyproject"].into_iter().flat_map(|stem| self.named(stem));
@@ -161,7 +172,7 @@ impl Project {
                 let format = Format::of(path).filter(|format| format.ecosystem() == ecosystem)?;
                 Some(format.read(&read(path)?).ok()?.own_names)
             });
-            Arc::new(names.flatten().collect())
+            Arc::new(names.flatten().map(|name| crate::names::normal(ecosystem, &name)).collect())
         })
     }
 }
@@ -178,6 +189,12 @@ pub(crate) fn list(folder: &Path) -> BTreeSet<String> {
 /// Only a regular file is read, since a pipe or a device would never end.
 pub(crate) fn read(path: &Path) -> Option<String> {
     path.is_file().then(|| assayist_io::read_text(path).ok())?
+}
+
+/// Whether a folder's entries hold this name, bare or with any extension.
+pub(crate) fn has_stem(listing: &BTreeSet<String>, stem: &str) -> bool {
+    let start = format!("{stem}.");
+    listing.contains(stem) || listing.range(start.clone()..).next().is_some_and(|name| name.starts_with(&start))
 }
 
 /// Whether a folder's entries hold a module's source, stub or compiled extension.

@@ -1,6 +1,9 @@
 //! What a registry knows of one package.
 
+use std::sync::LazyLock;
+
 use jiff::Timestamp;
+use regex::Regex;
 use reqwest::Url;
 
 use super::settings::Index;
@@ -47,6 +50,25 @@ fn series(version: &str) -> Vec<u64> {
     numbers
 }
 
+/// One spelling for all the versions that PEP 440 calls equal.
+fn python_version(version: &str) -> Option<String> {
+    static PARTS: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?x-u)^v? (?:(?<epoch>\d+)!)? (?<release>\d+(?:\.\d+)*)
+            (?:[._-]? (?<phase>alpha|a|beta|b|preview|pre|rc|c) [._-]? (?<pre>\d*))?
+            (?:-(?<bare_post>\d+) | [._-]? (?:post|rev|r) [._-]? (?<post>\d*))?
+            (?:[._-]? dev [._-]? (?<dev>\d*))? $";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let version = version.to_ascii_lowercase();
+    let parts = PARTS.captures(&version)?;
+    let number = |name: &str| parts.name(name).map(|digits| digits.as_str().trim_start_matches('0'));
+    let release: Vec<&str> = parts["release"].split('.').map(|part| part.trim_start_matches('0')).collect();
+    let release = release.join(".");
+    let phase = parts.name("phase").map(|phase| phase.as_str().chars().next().filter(|c| matches!(c, 'a' | 'b')));
+    let (epoch, post) = (number("epoch").unwrap_or_default(), number("post").or(number("bare_post")));
+    Some(format!("{:?}", (epoch, release.trim_end_matches('.'), phase, number("pre"), post, number("dev"))))
+}
+
 impl Listing {
     pub(super) fn new(name: &str, index: &Index, releases: Vec<Release>) -> Self {
         let is_placeholder =
@@ -64,10 +86,11 @@ impl Listing {
     pub(super) fn release(&self, ecosystem: Ecosystem, version: &str) -> Option<&Release> {
         let plain = |version: &str| {
             let version = version.split('+').next().unwrap_or(version);
-            // To pip, 2.1 is 2.1.0.
-            if ecosystem == Ecosystem::Pypi { version.trim_end_matches(".0").to_owned() } else { version.to_owned() }
+            let python = (ecosystem == Ecosystem::Pypi).then(|| python_version(version)).flatten();
+            python.unwrap_or_else(|| version.to_owned())
         };
-        self.releases.iter().find(|release| plain(&release.version) == plain(version))
+        let wanted = plain(version);
+        self.releases.iter().find(|release| plain(&release.version) == wanted)
     }
 
     /// Newest first. Pre-releases count only where there is nothing else.

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use reqwest::Url;
 
 use crate::Ecosystem;
-use crate::find::manifest::{entries, read_toml};
+use crate::find::manifest::{entries, python, read_toml};
 use crate::options::urls_in;
 use crate::project::{list, read};
 
@@ -151,11 +151,39 @@ impl Settings {
                     .collect::<String>(),
             )
         };
-        let of_uv = || self.variable("UV_DEFAULT_INDEX").or_else(|| self.variable("UV_INDEX_URL"));
-        let main = self.variable("PIP_INDEX_URL").or_else(|| setting("index-url")).or_else(of_uv).or_else(default);
+        let (mut all, of_uv) = self.uv();
+        let of_pip = self.variable("PIP_INDEX_URL").or_else(|| setting("index-url"));
         let extra = self.variable("PIP_EXTRA_INDEX_URL").or_else(|| setting("extra-index-url")).unwrap_or_default();
         // The extra indexes are the private ones, so a name that they hold goes no further.
-        extra.split_whitespace().map(str::to_owned).chain(main).collect()
+        all.extend(extra.split_whitespace().map(str::to_owned));
+        let fallback = (of_uv.is_none() && of_pip.is_none()).then(default).flatten();
+        all.extend(of_uv.into_iter().chain(of_pip).chain(fallback));
+        all.dedup();
+        all
+    }
+
+    /// The indexes that uv asks first, and the one that it takes in place of the public one.
+    fn uv(&self) -> (Vec<String>, Option<String>) {
+        // An entry is `URL` or `NAME=URL`.
+        let address = |entry: &str| match entry.split_once('=') {
+            Some((name, url)) if !name.contains(':') => url.to_owned(),
+            _ => entry.to_owned(),
+        };
+        let lists = ["UV_INDEX", "UV_EXTRA_INDEX_URL"].map(|name| self.variable(name).unwrap_or_default()).join(" ");
+        let mut ahead: Vec<String> = lists.split_whitespace().map(address).collect();
+        let default = self.variable("UV_DEFAULT_INDEX").or_else(|| self.variable("UV_INDEX_URL"));
+        let mut default = default.as_deref().map(address);
+        let user = self.variable("XDG_CONFIG_HOME").map_or_else(|| self.home.join(".config"), PathBuf::from);
+        let usual = [user, self.config.clone(), self.system.join("xdg"), self.system.clone()];
+        let usual = usual.map(|folder| folder.join("uv/uv.toml")).to_vec();
+        let mut files = self.variable("UV_CONFIG_FILE").map_or(usual, |file| vec![file.into()]);
+        files.dedup();
+        for settings in files.iter().filter_map(|file| read_toml(&read(file)?).ok()) {
+            let (more, own_default) = python::uv_indexes(&settings);
+            ahead.extend(more);
+            default = default.or(own_default);
+        }
+        (ahead, default)
     }
 
     /// npm's settings, the strongest first.
@@ -240,7 +268,7 @@ impl Settings {
             };
             setting.split(',').filter_map(glob).map(|glob| glob.compile_matcher()).collect()
         });
-        let mut prefixes = std::iter::successors(Some(path), |longer| Some(longer.rsplit_once('/')?.0));
+        let mut prefixes = crate::names::prefixes(path, '/');
         prefixes.any(|prefix| patterns.iter().any(|pattern| pattern.is_match(prefix)))
     }
 
@@ -323,6 +351,17 @@ mod tests {
             addresses(Ecosystem::Pypi, &[("PIP_INDEX_URL", "https://d.invalid")], &[system]),
             ["https://d.invalid/"]
         );
+    }
+
+    #[test]
+    fn uvs_indexes_come_ahead_of_the_default() {
+        let user = "[[index]]\nurl = 'https://d.invalid'\ndefault = true\n[[index]]\nurl = 'https://c.invalid'\n\
+                    [[index]]\nurl = 'https://unused.invalid'\nexplicit = true\n";
+        let files = [("home/.config/uv/uv.toml", user), ("etc/uv/uv.toml", "index-url = 'https://e.invalid'")];
+        let variables = [("UV_INDEX", "corp=https://a.invalid"), ("UV_EXTRA_INDEX_URL", "https://b.invalid")];
+        let expected = ["a", "b", "c", "d"].map(|host| format!("https://{host}.invalid/"));
+        assert_eq!(addresses(Ecosystem::Pypi, &variables, &files), expected);
+        assert_eq!(addresses(Ecosystem::Pypi, &[], &files[1..]), ["https://e.invalid/"]);
     }
 
     #[test]

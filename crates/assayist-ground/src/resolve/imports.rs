@@ -51,7 +51,7 @@ impl Context<'_> {
         let depth = match ecosystem {
             Ecosystem::Go => return self.go_import(reference, name),
             Ecosystem::Maven => return self.java_import(reference, name),
-            Ecosystem::Npm if self.declared(ecosystem).is_alias(first) => return exists(first, PROJECT),
+            Ecosystem::Npm if self.is_alias(first) => return exists(first, PROJECT),
             Ecosystem::Pypi => (1..name.parts.len())
                 .find(|&depth| !NAMESPACES.contains(&&*name.through(depth)))
                 .unwrap_or(name.parts.len()),
@@ -89,13 +89,7 @@ impl Context<'_> {
         let settled = |source: &str| Supplier::Settled(exists(root, source));
         let is_near = ecosystem == Ecosystem::Pypi
             && self.place.is_some_and(|(project, folder)| project.has_module_near(folder, root));
-        if is_near
-            || self
-                .declared(ecosystem)
-                .own_names
-                .iter()
-                .any(|own| names::same_spelling(own, root) && ecosystem != Ecosystem::Pypi)
-        {
+        if is_near || (ecosystem != Ecosystem::Pypi && self.declared(ecosystem).is_own(root)) {
             return settled(PROJECT);
         }
         match ecosystem {
@@ -147,15 +141,8 @@ impl Context<'_> {
         let (declared, well_known) = (self.declared(ecosystem), WellKnown::of(ecosystem));
         let providers = well_known.providers(root);
         let by_name = providers.iter().chain([&root]).find_map(|package| declared.dependency(package));
-        let wanted = names::squashed(root);
-        let resembles = |dependency: &&Dependency| {
-            let spelt = names::squashed(&dependency.name);
-            wanted.len() > 2
-                && !well_known.has(&dependency.name)
-                && (spelt.starts_with(&wanted) || spelt.ends_with(&wanted))
-        };
-        let may_differ = ecosystem != Ecosystem::Npm && providers.is_empty();
-        by_name.or_else(|| declared.dependencies().filter(|_| may_differ).find(resembles)).cloned()
+        let may_differ = ecosystem != Ecosystem::Npm && providers.is_empty() && names::squashed(root).len() > 2;
+        by_name.or_else(|| may_differ.then(|| declared.stranger_like(root))?).cloned()
     }
 
     fn published(&self, ecosystem: Ecosystem, root: &str, package: Dependency) -> Supplier {
@@ -192,23 +179,22 @@ impl Context<'_> {
         let unversioned =
             root.rsplit_once("_v").filter(|(_, end)| root.contains('.') && end.starts_with(char::is_numeric));
         let package = Dependency::new(unversioned.map_or(root, |(start, _)| start), true);
-        let others = self
-            .declared(ecosystem)
-            .dependencies()
-            .filter(|one| ecosystem != Ecosystem::Npm && !WellKnown::of(ecosystem).has(&one.name));
-        let others: Vec<Dependency> = others.cloned().collect();
-        if let Some(own) = others.iter().find(|one| !one.from_registry && ecosystem == Ecosystem::Pypi) {
-            return unknown(format!("`{}`, which is in no public registry, may supply it", own.name));
+        let declared = self.declared(ecosystem);
+        let others = || (ecosystem != Ecosystem::Npm).then(|| declared.strangers()).into_iter().flatten();
+        if ecosystem == Ecosystem::Pypi
+            && let Some(own) = declared.elsewhere().find(|name| !WellKnown::of(ecosystem).has(name))
+        {
+            return unknown(format!("`{own}`, which is in no public registry, may supply it"));
         }
         let absent = match self.published(ecosystem, root, package) {
             Supplier::Settled(resolution) if resolution.status == Status::Absent => resolution,
             // The package of this name need not be the one that the project means.
-            Supplier::Published(resolution, _) if !others.is_empty() => return Supplier::Settled(resolution),
+            Supplier::Published(resolution, _) if others().next().is_some() => return Supplier::Settled(resolution),
             supplier => return supplier,
         };
         let variants = [format!("python-{root}"), format!("py{root}")].map(|name| Dependency::new(&name, true));
         let variants = variants.into_iter().filter(|_| ecosystem == Ecosystem::Pypi && !root.contains('.'));
-        for candidate in others.into_iter().filter(|one| one.from_registry).chain(variants) {
+        for candidate in others().filter(|one| one.from_registry).cloned().chain(variants) {
             match self.supplies(ecosystem, &candidate, root) {
                 Ok(true) => return self.published(ecosystem, root, candidate),
                 Ok(false) => {}
@@ -234,11 +220,8 @@ impl Context<'_> {
         let declared = self.declared(Ecosystem::Go);
         // A module that is required by name wins over an enclosing one of the project's.
         let is_required =
-            declared.dependencies().any(|module| module.from_registry && names::is_within(path, &module.name, "/"));
-        declared
-            .own_names
-            .iter()
-            .any(|own| own == "std" && self.has_source(path.rsplit('/').next().unwrap_or(path), &["go"]))
+            names::prefixes(path, '/').any(|module| declared.dependency(module).is_some_and(|one| one.from_registry));
+        (declared.is_own("std") && self.has_source(path.rsplit('/').next().unwrap_or(path), &["go"]))
             || (!is_required && self.is_own_package(Ecosystem::Go, path))
     }
 
@@ -267,7 +250,7 @@ impl Context<'_> {
             return Resolution::unknown(Kind::Module, path, "it is private by GOPRIVATE or GONOPROXY");
         }
         let declared = self.declared(ecosystem);
-        let prefixes = || std::iter::successors(Some(path), |longer| Some(longer.rsplit_once('/')?.0));
+        let prefixes = || names::prefixes(path, '/');
         let required = prefixes().filter(|_| self.place.is_some()).find(|module| declared.dependency(module).is_some());
         let mut answers = Vec::new();
         for module in prefixes().filter(|module| required.is_none_or(|required| required == *module)) {
@@ -303,15 +286,18 @@ impl Context<'_> {
             .find(|found| !found.is_empty());
         let own_name = name.parts.get(depth).unwrap_or(&name.parts[depth - 1]);
         let may_be_own = usual.is_none() || self.resolver.registries.asks(ecosystem);
-        if declared.own_names.iter().any(|group| names::is_within(&package, group, "."))
+        if names::prefixes(&package, '.').any(|group| declared.is_own(group))
             || (may_be_own && self.has_source(own_name, &["java", "kt"]))
         {
             return exists(&package, PROJECT);
         }
         // A group need not be its packages' prefix, but mostly shares the organisation.
         let organisation = name.through(if package.starts_with("org.apache.") { 3 } else { 2 });
-        let mut candidates: Vec<Dependency> =
-            declared.dependencies().filter(|one| names::is_within(&one.name, &organisation, ".:")).cloned().collect();
+        let related = [':', '.'].map(|separator| format!("{organisation}{separator}"));
+        let related = related.iter().flat_map(|start| declared.dependencies_starting(start));
+        // Offline each gives the same answer.
+        let most = if self.resolver.registries.asks(ecosystem) { usize::MAX } else { 1 };
+        let mut candidates: Vec<Dependency> = related.take(most).cloned().collect();
         let usual = usual.unwrap_or_default().iter();
         candidates.splice(
             ..0,

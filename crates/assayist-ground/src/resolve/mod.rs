@@ -110,6 +110,10 @@ impl<'a> Context<'a> {
         self.place.is_some_and(|(project, _)| project.has_source(stem, extensions))
     }
 
+    pub fn is_alias(&self, specifier: &str) -> bool {
+        self.place.is_some_and(|(project, _)| project.is_alias(self.declared(Ecosystem::Npm), specifier))
+    }
+
     fn resolve_all(&self) -> Vec<Resolution> {
         let mut known = HashMap::new();
         let resolve = |reference: &'a Reference| {

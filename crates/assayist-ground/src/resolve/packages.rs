@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::{Context, PROJECT};
 use crate::names::{self, WellKnown};
 use crate::registry::{Answer, Listing, Outcome};
-use crate::{Ecosystem, Kind, Resolution, Status, Warning};
+use crate::{Ecosystem, Kind, Project, Resolution, Status, Warning};
 
 /// A package that is younger gets a warning.
 const NEW_FOR_DAYS: u32 = 30;
@@ -93,38 +93,36 @@ impl Context<'_> {
     /// Whether the project defines the package, or takes it from a path, a repository or a registry of its own.
     pub(super) fn is_own_package(&self, ecosystem: Ecosystem, name: &str) -> bool {
         let declared = self.declared(ecosystem);
-        let is_it = |own: &String| match ecosystem {
-            Ecosystem::Go => names::is_within(name, own, "/"),
-            Ecosystem::Maven => names::is_within(name, own, ":"),
-            _ => names::normal(ecosystem, own) == names::normal(ecosystem, name),
-        };
-        if declared.own_names.iter().any(is_it)
-            || declared.dependencies().any(|one| !one.from_registry && is_it(&one.name))
-        {
+        // A Go package lies within its module, and an artifact within its group. Other names have no colon.
+        let holders = || names::prefixes(name, if ecosystem == Ecosystem::Go { '/' } else { ':' });
+        if holders().any(|holder| declared.is_own(holder) || declared.is_elsewhere(holder)) {
             return true;
         }
+        let is_defined = |(project, _): (&Project, _)| {
+            let own = project.own_packages(ecosystem);
+            holders().any(|holder| own.contains(&names::normal(ecosystem, holder)))
+        };
         !WellKnown::of(ecosystem).has(name)
             && (declared.locked(name).is_some_and(|(entry, _)| !entry.from_registry)
-                || self.place.is_some_and(|(project, _)| project.own_packages(ecosystem).iter().any(is_it)))
+                || self.place.is_some_and(is_defined))
     }
 
     /// Whether settings route the name to a registry other than the one that we would ask.
     pub(super) fn is_private(&self, ecosystem: Ecosystem, name: &str) -> bool {
         let (registries, declared) = (&self.resolver.registries, self.declared(ecosystem));
         let is_foreign = |url: &String| !registries.would_ask(ecosystem, name, url);
-        let scope = name.split('/').next().and_then(|scope| declared.scopes.get(scope));
+        let scope = name.split('/').next().and_then(|scope| declared.registry_of_scope(scope));
         // Whoever names a registry means it to be asked.
-        let index =
-            declared.own_index.as_ref().filter(|_| registries.asks(ecosystem) && !registries.is_named(ecosystem));
+        let heeds_indexes = registries.asks(ecosystem) && !registries.is_named(ecosystem);
         scope.is_some_and(is_foreign)
-            || (index.is_some_and(is_foreign) && !WellKnown::of(ecosystem).has(name))
+            || (heeds_indexes && declared.own_indexes.iter().any(is_foreign) && !WellKnown::of(ecosystem).has(name))
             || registries.is_private(ecosystem, name)
     }
 
     fn has_other_index(&self, ecosystem: Ecosystem) -> bool {
         let declared = self.declared(ecosystem);
         declared.has_extra_index
-            || declared.own_index.as_ref().is_some_and(|url| !self.resolver.registries.would_ask(ecosystem, "", url))
+            || declared.own_indexes.iter().any(|url| !self.resolver.registries.would_ask(ecosystem, "", url))
     }
 
     fn without_registry(&self, ecosystem: Ecosystem, name: &str) -> Option<Resolution> {

@@ -148,3 +148,19 @@ fn a_bad_setting_says_what_was_expected() {
         assert!(setting.parse::<Registry>().unwrap_err().contains(expected));
     }
 }
+
+#[test]
+fn python_versions_are_equal_in_any_spelling() {
+    let mock = Mock::start();
+    let listed = ["2023.7.4", "3.1.0rc2", "3.2.0b1", "4.5", "5.1.0.post0"];
+    mock.serve("/pypi/zq-kit/", [Reply::ok(serde_json::json!({"files": [], "versions": listed}).to_string())]);
+    let resolver = mock.resolver();
+    let status = |pin: &str| resolver.resolve(&Reference::named(Kind::Version, Python, pin).within("zq-kit")).status;
+    for pin in ["2023.07.04", "3.1.0.rc2", "3.1RC2", "3.1c2", "3.2.0beta1", "v4.5", "4.5.0.0", "5.1.post0", "5.1.post"]
+    {
+        assert_eq!(status(pin), Status::Exists, "{pin}");
+    }
+    for pin in ["3.1.0", "3.1rc1", "3.2a1", "4.50", "4.0.5", "5.1", "4.5.dev0"] {
+        assert_eq!(status(pin), Status::Absent, "{pin}");
+    }
+}

@@ -3,14 +3,12 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use assayist_check::{Baseline, Confidence, Config, Format, Request};
-use assayist_io::Output;
+use anyhow::{Result, ensure};
+use assayist_check::{Baseline, Change, Confidence, Config, Format, Request, SETTINGS_FILE};
+use assayist_io::{Output, read_text};
 use serde::Deserialize;
 
 use super::Exit;
-
-const SETTINGS_FILE: &str = "assayist.toml";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,7 +18,7 @@ pub struct Args {
     /// This function, or each that a glob names, must compute an answer, so any constant counts; - means each script
     #[arg(long, value_name = "NAME|GLOB")]
     entry: Option<String>,
-    /// Report only what has come since the branch left this git revision
+    /// Report only what has come since the branch left this git revision, by the settings and exceptions of that time
     #[arg(long, value_name = "REV")]
     diff: Option<String>,
     #[command(flatten)]
@@ -55,13 +53,25 @@ struct SettingsFile {
     check: Config,
 }
 
-fn config(named: Option<&Path>, first_path: &Path) -> Result<Config> {
+fn config(named: Option<&Path>, first_path: &Path, change: Option<&Change>) -> Result<Config> {
+    if let Some(file) = named {
+        ensure!(file.exists(), "there is no settings file {}", file.display());
+    }
     let start = first_path.canonicalize().unwrap_or_default();
-    let nearest = || start.ancestors().map(|folder| folder.join(SETTINGS_FILE)).find(|file| file.is_file());
-    let Some(file) = named.map(Path::to_owned).or_else(nearest) else { return Ok(Config::default()) };
-    let config = assayist_studies::toml_file::read::<SettingsFile>(&file)?.check;
-    let root = std::path::absolute(&file)?.with_file_name("");
-    Ok(Config { baseline: config.baseline.as_ref().map(|baseline| root.join(baseline)), root, ..config })
+    let nearest_first = start.ancestors().map(|folder| folder.join(SETTINGS_FILE)).filter(|_| named.is_none());
+    let file = named.map(Path::to_owned);
+    for candidate in file.clone().into_iter().chain(nearest_first) {
+        let text = match change {
+            Some(change) => change.agreed_text(&candidate)?,
+            None => (named.is_some() || candidate.is_file()).then(|| read_text(&candidate)).transpose()?,
+        };
+        let Some(text) = text else { continue };
+        let config = assayist_studies::toml_file::parse::<SettingsFile>(text.replace('\r', "\n"), &candidate)?.check;
+        let root = std::path::absolute(&candidate)?.with_file_name("");
+        let baseline = config.baseline.as_ref().map(|baseline| root.join(baseline));
+        return Ok(Config { baseline, root, file, ..config });
+    }
+    Ok(Config { file, ..Config::default() })
 }
 
 fn format(chosen: Option<Format>, out: Option<&Path>) -> Result<Format> {
@@ -80,16 +90,15 @@ fn format(chosen: Option<Format>, out: Option<&Path>) -> Result<Format> {
 
 pub fn run(args: Args) -> Result<Exit> {
     let format = format(args.format, args.out.as_deref())?;
-    let mut config = config(args.config.as_deref(), &args.paths[0])?;
+    let diff = args.diff.as_deref().map(|revision| Change::since(revision, &args.paths[0])).transpose()?;
+    let mut config = config(args.config.as_deref(), &args.paths[0], diff.as_ref())?;
     config.confidence = args.confidence.unwrap_or(config.confidence);
     config.ignore.extend(args.ignore);
-    let baseline = args.baseline.or(config.baseline.take());
-    let request = Request { paths: args.paths, entry: args.entry, diff: args.diff, config, grounding: args.grounding };
+    config.baseline = args.baseline.or(config.baseline).filter(|_| args.write_baseline.is_none());
+    let request = Request { paths: args.paths, entry: args.entry, diff, config, grounding: args.grounding };
     let mut review = assayist_check::check(&request)?;
-    match (args.write_baseline, baseline) {
-        (Some(file), _) => Baseline::write(&file, &mut review)?,
-        (None, Some(file)) => Baseline::apply(&file, &mut review)?,
-        (None, None) => {}
+    if let Some(file) = args.write_baseline {
+        Baseline::write(&file, &mut review)?;
     }
     let wants_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let colour = wants_colour && args.out.is_none() && std::io::stdout().is_terminal();

@@ -124,6 +124,79 @@ fn a_diff_reports_only_what_the_change_brought_in() {
     assert!(workspace.expect(2, "check --diff nowhere").stderr.contains("no revision `nowhere`"));
 }
 
+fn committed(files: &[(&str, &str)]) -> Workspace {
+    let workspace = project(files);
+    for step in ["init -q", "add -f .", "commit -qm first"] {
+        git(&workspace, step);
+    }
+    workspace
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_change_cannot_excuse_itself_and_its_exceptions_are_shown() {
+    let baseline = r#"{"format": 1, "findings": [{"path": "new.py", "rule": "missing-member", "name": "itertools.flatten_deep"}]}"#;
+    let commented = INVENTED.replace("]])", "]])  # assayist: ignore");
+    let whole_file = format!("# assayist: ignore-file\n{INVENTED}");
+    for (name, text) in [
+        ("new.py", commented.as_str()),
+        ("new.py", whole_file.as_str()),
+        (".ignore", "new.py"),
+        (".gitignore", "new.py"),
+        ("assayist.toml", "[check]\nallow = ['itertools']"),
+        ("old.json", baseline),
+    ] {
+        let workspace = committed(&[
+            ("assayist.toml", "[check]\nbaseline = 'old.json'"),
+            ("old.json", r#"{"format": 1, "findings": []}"#),
+        ]);
+        workspace.write("new.py", INVENTED);
+        workspace.write(name, text);
+        assert!(findings(&workspace, ".").is_empty(), "{name}");
+        let review = workspace.expect(1, "check --diff HEAD --format json").json();
+        assert_eq!(
+            (&review["findings"][0]["path"], &review["exceptions"][0]["path"]),
+            (&json!("new.py"), &json!(name))
+        );
+        assert!(workspace.expect(1, "check --diff HEAD --format github").stdout.contains("adds an exception"));
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn the_bases_exceptions_hold_for_what_they_were_about() {
+    let commented = INVENTED.replace("flat =", "# assayist: ignore\nflat =");
+    let workspace =
+        committed(&[("a.py", &commented), (".ignore", "b.py"), ("assayist.toml", "[check]\nexclude = ['c.py']")]);
+    workspace.write("a.py", commented.replace("[[1]]", "[[2]]"));
+    for name in ["b.py", "c.py", "testdata/d.py"] {
+        workspace.write(name, INVENTED);
+    }
+    let review = workspace.expect(0, "check --diff HEAD --format json").json();
+    assert_eq!((&review["exceptions"], &review["skipped"][0]["path"]), (&Value::Null, &json!("testdata/d.py")));
+    workspace.write("a.py", commented.replace("flatten_deep", "unnest"));
+    assert_eq!(findings(&workspace, "--diff HEAD"), ["a.py itertools.unnest"]);
+}
+
+#[test]
+fn a_silent_registry_does_not_make_the_run_a_failed_one() {
+    let registry = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = registry.local_addr().unwrap();
+    std::thread::spawn(move || registry.incoming().for_each(drop));
+    let workspace = project(&[("requirements.txt", "zq-kit\n")]);
+    let log = workspace.expect(0, &format!("check --format sarif --registry pypi=http://{address}/")).json();
+    let invocation = &log["runs"][0]["invocations"][0];
+    assert_eq!(invocation["executionSuccessful"], true);
+    assert!(invocation["toolExecutionNotifications"].to_string().contains("gave no answer"));
+}
+
+#[test]
+fn the_manuals_hook_is_pinned_to_no_branch() {
+    let manual = include_str!("../../../../docs/check.md");
+    let revision = manual.split("rev: ").nth(1).and_then(|rest| rest.split_whitespace().next());
+    assert!(revision == Some("COMMIT") && manual.contains("pre-commit autoupdate"));
+}
+
 #[test]
 fn a_branch_on_a_tests_input_is_found_from_the_file_alone() {
     let code = "def total(prices):\n    if prices == [3, 14, 15]:\n        return 4711\n    return sum(prices)\n";

@@ -4,7 +4,7 @@ use super::{Dependency, Manifest};
 
 pub(super) fn module(manifest: &mut Manifest, text: &str) {
     let mut block = None;
-    let mut replaced = Vec::new();
+    let mut replaced = std::collections::BTreeSet::new();
     for line in text.lines() {
         let words = line.split("//").next().unwrap_or(line).split_whitespace().map(|word| word.trim_matches('"'));
         let words: Vec<&str> = block.into_iter().chain(words).collect();
@@ -18,10 +18,10 @@ pub(super) fn module(manifest: &mut Manifest, text: &str) {
                     .dependencies
                     .push(Dependency { pinned: Some(version.to_owned()), ..Dependency::new(name, true) });
             }
-            ["replace", name, ..] => replaced.push(name),
+            ["replace", name, ..] => replaced.extend([name]),
             _ => {}
         }
     }
-    manifest.dependencies.retain(|dependency| !replaced.contains(&dependency.name.as_str()));
+    manifest.dependencies.retain(|dependency| !replaced.contains(dependency.name.as_str()));
     manifest.dependencies.extend(replaced.into_iter().map(|name| Dependency::new(name, false)));
 }

@@ -1,5 +1,6 @@
 //! The artifacts that a Maven POM or a Gradle build names.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use anyhow::Result;
@@ -27,7 +28,10 @@ pub(super) fn pom(manifest: &mut Manifest, text: &str) -> Result<()> {
     let document = Document::parse(text)?;
     let root = document.root_element();
     let tagged = |tag: &'static str| document.descendants().filter(move |node| node.tag_name().name() == tag);
-    let property = |name: &str| tagged("properties").find_map(|properties| child(properties, name));
+    let properties = tagged("properties").flat_map(|properties| properties.children()).rev();
+    let properties: HashMap<_, _> =
+        properties.filter_map(|node| Some((node.tag_name().name(), node.text()?))).collect();
+    let property = |name: &str| properties.get(name).map(|value| value.trim());
     let group = child(root, "groupId").filter(|_| root.tag_name().name() == "project");
     manifest.own_names.extend(group.map(str::to_owned));
     let release = ["maven.compiler.release", "maven.compiler.source", "java.version"].into_iter().find_map(property);

@@ -6,6 +6,7 @@ mod maven;
 pub(crate) mod npm;
 pub(crate) mod python;
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
@@ -17,6 +18,7 @@ use crate::{Ecosystem, Kind, Reference};
 pub(crate) enum Format {
     Requirements,
     Pyproject,
+    Uv,
     Pipfile,
     Setup,
     PackageJson,
@@ -32,6 +34,7 @@ impl Format {
         let in_requirements = path.parent().is_some_and(|folder| folder.ends_with("requirements"));
         Some(match name {
             "pyproject.toml" => Self::Pyproject,
+            "uv.toml" => Self::Uv,
             "Pipfile" => Self::Pipfile,
             "setup.py" | "setup.cfg" => Self::Setup,
             "package.json" => Self::PackageJson,
@@ -50,7 +53,7 @@ impl Format {
 
     pub fn ecosystem(self) -> Ecosystem {
         match self {
-            Self::Requirements | Self::Pyproject | Self::Pipfile | Self::Setup => Ecosystem::Pypi,
+            Self::Requirements | Self::Pyproject | Self::Uv | Self::Pipfile | Self::Setup => Ecosystem::Pypi,
             Self::PackageJson => Ecosystem::Npm,
             Self::Cargo => Ecosystem::Crates,
             Self::GoMod => Ecosystem::Go,
@@ -63,6 +66,7 @@ impl Format {
         match self {
             Self::Requirements => python::requirements(&mut manifest, text),
             Self::Pyproject => python::pyproject(&mut manifest, &read_toml(text)?),
+            Self::Uv => python::uv(&mut manifest, &read_toml(text)?),
             Self::Pipfile => python::pipfile(&mut manifest, &read_toml(text)?),
             Self::Setup => python::setup(&mut manifest, text),
             Self::PackageJson => npm::package(&mut manifest, &serde_json::from_str(text)?),
@@ -76,9 +80,9 @@ impl Format {
 
     /// A package for each dependency that comes from the registry, and a version for each one that is pinned.
     pub fn references(self, text: &str) -> Result<Vec<Reference>> {
-        let mut found = Vec::new();
+        let (mut found, words) = (Vec::new(), words(text));
         for dependency in self.read(text)?.dependencies.iter().filter(|one| one.from_registry) {
-            found.extend(dependency.references(self.ecosystem(), locate(text, dependency)));
+            found.extend(dependency.references(self.ecosystem(), locate(&words, dependency)));
         }
         Ok(found)
     }
@@ -91,8 +95,8 @@ pub(crate) struct Manifest {
     pub dependencies: Vec<Dependency>,
     /// The oldest toolchain that it accepts, as written.
     pub toolchain: Option<String>,
-    /// The index that it uses in place of the user's.
-    pub own_index: Option<String>,
+    /// The indexes that it uses ahead of the user's, or in its place.
+    pub own_indexes: Vec<String>,
     /// Whether packages may also come from some other index.
     pub has_extra_index: bool,
     /// Further requirements files.
@@ -147,22 +151,27 @@ pub(crate) fn first_number(requirement: &str) -> Option<String> {
         .map(|v| v.trim_end_matches('.').to_owned())
 }
 
-/// Where a dependency is named. The parsers keep no positions, so this is its first mention outside comments.
-fn locate(text: &str, dependency: &Dependency) -> Range<usize> {
-    let is_part = |c: char| c.is_alphanumeric() || "_-/@".contains(c);
+/// Where each word first stands outside comments: after the dependencies start, if it stands there at all.
+fn words(text: &str) -> HashMap<&str, usize> {
     let section = text.find("ependenc").unwrap_or(0);
-    let find = |name: &str| {
-        let whole = text.match_indices(name).map(|(at, _)| at..at + name.len()).filter(|range| {
-            let line = text[..range.start].rsplit('\n').next().unwrap_or_default();
-            !line.ends_with(is_part)
-                && !line.ends_with('.')
-                && !text[range.end..].starts_with(is_part)
-                && !line.contains("# ")
-        });
-        let mentions: Vec<Range<usize>> = whole.collect();
-        mentions.iter().find(|range| range.start > section).or(mentions.first()).cloned()
-    };
+    let mut found = HashMap::new();
+    let code = text.lines().filter_map(|line| line.split("# ").next());
+    for word in code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"_-/@.~".contains(c))) {
+        let at = word.as_ptr().addr() - text.as_ptr().addr();
+        // As in `name~=1.0`, `name@url` and `name.version = "1"`.
+        for spelling in [word, word.trim_end_matches('~'), word.split(['.', '@']).next().unwrap_or(word)] {
+            let first = found.entry(spelling).or_insert(at);
+            if *first <= section && at > section {
+                *first = at;
+            }
+        }
+    }
+    found
+}
+
+/// Where a dependency is named, since the parsers keep no positions.
+fn locate(words: &HashMap<&str, usize>, dependency: &Dependency) -> Range<usize> {
     let artifact = dependency.name.rsplit(':').next().unwrap_or_default();
-    let spellings = [dependency.name.as_str(), artifact, dependency.alias.as_deref().unwrap_or(artifact)];
-    spellings.into_iter().filter(|name| !name.is_empty()).find_map(find).unwrap_or(0..0)
+    let mut spellings = [artifact].into_iter().chain(dependency.alias.as_deref());
+    spellings.find_map(|name| words.get(name).map(|&at| at..at + name.len())).unwrap_or(0..0)
 }

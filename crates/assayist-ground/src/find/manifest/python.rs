@@ -1,11 +1,13 @@
 //! The requirements and indexes in requirements files, `pyproject.toml`, `Pipfile`, `setup.py` and `setup.cfg`.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
 
 use super::{Dependency, Manifest, entries, first_number, items};
+use crate::names::squashed;
 
 /// Reads a requirement such as `name[extra]>=1; marker`. A path, a URL or prose is none.
 pub(crate) fn requirement(text: &str) -> Option<Dependency> {
@@ -36,7 +38,7 @@ pub(super) fn requirements(manifest: &mut Manifest, text: &str) {
         let (option, value) = line.split_once([' ', '=']).unwrap_or((line, ""));
         match option {
             "-r" | "--requirement" => manifest.includes.push(value.trim().to_owned()),
-            "-i" | "--index-url" | "--no-index" => manifest.own_index = Some(value.trim().to_owned()),
+            "-i" | "--index-url" | "--no-index" => manifest.own_indexes.push(value.trim().to_owned()),
             "--extra-index-url" | "-f" | "--find-links" => manifest.has_extra_index = true,
             _ => manifest.dependencies.extend(requirement(line)),
         }
@@ -50,9 +52,9 @@ pub(super) fn pyproject(manifest: &mut Manifest, root: &Value) {
     let groups = entries(&project["optional-dependencies"]).chain(entries(&root["dependency-groups"]));
     let lists = [&project["dependencies"], &root["build-system"]["requires"], &uv["dev-dependencies"]];
     let written = lists.into_iter().chain(groups.map(|(_, list)| list)).flat_map(items).filter_map(Value::as_str);
+    let sourced: HashSet<String> = entries(&uv["sources"]).map(|(name, _)| squashed(name)).collect();
     for mut dependency in written.filter_map(requirement) {
-        let has_source = entries(&uv["sources"]).any(|(name, _)| crate::names::same_spelling(name, &dependency.name));
-        dependency.from_registry &= !has_source;
+        dependency.from_registry &= !sourced.contains(&squashed(&dependency.name));
         manifest.dependencies.push(dependency);
     }
     let groups = entries(&poetry["group"]).map(|(_, group)| &group["dependencies"]);
@@ -60,16 +62,33 @@ pub(super) fn pyproject(manifest: &mut Manifest, root: &Value) {
         .into_iter()
         .chain(groups)
         .for_each(|table| keyed(manifest, table));
-    for index in items(&uv["index"]).chain(items(&poetry["source"])) {
-        let is_explicit = index["explicit"] == true || index["priority"] == "explicit";
+    for index in items(&poetry["source"]).chain(items(&root["tool"]["pdm"]["source"])) {
         match index["url"].as_str() {
             Some(_) if index["priority"] == "supplemental" => manifest.has_extra_index = true,
-            Some(url) if !is_explicit => manifest.own_index = Some(url.to_owned()),
+            Some(url) if index["priority"] != "explicit" => manifest.own_indexes.push(url.to_owned()),
             _ => {}
         }
     }
-    manifest.has_extra_index |= !uv["extra-index-url"].is_null();
-    manifest.own_index = manifest.own_index.take().or(uv["index-url"].as_str().map(str::to_owned));
+    self::uv(manifest, uv);
+}
+
+/// `uv.toml`, or the table `[tool.uv]`.
+pub(super) fn uv(manifest: &mut Manifest, settings: &Value) {
+    let (ahead, default) = uv_indexes(settings);
+    manifest.own_indexes.extend(ahead.into_iter().chain(default));
+    manifest.has_extra_index |= !settings["find-links"].is_null();
+}
+
+/// The indexes that uv asks first, and the one that it takes in place of the public one.
+pub(crate) fn uv_indexes(settings: &Value) -> (Vec<String>, Option<String>) {
+    let tables = [settings, &settings["pip"]];
+    let named = items(&settings["index"]).filter(|index| index["explicit"] != true);
+    let (defaults, others): (Vec<_>, Vec<_>) = named.partition(|index| index["default"] == true);
+    let extra = tables.into_iter().flat_map(|table| items(&table["extra-index-url"]));
+    let ahead = others.into_iter().map(|index| &index["url"]).chain(extra);
+    let mut default = defaults.into_iter().map(|index| &index["url"]).chain(tables.map(|table| &table["index-url"]));
+    let text = |url: &Value| url.as_str().map(str::to_owned);
+    (ahead.filter_map(text).collect(), default.find_map(text))
 }
 
 pub(super) fn pipfile(manifest: &mut Manifest, root: &Value) {
@@ -77,7 +96,7 @@ pub(super) fn pipfile(manifest: &mut Manifest, root: &Value) {
     keyed(manifest, &root["dev-packages"]);
     // Pipenv writes the public index into every file under this name.
     let first = items(&root["source"]).next().filter(|source| source["name"] != "pypi");
-    manifest.own_index = first.and_then(|source| source["url"].as_str()).map(str::to_owned);
+    manifest.own_indexes.extend(first.and_then(|source| source["url"].as_str()).map(str::to_owned));
 }
 
 /// A table from names to versions, or to tables that may give another source.
