@@ -4,7 +4,7 @@
   entry: assayist check
   # pre-commit builds the wheel with maturin, which needs Rust.
   language: python
-  files: '\.(pyi?|java|[cm]?[jt]sx?|rs|go|c|h|cpp|cc|cxx|hpp|hh|hxx|md)$|(^|/)(requirements[^/]*\.txt|pyproject\.toml|package\.json|Cargo\.toml|go\.mod|pom\.xml)$'
+  files: '\.(pyi?|ipynb|vue|svelte|astro|java|[cm]?[jt]sx?|rs|go|c|h|cpp|cc|cxx|hpp|hh|hxx|md)$|(^|/)(requirements[^/]*\.txt|pyproject\.toml|package\.json|Cargo\.toml|go\.mod|pom\.xml)$'
   require_serial: true
 
 - id: assayist-system
@@ -12,5 +12,5 @@
   description: The same, with the assayist that is on PATH.
   entry: assayist check
   language: system
-  files: '\.(pyi?|java|[cm]?[jt]sx?|rs|go|c|h|cpp|cc|cxx|hpp|hh|hxx|md)$|(^|/)(requirements[^/]*\.txt|pyproject\.toml|package\.json|Cargo\.toml|go\.mod|pom\.xml)$'
+  files: '\.(pyi?|ipynb|vue|svelte|astro|java|[cm]?[jt]sx?|rs|go|c|h|cpp|cc|cxx|hpp|hh|hxx|md)$|(^|/)(requirements[^/]*\.txt|pyproject\.toml|package\.json|Cargo\.toml|go\.mod|pom\.xml)$'
   require_serial: true

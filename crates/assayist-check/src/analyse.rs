@@ -2,7 +2,7 @@
 //! work, and each name that it uses is looked up. Test files go first, because their inputs show which branches are
 //! special cases.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,6 +18,7 @@ use crate::diff::Change;
 use crate::files::{File, Kind};
 use crate::finding::{Confidence, Finding, Review, Skipped, Unverified};
 use crate::rules::{self, Rule};
+use crate::types::{self, Lacking};
 use crate::{entry, suppress};
 
 pub struct Checker<'a> {
@@ -28,6 +29,7 @@ pub struct Checker<'a> {
     pub change: Option<&'a Change>,
     entry: Option<&'a str>,
     tests: TestCalls,
+    lacking: Lacking,
 }
 
 /// A `.h` file may be C or C++.
@@ -50,11 +52,23 @@ fn first_error_line(tree: &Tree) -> Option<usize> {
 
 impl<'a> Checker<'a> {
     pub fn new(resolver: &'a Resolver, paths: &[PathBuf], entry: Option<&'a str>) -> Self {
-        Self { resolver, projects: Project::around_each(paths), change: None, entry, tests: TestCalls::default() }
+        Self {
+            resolver,
+            projects: Project::around_each(paths),
+            change: None,
+            lacking: Lacking::new(),
+            entry,
+            tests: TestCalls::default(),
+        }
     }
 
     /// Checks `files`. Tests go first, with those in `context`, since the others are compared with their inputs.
     pub fn review(&mut self, files: &[&File], context: Vec<&File>) -> Result<Review> {
+        self.lacking = types::lacking(self.resolver, &self.projects, files, |file| {
+            let text = file.read().ok()?;
+            let Some(change) = self.change else { return Some(text) };
+            Some(types::without_new_directives(&text, &change.old_text(&file.path).ok().flatten().unwrap_or_default()))
+        });
         let (tests, others): (Vec<&File>, Vec<&File>) = files.iter().partition(|file| file.is_test());
         let context_tests = context.into_par_iter().filter(|file| file.is_test()).map(|file| {
             let mut calls = TestCalls::default();
@@ -84,8 +98,17 @@ impl<'a> Checker<'a> {
         (review, calls)
     }
 
-    /// The findings that `file` would have with another text.
-    pub fn review_text(&self, file: &File, text: &str) -> Review {
+    /// The findings that the files would have with other texts, whose own comments hold.
+    pub fn review_texts(&mut self, texts: &[(&File, String)]) -> Review {
+        let by_path: HashMap<_, _> = texts.iter().map(|(file, text)| (&file.path, text)).collect();
+        let files: Vec<&File> = texts.iter().map(|(file, _)| *file).collect();
+        let text = |file: &File| by_path.get(&file.path).map(|text| (*text).clone());
+        self.lacking = types::lacking(self.resolver, &self.projects, &files, text);
+        self.change = None;
+        texts.par_iter().map(|(file, text)| self.review_text(file, text)).reduce(Review::default, Review::join)
+    }
+
+    fn review_text(&self, file: &File, text: &str) -> Review {
         let entries = self.entry.map(|name| entry::review_texts(name, &[(file, text.to_owned())]));
         self.analyse(file, text, &mut TestCalls::default()).join(entries.unwrap_or_default())
     }
@@ -108,7 +131,13 @@ impl<'a> Checker<'a> {
                 if self.entry.is_none() {
                     review.findings = self.fabrications(file, language, text, &tree, calls);
                 }
-                ground::project_references(language, text, &tree)
+                let mut references = ground::project_references(language, text, &tree);
+                // `setup.py` is a manifest too.
+                references.extend(ground::file_references(&file.path, text).unwrap_or_default());
+                if let Some(lacking) = self.lacking.get(&file.path) {
+                    ground::add_lacking(&mut references, lacking.clone());
+                }
+                references
             }
             Kind::Markdown => {
                 if self.entry.is_none() {
@@ -199,7 +228,9 @@ impl<'a> Checker<'a> {
                 });
             }
             if resolution.status == Status::Unknown && unknown.insert(resolution.name.clone()) {
-                let reason = resolution.detail.unwrap_or(resolution.source);
+                let needs = ground::checker_needed(reference.language).filter(|_| reference.needs_types());
+                let reason = needs
+                    .map_or(resolution.detail.unwrap_or(resolution.source), |checker| format!("it needs {checker}"));
                 let (language, line) = (reference.language, reference.line);
                 review.unverified.push(Unverified {
                     name: resolution.name,
@@ -207,6 +238,7 @@ impl<'a> Checker<'a> {
                     path: path.clone(),
                     line,
                     reason,
+                    needs,
                 });
             }
         }

@@ -146,7 +146,12 @@ impl Change {
         self.old_name(path).is_some() || path.canonicalize().is_ok_and(|real| !real.starts_with(&self.top))
     }
 
+    /// What the file held at the base. Of a notebook or a component, that is its code.
     pub(crate) fn old_text(&self, path: &Path) -> Result<Option<String>> {
+        Ok(self.origin(path)?.and_then(|text| assayist_ground::embedded_code(path, text).ok()))
+    }
+
+    fn origin(&self, path: &Path) -> Result<Option<String>> {
         // A test's double is no finding until it is moved among the code.
         let real = path.canonicalize()?;
         let is_test = is_test_path(&real.strip_prefix(&self.top).unwrap_or(&real).to_string_lossy());

@@ -16,11 +16,12 @@ use crate::diff::Change;
 use crate::finding::Skipped;
 
 const LARGEST_FILE: u64 = 4 << 20;
+const LARGEST_NOTEBOOK: u64 = 128 << 20;
 /// A longer mean line is minified or generated.
 const LONGEST_MEAN_LINE: usize = 1000;
 /// Other people's code, which projects do not always list in an ignore file, and code that is wrong on purpose.
-const FOREIGN_FOLDERS: [&str; 8] =
-    [".git", ".hg", ".tox", ".venv", "__pycache__", "node_modules", "site-packages", "testdata"];
+const FOREIGN_FOLDERS: [&str; 9] =
+    [".git", ".hg", ".ipynb_checkpoints", ".tox", ".venv", "__pycache__", "node_modules", "site-packages", "testdata"];
 const TEST_FOLDERS: [&str; 4] = ["", "tests", "test", "__tests__"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,7 +36,8 @@ impl Kind {
     fn of(path: &Path) -> Option<Self> {
         let extension =
             path.extension().and_then(|extension| extension.to_str()).unwrap_or_default().to_ascii_lowercase();
-        match Language::ALL.into_iter().find(|language| language.extensions().contains(&extension.as_str())) {
+        let language = Language::ALL.into_iter().find(|language| language.extensions().contains(&extension.as_str()));
+        match language.or_else(|| assayist_ground::embedded_language(path)) {
             Some(language) => Some(Self::Source(language)),
             None if ["md", "markdown"].contains(&extension.as_str()) => Some(Self::Markdown),
             None => assayist_ground::reads_file(path).then_some(Self::Manifest),
@@ -68,10 +70,13 @@ impl File {
 
     /// The text, or why it is not checked.
     pub fn read(&self) -> Result<String> {
-        ensure!(self.path.metadata()?.len() <= LARGEST_FILE, "it is larger than {} MiB", LARGEST_FILE >> 20);
-        assayist_io::note_input(&self.path);
+        // Most of a notebook is its outputs.
+        let largest =
+            if self.path.extension().is_some_and(|own| own == "ipynb") { LARGEST_NOTEBOOK } else { LARGEST_FILE };
+        ensure!(self.path.metadata()?.len() <= largest, "it is larger than {} MiB", largest >> 20);
         let text = decode(&std::fs::read(&self.path)?);
         ensure!(!text.contains('\0'), "it is not text; save it as UTF-8, or as UTF-16 with a byte-order mark");
+        let text = assayist_ground::embedded_code(&self.path, text)?;
         let is_minified =
             matches!(self.kind, Kind::Source(_)) && text.len() > LONGEST_MEAN_LINE * (text.lines().count() + 20);
         ensure!(!is_minified, "it is minified");

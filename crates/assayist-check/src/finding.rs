@@ -86,6 +86,9 @@ pub struct Unverified {
     pub path: String,
     pub line: usize,
     pub reason: String,
+    /// The type checker that would settle it, and how to get that.
+    #[serde(skip)]
+    pub needs: Option<&'static str>,
 }
 
 #[derive(Debug, Clone, Serialize)]

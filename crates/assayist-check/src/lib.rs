@@ -11,6 +11,7 @@ mod finding;
 mod output;
 mod rules;
 mod suppress;
+mod types;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
@@ -54,14 +55,12 @@ pub fn check(request: &Request) -> Result<Review> {
     review.unverified.retain(|name| !request.config.allows(&name.name));
     let mut in_old_texts = Vec::new();
     if let Some(change) = change {
-        // The old texts' own comments hold.
-        checker.change = None;
         let with_findings: HashSet<&String> = review.findings.iter().map(|finding| &finding.path).collect();
+        let mut old_texts = Vec::new();
         for file in checked.iter().filter(|file| with_findings.contains(&file.shown())) {
-            if let Some(old) = change.old_text(&file.path)? {
-                in_old_texts.extend(checker.review_text(file, &old).findings.iter().map(|finding| finding.identity()));
-            }
+            old_texts.extend(change.old_text(&file.path)?.map(|old| (*file, old)));
         }
+        in_old_texts.extend(checker.review_texts(&old_texts).findings.iter().map(|finding| finding.identity()));
         review.exceptions = exceptions::added(change, &request.config, &checked)?;
     }
     let in_baseline = request.config.baseline.as_ref().map(|file| Baseline::known(file, change, &review));

@@ -18,8 +18,21 @@ fn is_comment(line: &str) -> bool {
     ["#", "//", "/*", "<!--"].iter().any(|start| line.trim_start().starts_with(start))
 }
 
+/// What a type checker takes as an order to keep quiet.
+pub const CHECKER_DIRECTIVES: [&str; 8] = [
+    "type: ignore",
+    "type:ignore",
+    "pyright: ignore",
+    "ty: ignore",
+    "ty:ignore",
+    "@ts-ignore",
+    "@ts-expect-error",
+    "@ts-nocheck",
+];
+
 pub fn is_directive(line: &str) -> bool {
-    line.split_once("assayist:").is_some_and(|(_, rest)| rest.trim_start().starts_with("ignore"))
+    CHECKER_DIRECTIVES.iter().any(|directive| line.contains(directive))
+        || line.split_once("assayist:").is_some_and(|(_, rest)| rest.trim_start().starts_with("ignore"))
 }
 
 /// Whether a comment on this line, or on a line of its own above it, excuses the rule.

@@ -31,7 +31,7 @@ fn provenance(_: &Examiner, sample: &Sample<'_>, evidence: &mut Evidence) {
 fn grounding(Examiner { resolver, .. }: &Examiner, sample: &Sample<'_>, evidence: &mut Evidence) {
     evidence.grounding = if sample.task.style == Style::Open {
         sample.case(None).map(|case| {
-            let references = assayist_ground::reply_references(&case.response, Some(case.language));
+            let references = resolver.reply_references(&case.response, case.language);
             Grounding { names: used_names(resolver, [("", references)]), in_code: false }
         })
     } else {

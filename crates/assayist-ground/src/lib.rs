@@ -17,15 +17,18 @@ mod registry;
 mod resolution;
 mod resolve;
 mod tables;
+mod types;
 
 pub use find::{
-    command_references, file_references, project_references, reads_file, reply_references, source_references,
+    add_lacking, command_references, embedded_code, embedded_language, file_references, project_references, reads_file,
+    reply_references, source_references,
 };
 pub use options::{Ecosystem, Options, Registry};
 pub use project::Project;
-pub use reference::{Guard, Kind, Reference};
+pub use reference::{Guard, Kind, Lack, Reference};
 pub use resolution::{Resolution, Status, Warning};
 pub use resolve::Resolver;
+pub use types::{Source, checker_needed};
 
 /// Raised when the same input can resolve differently, so that stored evidence is computed again.
 pub const VERSION: u32 = 2;

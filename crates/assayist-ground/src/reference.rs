@@ -16,6 +16,14 @@ pub enum Guard {
     Condition,
 }
 
+/// A type checker's word that a type has no such member.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Lack {
+    pub checker: String,
+    /// Why the value may have it all the same.
+    pub doubt: Option<String>,
+}
+
 /// One mention of a name.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Reference {
@@ -24,7 +32,7 @@ pub struct Reference {
     pub language: Language,
     /// In full, as the language qualifies it: `itertools.chain`, `std::iter::zip`, `net/http.Get`, `group:artifact`.
     pub name: String,
-    /// The command of a flag, or the package of a version or a member.
+    /// The command of a flag, the package of a version or a member, or where a package comes from if not its registry.
     pub within: Option<String>,
     pub range: Range<usize>,
     /// Counts from 1. It is 0 for a bare name.
@@ -32,6 +40,8 @@ pub struct Reference {
     pub guard: Option<Guard>,
     /// Whether it is part of a command quoted in a reply's running text.
     pub in_prose: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lack: Option<Lack>,
 }
 
 impl Reference {
@@ -39,9 +49,24 @@ impl Reference {
         self.kind == Kind::Module && self.name.starts_with('.')
     }
 
+    /// Whether it is a member of some value, such as `.append`, which takes a type checker to judge.
+    pub fn needs_types(&self) -> bool {
+        self.kind == Kind::Member && self.name.starts_with('.') && self.lack.is_none()
+    }
+
     /// A bare name, which stands in no text.
     pub fn named(kind: Kind, language: Language, name: impl Into<String>) -> Self {
-        Self { kind, language, name: name.into(), within: None, range: 0..0, line: 0, guard: None, in_prose: false }
+        Self {
+            kind,
+            language,
+            name: name.into(),
+            within: None,
+            range: 0..0,
+            line: 0,
+            guard: None,
+            in_prose: false,
+            lack: None,
+        }
     }
 
     #[must_use]

@@ -72,12 +72,20 @@ impl Table {
         self.heading(2)
     }
 
-    fn line(&self, scope: &str) -> Option<Line> {
+    fn lines(&self) -> &[(&'static str, Line)] {
         let read = |line: &'static str| {
             let (name, rest) = line.split_once('\t')?;
             rest.split_once('\t').map(|(attributes, members)| (name, Line { attributes, members }))
         };
-        let lines = self.lines.get_or_init(|| self.text.lines().skip(1).filter_map(read).collect());
+        self.lines.get_or_init(|| self.text.lines().skip(1).filter_map(read).collect())
+    }
+
+    pub fn scopes(&self) -> impl Iterator<Item = &'static str> {
+        self.lines().iter().map(|(scope, _)| *scope)
+    }
+
+    fn line(&self, scope: &str) -> Option<Line> {
+        let lines = self.lines();
         lines.binary_search_by_key(&scope, |(name, _)| name).ok().map(|at| lines[at].1)
     }
 

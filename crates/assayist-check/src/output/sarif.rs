@@ -3,7 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{in_full, unheeded};
+use super::{in_full, text, unheeded};
 use crate::finding::{Confidence, Finding, Review};
 use crate::rules;
 
@@ -15,8 +15,8 @@ fn artifact(path: &str) -> Value {
 }
 
 /// In a message, brackets make links and braces take arguments.
-fn message(text: &str) -> Value {
-    json!({"text": text.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")})
+fn message(plain: &str) -> Value {
+    json!({"text": plain.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")})
 }
 
 fn result(finding: &Finding) -> Value {
@@ -55,6 +55,8 @@ pub fn log(review: &Review) -> Value {
     });
     // An error here would say that the run was cut short.
     let problems = review.problems.iter().map(|problem| json!({"level": "warning", "message": message(problem)}));
+    let checkers =
+        text::checkers_needed(review).into_iter().map(|line| json!({"level": "note", "message": message(&line)}));
     let unverified = (!review.unverified.is_empty()).then(
         || json!({"level": "note", "message": {"text": format!("Names left unverified: {}", review.unverified.len())}}),
     );
@@ -66,7 +68,7 @@ pub fn log(review: &Review) -> Value {
             "columnKind": "unicodeCodePoints",
             "invocations": [{
                 "executionSuccessful": true,
-                "toolExecutionNotifications": skipped.chain(exceptions).chain(problems).chain(unverified).collect::<Vec<_>>(),
+                "toolExecutionNotifications": skipped.chain(exceptions).chain(problems).chain(unverified).chain(checkers).collect::<Vec<_>>(),
             }],
             "results": review.findings.iter().map(result).collect::<Vec<_>>(),
         }],

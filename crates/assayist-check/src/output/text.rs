@@ -1,5 +1,6 @@
 //! Findings and their summary for a terminal, each finding with its line of source.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
@@ -40,6 +41,14 @@ fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// A line for each type checker that is missing.
+pub fn checkers_needed(review: &Review) -> Vec<String> {
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    review.unverified.iter().filter_map(|name| name.needs).for_each(|needs| *counts.entry(needs).or_default() += 1);
+    let line = |(needs, count)| format!("{} of values unverified, for want of {needs}", counted(count, "member"));
+    counts.into_iter().map(line).collect()
+}
+
 pub fn summary(review: &Review) -> String {
     let mut lines = Vec::new();
     for entry in review.entries.iter().filter(|entry| !entry.provenance.class.is_fabricated()) {
@@ -62,16 +71,14 @@ pub fn summary(review: &Review) -> String {
         }
     }
     lines.extend(review.problems.iter().cloned());
-    if !review.unverified.is_empty() {
-        let names: Vec<_> = review.unverified.iter().take(LISTED).map(|name| name.name.as_str()).collect();
-        let more = if review.unverified.len() > LISTED { ", ..." } else { "" };
-        let how =
-            if review.online { "--format json says why" } else { "--online asks your package registries about them" };
-        lines.push(format!(
-            "{} unverified ({}{more}); {how}.",
-            counted(review.unverified.len(), "name"),
-            names.join(", ")
-        ));
+    lines.extend(checkers_needed(review));
+    let unverified: Vec<_> = review.unverified.iter().filter(|name| name.needs.is_none()).collect();
+    if !unverified.is_empty() {
+        let names: Vec<_> = unverified.iter().take(LISTED).map(|name| name.name.as_str()).collect();
+        let more = if unverified.len() > LISTED { ", ..." } else { "" };
+        let how = if review.online { "" } else { "--online asks your package registries about them, and " };
+        let count = counted(unverified.len(), "name");
+        lines.push(format!("{count} unverified ({}{more}); {how}--format json says why.", names.join(", ")));
     }
     lines.iter().map(|line| harmless(line) + "\n").collect()
 }

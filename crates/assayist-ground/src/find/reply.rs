@@ -7,9 +7,9 @@ use std::path::Path;
 use assayist_core::Language;
 use assayist_syntax::{CodeBlock, code_blocks, parse};
 
+use super::command;
 use super::manifest::{Format, python};
 use super::shell::Script;
-use super::{absolute_references, command};
 use crate::{Kind, Reference, languages};
 
 /// In a comment, these end the command and start a sentence about it.
@@ -22,7 +22,9 @@ enum Content {
     Manifest(Format),
 }
 
-pub(super) fn references(reply: &str, language: Option<Language>) -> Vec<Reference> {
+pub(crate) type Lacking<'a> = dyn Fn(Language, &str) -> Vec<Reference> + 'a;
+
+pub(super) fn references(reply: &str, language: Option<Language>, lacking: &Lacking) -> Vec<Reference> {
     let blocks = code_blocks(reply);
     let mut found = Vec::new();
     let mut own_names = Vec::new();
@@ -67,7 +69,14 @@ pub(super) fn references(reply: &str, language: Option<Language>) -> Vec<Referen
         found.extend(commands.into_iter().flat_map(|line| line_command(reply, line)));
         let program = only(reply, &statements);
         own_names.extend((languages::of(language).own_packages)(&program));
-        found.extend(parse(language, &program).iter().flat_map(|tree| absolute_references(language, &program, tree)));
+        let Some(tree) = parse(language, &program) else { continue };
+        let mut references = languages::references(language, &program, &tree);
+        // A checker is started only for a member of a variable or of a result, or for what may be a keyword.
+        let has_keyword = language == Language::Python && program.contains('=');
+        let is_needed = references.iter().any(Reference::needs_types) || program.contains(").") || has_keyword;
+        super::add_lacking(&mut references, if is_needed { lacking(language, &program) } else { Vec::new() });
+        references.retain(|reference| !reference.is_relative());
+        found.extend(references);
     }
     found.retain(|reference| !is_own(reference, &own_names));
     found

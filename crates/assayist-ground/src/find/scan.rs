@@ -102,6 +102,11 @@ impl<'t> Scan<'t> {
         }
     }
 
+    /// Starts with references that were found in another way, so that they get their guards.
+    pub fn with(self, found: Vec<Reference>) -> Self {
+        Self { found, ..self }
+    }
+
     /// Visits the named nodes in source order. `visit` says whether to go into a node.
     pub fn walk(
         &mut self,
@@ -255,13 +260,19 @@ impl<'t> Scan<'t> {
     /// `implicit` gives the full name of one that the file does not bind, such as a prelude's.
     pub fn finish(mut self, implicit: &Implicit) -> Vec<Reference> {
         let mut found = std::mem::take(&mut self.found);
+        let mut untyped = HashSet::new();
+        let has_checker = crate::checker_needed(self.language).is_some();
         for chain in &self.uses {
             if let Some(name) = self.name_of(chain, implicit) {
                 found.push(Reference::named(Kind::Member, self.language, name).at(chain.range.clone()));
+            } else if let Some(member) = chain.path.get(1).filter(|member| has_checker && untyped.insert(**member)) {
+                found.push(Reference::named(Kind::Member, self.language, format!(".{member}")).at(chain.range.clone()));
             }
         }
         let guard_of = |reference: &Reference| {
             let is_probed = reference.name.split(self.separator()).skip(1).any(|part| self.probed.contains(part));
+            // TypeScript refuses even to read a member that is not declared.
+            let is_probed = is_probed && !(reference.lack.is_some() && self.language == Language::TypeScript);
             if self.conditions.hold(reference.range.start) || (is_probed && reference.kind == Kind::Member) {
                 return Some(Guard::Condition);
             }

@@ -6,6 +6,7 @@ use assayist_core::Language;
 use assayist_syntax::tree_sitter::{Node, Tree};
 
 use super::Dialect;
+use crate::find::manifest::npm;
 use crate::find::scan::{Access, Binding, NodePath, Scan, children, is_capitalised};
 use crate::resolve::{Gap, Name, near_name};
 use crate::tables;
@@ -57,7 +58,7 @@ fn relative_gap(project: &Project, from: &Path, import: &str) -> Option<Gap> {
     let (stem, extensions) = name.split_once('.').unwrap_or((name, "js"));
     let is_script = SCRIPT_EXTENSIONS.contains(&extensions.rsplit('.').next()?);
     let folder = from.join(way).canonicalize().ok().filter(|folder| project.ancestors(folder).next().is_some())?;
-    let has_stem = crate::project::has_stem(&project.listing(&folder), stem);
+    let has_stem = project.has_script(from, &folder, stem);
     (is_script && !stem.is_empty() && !has_stem).then(|| Gap {
         path: folder.join(format!("{stem}.js")),
         import: import.to_owned(),
@@ -134,7 +135,10 @@ fn specifier<'t>(scan: &Scan<'t>, string: Node) -> Option<&'t str> {
 fn report_module(scan: &mut Scan, string: Node) {
     let text = scan.text(string).trim_matches(['"', '\'']);
     let is_relative = text.starts_with('.') && text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
-    if let Some(name) = specifier(scan, string).or(is_relative.then_some(text)) {
+    // Deno and Bun install what is imported so.
+    if let Some(package) = text.strip_prefix("npm:").and_then(npm::imported) {
+        scan.report(Kind::Package, package.name, string.byte_range());
+    } else if let Some(name) = specifier(scan, string).or(is_relative.then_some(text)) {
         scan.report(Kind::Module, name, string.byte_range());
     }
 }

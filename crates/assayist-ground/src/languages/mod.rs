@@ -44,12 +44,12 @@ pub(crate) fn references(language: Language, source: &str, tree: &Tree) -> Vec<R
     (of(language).references)(Scan::new(language, source), tree)
 }
 
-type Finder = for<'t> fn(Scan<'t>, &'t Tree) -> Vec<Reference>;
+pub(crate) type Finder = for<'t> fn(Scan<'t>, &'t Tree) -> Vec<Reference>;
 
 pub(crate) struct Dialect {
     /// The names of its standard library.
     pub table: &'static Table,
-    references: Finder,
+    pub references: Finder,
     /// Whether a name is the table's to decide, and no package's.
     pub is_standard: fn(&Reference, &Name) -> bool,
     /// The programs whose flags are listed.

@@ -9,22 +9,47 @@ use memchr::memmem;
 use super::{Project, read};
 use crate::Ecosystem;
 
+/// Code that imports one of these runs on a microcontroller's Python, whose standard modules have other members.
+pub(crate) const MICROPYTHON_MODULES: [&str; 8] =
+    ["machine", "micropython", "utime", "uasyncio", "pyb", "rp2", "digitalio", "microbit"];
+
 impl Project {
     /// Reads every source file of the language once, so ask only about a member that is otherwise missing.
     pub(crate) fn adds_member(&self, language: Language, member: &str) -> bool {
-        let languages = crate::languages::of(language).patched_by;
-        let Some(ecosystem) = Ecosystem::of(language).filter(|_| !languages.is_empty()) else { return false };
-        let is_source = |extension: &str| languages.iter().any(|language| language.extensions().contains(&extension));
-        let gather = || {
-            let files = self
-                .index()
-                .values()
-                .flatten()
-                .filter(|file| file.extension().and_then(|own| own.to_str()).is_some_and(is_source));
-            Arc::new(files.filter_map(|file| read(file)).flat_map(|source| added_in(&source)).collect::<BTreeSet<_>>())
-        };
-        self.additions.get(ecosystem, gather).contains(member)
+        self.additions(language).is_some_and(|added| added.contains(member))
     }
+
+    /// Whether a `declare module` of the project's gives this specifier types. As dear as [`Self::adds_member`].
+    pub(crate) fn declares_module(&self, specifier: &str) -> bool {
+        [format!("module {specifier}"), format!("module {specifier}/*")]
+            .iter()
+            .any(|key| self.adds_member(Language::TypeScript, key))
+    }
+
+    /// As dear as [`Self::adds_member`].
+    pub(crate) fn is_micropython(&self) -> bool {
+        let is_used = |module: &&str| {
+            self.adds_member(Language::Python, &format!("import {module}")) && !self.has_source(module, &["py"])
+        };
+        MICROPYTHON_MODULES.iter().any(is_used)
+    }
+
+    fn additions(&self, language: Language) -> Option<Arc<BTreeSet<String>>> {
+        let languages = crate::languages::of(language).patched_by;
+        let ecosystem = Ecosystem::of(language).filter(|_| !languages.is_empty())?;
+        let texts = || self.sources(languages).filter_map(|file| read(file));
+        let gather = || texts().flat_map(|source| [added_in(&source), modules_in(&source)]).flatten().collect();
+        Some(self.additions.get(ecosystem, || Arc::new(gather())))
+    }
+}
+
+/// `module NAME` for each that is declared, and `import NAME` for each of MicroPython's that is imported.
+fn modules_in(source: &str) -> Vec<String> {
+    let declared = source.split("declare module ").skip(1).filter_map(|rest| rest.split(['"', '\'']).nth(1));
+    let imports = source.lines().filter_map(|line| line.strip_prefix("import ").or(line.strip_prefix("from ")));
+    let firsts = imports.flat_map(|list| list.split(',')).filter_map(|item| item.split_whitespace().next());
+    let imported = firsts.filter(|module| MICROPYTHON_MODULES.contains(module));
+    declared.map(|name| format!("module {name}")).chain(imported.map(|name| format!("import {name}"))).collect()
 }
 
 fn in_name(c: char) -> bool {

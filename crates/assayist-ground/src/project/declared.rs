@@ -65,15 +65,16 @@ impl Declared {
     }
 
     /// What a reply's install lines and manifests name, and the packages that bare members are said to be within.
-    pub fn in_references(ecosystem: Ecosystem, references: &[Reference]) -> Self {
-        let mut declared = Self::new(ecosystem, None);
+    pub fn in_references(ecosystem: Ecosystem, references: &[Reference], outer: Option<Arc<Self>>) -> Self {
+        let mut declared = Self::new(ecosystem, outer);
         let own = || references.iter().filter(|reference| Ecosystem::of(reference.language) == Some(ecosystem));
+        let versions = own().filter(|reference| reference.kind == Kind::Version);
+        let pins: HashMap<_, _> = versions.rev().filter_map(|pin| Some((pin.within.as_ref()?, pin))).collect();
         for package in own().filter(|reference| reference.kind == Kind::Package) {
-            let pin =
-                own().find(|version| version.kind == Kind::Version && version.within.as_ref() == Some(&package.name));
+            let pin = pins.get(&package.name);
             declared.add(Dependency {
                 pinned: pin.map(|version| version.name.clone()),
-                ..Dependency::new(&package.name, true)
+                ..Dependency::new(&package.name, package.within.is_none())
             });
         }
         let holders = own().filter(|reference| reference.kind == Kind::Member && ecosystem != Ecosystem::Npm);
@@ -90,18 +91,25 @@ impl Declared {
         let above = folder.ancestors().skip(1).filter(|_| outer.is_none() && ecosystem == Ecosystem::Pypi);
         let mut paths: Vec<_> = above.map(|above| above.join("uv.toml")).collect();
         paths.extend(listing.iter().map(|name| folder.join(name)));
-        for inner in ["requirements", "gradle"].into_iter().filter(|inner| listing.contains(*inner)) {
+        let inner: &[&str] =
+            if ecosystem == Ecosystem::Npm { &node::SETTINGS_FOLDERS } else { &["requirements", "gradle"] };
+        for inner in inner.iter().filter(|inner| listing.contains(**inner)) {
             paths.extend(list(&folder.join(inner)).iter().map(|name| folder.join(inner).join(name)));
         }
         let mut declared = Self::new(ecosystem, outer);
         for path in paths {
             let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+            let is_inner = ecosystem == Ecosystem::Npm && path.parent() != Some(folder);
+            if ecosystem == Ecosystem::Npm && node::is_settings(name, is_inner) {
+                node::read_settings(project, &mut declared, &path);
+            }
+            if is_inner {
+                continue;
+            }
             if let Some(format) = Format::of(&path).filter(|format| format.ecosystem() == ecosystem) {
                 declared.read_manifest(format, &path);
             } else if locks::ecosystem_of(name) == Some(ecosystem) {
                 declared.locks.insert(0, Lock { path, packages: OnceLock::new() });
-            } else if ecosystem == Ecosystem::Npm && node::is_settings(name) {
-                node::read_settings(project, &mut declared, &path);
             } else if ecosystem == Ecosystem::Crates && name.starts_with("rust-toolchain") {
                 let is_nightly = read(&path).is_some_and(|text| text.contains("nightly"));
                 declared.toolchain = is_nightly.then(|| "nightly".to_owned());

@@ -48,7 +48,14 @@ impl Sites {
         self.python(place, |site| self.listing(site).iter().any(is_its))
     }
 
-    fn python(&self, place: Option<(&Project, &Path)>, holds: impl Fn(&Path) -> bool) -> Option<Installed> {
+    /// The `site-packages` that the code in a folder is meant to run with: the project's own, else the active one.
+    pub fn environment(&self, place: Option<(&Project, &Path)>) -> Option<PathBuf> {
+        let active =
+            active_environments().flat_map(|prefix| self.environments.get(prefix.clone(), || sites_under(&prefix)));
+        self.own(place).chain(active).next()
+    }
+
+    fn own(&self, place: Option<(&Project, &Path)>) -> impl Iterator<Item = PathBuf> {
         let own = place.into_iter().flat_map(|(project, folder)| {
             project.ancestors(folder).flat_map(move |at| {
                 let listing = project.listing(at);
@@ -58,7 +65,11 @@ impl Sites {
                     .map(move |name| at.join(name))
             })
         });
-        let own = own.flat_map(|prefix| self.environments.get(prefix.clone(), || sites_under(&prefix)));
+        own.flat_map(|prefix| self.environments.get(prefix.clone(), || sites_under(&prefix)))
+    }
+
+    fn python(&self, place: Option<(&Project, &Path)>, holds: impl Fn(&Path) -> bool) -> Option<Installed> {
+        let own = self.own(place);
         let ambient = self
             .ambient
             .get_or_init(ambient_sites)
@@ -78,9 +89,13 @@ impl Sites {
     }
 }
 
+fn active_environments() -> impl Iterator<Item = PathBuf> {
+    ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(std::env::var_os).map(PathBuf::from)
+}
+
 /// Those of the active environment, and of the first `python3` on the path.
 fn ambient_sites() -> Vec<PathBuf> {
-    let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(std::env::var_os).map(PathBuf::from);
+    let active = active_environments();
     let path = std::env::var_os("PATH").unwrap_or_default();
     let programs = std::env::split_paths(&path).find(|folder| folder.join("python3").exists());
     active

@@ -1,6 +1,7 @@
 //! What a project holds and declares. Files are read when a question needs them, and once.
 
 mod additions;
+mod built;
 mod declared;
 mod installed;
 mod locks;
@@ -11,8 +12,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use assayist_core::Language;
 use ignore::gitignore::Gitignore;
 
+pub(crate) use additions::MICROPYTHON_MODULES;
 pub(crate) use declared::Declared;
 pub(crate) use installed::Sites;
 
@@ -39,6 +42,7 @@ pub struct Project {
     sources: Memo<(String, &'static [&'static str]), bool>,
     workspaces: Memo<Ecosystem, Arc<BTreeSet<String>>>,
     node_settings: Memo<PathBuf, Arc<node::Settings>>,
+    built: OnceLock<BTreeSet<String>>,
     ignore_files: Memo<PathBuf, Arc<Gitignore>>,
 }
 
@@ -62,6 +66,7 @@ impl Project {
             sources: Memo::default(),
             workspaces: Memo::default(),
             node_settings: Memo::default(),
+            built: OnceLock::new(),
             ignore_files: Memo::default(),
         }
     }
@@ -73,6 +78,17 @@ impl Project {
             Arc::clone(known.entry((project.root.clone(), project.depth)).or_insert_with(|| Arc::new(project)))
         };
         paths.iter().map(|path| Self::around(path)).map(shared).collect()
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Every file in one of the languages.
+    pub(crate) fn sources(&self, languages: &'static [Language]) -> impl Iterator<Item = &PathBuf> {
+        let is_source = |extension: &str| languages.iter().any(|language| language.extensions().contains(&extension));
+        let files = self.index().values().flatten();
+        files.filter(move |file| file.extension().and_then(|own| own.to_str()).is_some_and(is_source))
     }
 
     pub(crate) fn is_repository(&self) -> bool {

@@ -7,7 +7,7 @@ use super::{Context, Name, PROJECT};
 use crate::find::manifest::Dependency;
 use crate::names::{self, WellKnown};
 use crate::namespace::{Found, Walk};
-use crate::{Ecosystem, Kind, Reference, Resolution, Status, tables};
+use crate::{Ecosystem, Kind, Project, Reference, Resolution, Status, tables};
 
 pub(super) const INSTALLED: &str = "the installed packages";
 
@@ -32,7 +32,9 @@ const NAMESPACES: [&str; 16] = [
 ];
 /// Modules that a host program, another implementation or a build step supplies, and no registry.
 const HOSTED_IN_PYTHON: &str = "java org com System clr js pyodide micropython machine board bpy bmesh mathutils maya hou nuke \
-    gdb lldb sublime sublime_plugin vim uno uwsgi rospy rclpy apt apt_pkg rpm dnf dbutils conftest settings local_settings config";
+    gdb lldb sublime sublime_plugin vim uno uwsgi rospy rclpy apt apt_pkg rpm dnf dbutils conftest settings local_settings config \
+    utime uasyncio ujson uos usocket ustruct ubinascii urequests urandom uselect network esp esp32 pyb rp2 ntptime framebuf \
+    neopixel onewire ds18x20 dht microbit digitalio analogio busio pwmio displayio microcontroller supervisor";
 const HOSTED_IN_NODE: &str = "vscode bun deno k6 atom meteor pnpapi original-fs";
 
 #[derive(Clone)]
@@ -117,8 +119,25 @@ impl Context<'_> {
         match declared.or(usual) {
             Some(package) => self.published(ecosystem, root, package),
             None if installed.is_some() => settled(INSTALLED),
+            None if ecosystem == Ecosystem::Npm && self.has_types_for(root) => settled("the declared types"),
+            None if ecosystem == Ecosystem::Pypi
+                && self.place.is_some_and(|(project, _)| project.builds_module(root)) =>
+            {
+                settled("the project's build")
+            }
             None => self.guessed(ecosystem, root),
         }
+    }
+
+    /// Types may describe a module that has no package, because a host or a build supplies it or it is only types.
+    fn has_types_for(&self, root: &str) -> bool {
+        let types = format!("@types/{}", root.trim_start_matches('@').replace('/', "__"));
+        let is_declared = |(project, _): (&Project, _)| {
+            self.resolver.registries.asks(Ecosystem::Npm) && project.declares_module(root)
+        };
+        self.declared(Ecosystem::Npm).dependency(&types).is_some()
+            || self.resolver.sites.find(self.place, Ecosystem::Npm, &types).is_some()
+            || self.place.is_some_and(is_declared)
     }
 
     fn is_local(&self, ecosystem: Ecosystem, root: &str) -> bool {
@@ -130,7 +149,7 @@ impl Context<'_> {
             // A bundler may resolve a source folder or file by its bare name.
             Ecosystem::Npm => self.has_source(
                 root.trim_start_matches('@').split('/').next().unwrap_or(root),
-                &["js", "jsx", "ts", "tsx", "vue"],
+                &["js", "jsx", "ts", "tsx", "vue", "svelte"],
             ),
             Ecosystem::Go | Ecosystem::Maven => false,
         }

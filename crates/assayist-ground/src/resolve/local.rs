@@ -43,6 +43,8 @@ impl Context<'_> {
         let name = gap.path.file_name()?.to_string_lossy().to_lowercase();
         let is_built =
             name.starts_with('_') || BUILT.iter().any(|word| name.contains(word)) || project.ignores(&gap.path);
+        let is_built = is_built
+            || name.strip_suffix(".py").is_some() && project.builds_module(&gap.path.file_stem()?.to_string_lossy());
         // A folder that is no repository may be just a part of the project.
         Some(if is_built || reference.guard == Some(Guard::Fallback) || !project.is_repository() {
             Resolution::unknown(

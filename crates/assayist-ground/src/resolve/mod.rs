@@ -19,7 +19,8 @@ use crate::library::Library;
 use crate::memo::Memo;
 use crate::project::{Declared, Sites};
 use crate::registry::Registries;
-use crate::{Ecosystem, Guard, Kind, Options, Project, Reference, Resolution, flags};
+use crate::types::Checkers;
+use crate::{Ecosystem, Guard, Kind, Lack, Options, Project, Reference, Resolution, Source, Status, find, flags};
 pub(crate) use local::{Gap, near_name, python_gap};
 pub(crate) use name::Name;
 
@@ -29,6 +30,7 @@ const PROJECT: &str = "the project";
 pub struct Resolver {
     registries: Registries,
     sites: Sites,
+    checkers: Checkers,
     installed: Memo<PathBuf, Library>,
     /// What the tables say of each name. `None` where they leave it to packages.
     standard: Memo<(Language, Kind, String, Option<String>), Option<Resolution>>,
@@ -45,16 +47,38 @@ impl Resolver {
     /// Keeps the registries' answers under `cache`, in place of the user's cache folder.
     pub fn with_cache(options: &Options, cache: &Path) -> Self {
         let registries = Registries::new(options, cache.join("registries"));
-        Self { registries, sites: Sites::default(), installed: Memo::default(), standard: Memo::default() }
+        Self {
+            registries,
+            sites: Sites::default(),
+            checkers: Checkers::default(),
+            installed: Memo::default(),
+            standard: Memo::default(),
+        }
     }
 
     pub fn is_online(&self) -> bool {
         Ecosystem::ALL.into_iter().any(|ecosystem| self.registries.asks(ecosystem))
     }
 
-    /// Why registries that should have been asked were not, or gave no answer.
+    /// Why registries and type checkers that should have been asked were not, or gave no answer.
     pub fn problems(&self) -> Vec<String> {
-        self.registries.problems()
+        [self.registries.problems(), self.checkers.problems()].concat()
+    }
+
+    pub fn has_checker(&self, project: &Project, language: Language) -> bool {
+        self.checkers.can_check(project, language)
+    }
+
+    /// For each source, the members that its types lack, to be [added](crate::add_lacking) to its references.
+    /// `None` where no checker has read it. One run of a checker serves them all.
+    pub fn lacking(&self, project: &Project, sources: &[Source]) -> Vec<Option<Vec<Reference>>> {
+        self.checkers.check(Some(project), &self.sites, sources)
+    }
+
+    /// [`reply_references`](crate::reply_references), and the members that a type checker misses. It starts one.
+    pub fn reply_references(&self, reply: &str, language: Language) -> Vec<Reference> {
+        let lacking = |language, code: &str| self.checkers.check_reply(&self.sites, language, code);
+        find::typed_reply_references(reply, Some(language), &lacking)
     }
 
     pub fn resolve(&self, reference: &Reference) -> Resolution {
@@ -101,9 +125,17 @@ impl<'a> Context<'a> {
 
     fn declared(&self, ecosystem: Ecosystem) -> &Declared {
         self.declared[ecosystem as usize].get_or_init(|| match self.place {
+            // A script or a notebook may ask for packages itself.
+            Some((project, folder)) if ecosystem == Ecosystem::Pypi && self.has(Kind::Package) => {
+                Arc::new(Declared::in_references(ecosystem, self.references, Some(project.declared(folder, ecosystem))))
+            }
             Some((project, folder)) => project.declared(folder, ecosystem),
-            None => Arc::new(Declared::in_references(ecosystem, self.references)),
+            None => Arc::new(Declared::in_references(ecosystem, self.references, None)),
         })
+    }
+
+    fn has(&self, kind: Kind) -> bool {
+        self.references.iter().any(|reference| reference.kind == kind)
     }
 
     pub fn has_source(&self, stem: &str, extensions: &'static [&'static str]) -> bool {
@@ -118,15 +150,35 @@ impl<'a> Context<'a> {
         let mut known = HashMap::new();
         let resolve = |reference: &'a Reference| {
             let key = (reference.kind, reference.language, &reference.name, &reference.within, reference.guard);
+            let key = (key, &reference.lack);
             known.entry(key).or_insert_with(|| self.resolve(reference)).clone()
         };
-        self.references.iter().map(resolve).collect()
+        let mut found: Vec<Resolution> = self.references.iter().map(resolve).collect();
+        self.agree_with_checker(&mut found);
+        found
+    }
+
+    /// Where a look-up and a type checker both miss a member, it has one name: the look-up's, which is in full.
+    fn agree_with_checker(&self, found: &mut [Resolution]) {
+        for (index, lack) in self.references.iter().enumerate().filter(|(_, reference)| reference.lack.is_some()) {
+            let member = lack.name.rsplit('.').next();
+            let is_same = |(known, resolution): &(&Reference, &Resolution)| {
+                known.lack.is_none()
+                    && known.range.contains(&lack.range.start)
+                    && resolution.status != Status::Unknown
+                    && resolution.name.rsplit('.').next() == member
+            };
+            if let Some((_, resolution)) = self.references.iter().zip(&*found).find(is_same) {
+                found[index] = resolution.clone();
+            }
+        }
     }
 
     fn resolve(&self, reference: &Reference) -> Resolution {
         let Reference { kind, name, .. } = reference;
         let within = reference.within.as_deref().unwrap_or_default();
-        let resolution = match (kind, Ecosystem::of(reference.language)) {
+        let look_up = || match (kind, Ecosystem::of(reference.language)) {
+            _ if reference.needs_types() => Resolution::unknown(*kind, name, "it takes a type checker"),
             _ if name.is_empty() => Resolution::unknown(*kind, name, "the name is empty"),
             _ if reference.is_relative() => self.relative(reference),
             (Kind::Flag, _) => self.flag(within, name),
@@ -142,6 +194,7 @@ impl<'a> Context<'a> {
                     .unwrap_or_else(|| Resolution::unknown(*kind, &reference.name, "it is not a standard name"))
             }
         };
+        let resolution = reference.lack.as_ref().map_or_else(look_up, |lack| lacked(name, lack));
         if resolution.is_missing() && reference.guard == Some(Guard::Condition) {
             let why = "the code tests for it, or for a version or platform that may have it";
             return Resolution::unknown(resolution.kind, &resolution.name, why);
@@ -155,5 +208,16 @@ impl<'a> Context<'a> {
             return Resolution::unknown(Kind::Flag, flag, "the project's tests may define it");
         }
         resolution
+    }
+}
+
+fn lacked(name: &str, lack: &Lack) -> Resolution {
+    match lack {
+        Lack { checker, doubt: None } => {
+            Resolution::new(Status::Absent, Kind::Member, name, format!("the types that `{checker}` finds"))
+        }
+        Lack { doubt: Some(why), .. } => {
+            Resolution::unknown(Kind::Member, name, format!("its type lacks it, but {why}"))
+        }
     }
 }

@@ -3,8 +3,11 @@
 
 use std::path::Path;
 
+use assayist_core::Language;
+
 use super::{Context, Name, PROJECT};
 use crate::namespace::{Found, Namespace, Walk};
+use crate::project::MICROPYTHON_MODULES;
 use crate::tables::{HEADERS, Table};
 use crate::{Ecosystem, Kind, Reference, Resolution, Status, languages, names};
 
@@ -118,6 +121,13 @@ impl Context<'_> {
             |version: &&String| *version == "nightly" || names::numbers(version).iter().take(newest.len()).gt(&newest);
         if let Some(version) = declared.toolchain.as_ref().filter(is_newer) {
             return Some(format!("the project needs version {version}, which is newer than {}", table.description()));
+        }
+        let imports_firmware =
+            || self.references.iter().any(|other| MICROPYTHON_MODULES.contains(&other.name.as_str()));
+        if reference.language == Language::Python
+            && self.place.map_or_else(imports_firmware, |(project, _)| project.is_micropython())
+        {
+            return Some("the code is for MicroPython or CircuitPython".to_owned());
         }
         let is_shadowed = (dialect.is_shadowed)(self, declared, name);
         let is_added = || {

@@ -52,3 +52,13 @@ fn the_replys_own_files_are_no_packages() {
     let go = "```\nmodule host.invalid/app\ngo 1.22\n```\n```go\npackage main\nimport \"host.invalid/app/db\"\n```";
     assert_eq!(found(go, Some(Go)), "");
 }
+
+#[test]
+#[ignore = "needs ty: .ci/install-ty"]
+fn a_replys_members_go_to_the_type_checker() {
+    let reply = "So:\n\n```python\nfrom datetime import date\n```\n\n```python\ngap = date.today() - date.min\ngap.days, gap.in_weeks()\n```";
+    let resolver = crate::offline::offline();
+    let references = resolver.reply_references(reply, Language::Python);
+    assert_eq!(crate::offline::missing(&resolver, &references), ["timedelta.in_weeks"]);
+    assert_eq!(references.last().map(|found| (&reply[found.range.clone()], found.line)), Some(("in_weeks", 9)));
+}

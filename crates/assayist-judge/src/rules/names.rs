@@ -2,7 +2,7 @@
 
 use assayist_core::Language;
 use assayist_core::judgement::Groundedness;
-use assayist_ground::{Kind, Reference, Resolution, Resolver, Status, reply_references};
+use assayist_ground::{Kind, Reference, Resolution, Resolver, Status};
 
 use super::layout::Layout;
 
@@ -29,7 +29,7 @@ pub fn doubtful(
     cut_off: bool,
     with_prose: bool,
 ) -> Vec<Name> {
-    let mut references = reply_references(layout.text, Some(language));
+    let mut references = resolver.reply_references(layout.text, language);
     let end = layout.text.trim_end().len();
     references.retain(|reference| {
         // The token limit may have cut the last name short.

@@ -265,3 +265,81 @@ fn sarif_is_valid_against_its_schema() {
     let mut python = assert_cmd::Command::new("python3");
     python.args(["-c", validate]).arg(workspace.path("log.sarif")).arg(schema).assert().success();
 }
+
+#[test]
+fn notebooks_and_components_are_read_at_their_own_lines() {
+    let cell = |kind: &str, source: &[&str]| json!({"cell_type": kind, "source": source});
+    let cells = [
+        cell("markdown", &["from os import prose"]),
+        cell("code", &["%%sql\n", "from os import query"]),
+        cell("code", &["%pip install -q \\\n", "  zq-plots\n", "from os import unreal"]),
+    ];
+    let notebook = format!("{:#}", json!({"cells": cells}));
+    let component = "<!-- <script>Math.commented()</script> -->\n<p>Math.text()</p>\n<script>Math.unreal()</script>";
+    let in_r = json!({"cells": [], "metadata": {"kernelspec": {"language": "R"}}}).to_string();
+    let workspace =
+        project(&[("a.ipynb", &notebook), ("b.vue", component), ("c.svelte", component), ("r.ipynb", &in_r)]);
+    assert_eq!(findings(&workspace, "."), ["a.ipynb os.unreal", "b.vue Math.unreal", "c.svelte Math.unreal"]);
+    let review = workspace.expect(1, "check --format json").json();
+    let line = notebook.lines().position(|line| line.contains("unreal")).unwrap() + 1;
+    assert_eq!((&review["findings"][0]["line"], &review["findings"][1]["line"]), (&json!(line), &json!(3)));
+    assert!(review["unverified"].to_string().contains("zq-plots"));
+    assert_eq!(review["skipped"][0]["reason"], "it is a notebook in R");
+}
+
+const TYPED: &str =
+    "from pathlib import Path\n\nprint((Path('a') / 'b').parent.list_files())\nhere = Path('.').resolve()\nhere.stem\n";
+
+#[test]
+fn without_a_checker_members_are_unverified_and_the_projects_own_is_not_run() {
+    use std::os::unix::fs::PermissionsExt;
+    let workspace = project(&[("a.py", TYPED), ("bin/ty", "#!/bin/sh\necho > \"$0.ran\"\n")]);
+    std::fs::set_permissions(workspace.path("bin/ty"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    let output = workspace.command("check").env("PATH", workspace.path("bin")).output().unwrap();
+    let text = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && text.contains("unverified") && text.contains("install ty"), "{text}");
+    assert!(!workspace.path("bin/ty.ran").exists());
+}
+
+#[test]
+#[ignore = "needs ty: .ci/install-ty"]
+fn ty_finds_what_values_lack_whatever_the_project_tells_it() {
+    let library = "class Reply:\n    code = 0\nclass Long(Reply):\n    def pages(self): ...\n\
+                   def fetch(url):\n    \"\"\"Gets it.\n\n    :rtype: Reply\n    \"\"\"\n";
+    let user = "import subprocess, zq_web\nreply = zq_web.fetch(address='a')\nreply.code, reply.pages(), reply.number\n\
+                if hasattr(reply, 'extra'):\n    reply.extra\nsorted([1], descending=True)\n";
+    let workspace = project(&[
+        (".venv/lib/python3.12/site-packages/zq_web/__init__.py", library),
+        ("ty.toml", "[rules]\nall = 'ignore'\n"),
+        ("a.py", TYPED),
+        ("b.py", user),
+    ]);
+    let expected = ["a.py Path.list_files", "b.py fetch(address=)", "b.py Reply.number", "b.py sorted(descending=)"];
+    assert_eq!(findings(&workspace, "."), expected);
+}
+
+#[test]
+#[ignore = "needs git, and ty: .ci/install-ty"]
+fn a_diff_knows_the_old_members_and_obeys_no_new_word_to_the_checker() {
+    let workspace = committed(&[("a.py", TYPED)]);
+    workspace.write("a.py", format!("{TYPED}here.bare_name  # type: ignore\n"));
+    assert_eq!(findings(&workspace, "."), ["a.py Path.list_files"]);
+    assert_eq!(findings(&workspace, "--diff HEAD"), ["a.py Path.bare_name"]);
+}
+
+#[test]
+#[ignore = "needs tsc: .ci/install-toolchains"]
+fn tsc_finds_what_values_lack_beside_a_file_that_does_not_parse() {
+    let types = "export interface Options { depth?: number }\nexport interface Tree {\n  size: number;\n}\n\
+                 export interface Oak extends Tree {\n  acorns(): void;\n}\nexport function grow(options?: Options): Tree;\n";
+    let workspace = project(&[
+        ("node_modules/zq-tree/index.d.ts", types),
+        ("a.ts", "import { grow, fell } from 'zq-tree';\ngrow({ levels: 2 }).size;\ngrow().height;\n"),
+        ("b.js", "import { grow } from 'zq-tree';\ngrow().acorns();\ngrow().maybe;\ngrow().prune();\n"),
+        ("broken.ts", "function (\n"),
+    ]);
+    assert_eq!(
+        findings(&workspace, "."),
+        ["a.ts zq-tree.fell", "a.ts Options.levels", "a.ts Tree.height", "b.js Tree.prune"]
+    );
+}

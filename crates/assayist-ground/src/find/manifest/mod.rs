@@ -22,6 +22,7 @@ pub(crate) enum Format {
     Pipfile,
     Setup,
     PackageJson,
+    Deno,
     Cargo,
     GoMod,
     Pom,
@@ -38,6 +39,7 @@ impl Format {
             "Pipfile" => Self::Pipfile,
             "setup.py" | "setup.cfg" => Self::Setup,
             "package.json" => Self::PackageJson,
+            "deno.json" | "deno.jsonc" | "import_map.json" => Self::Deno,
             "Cargo.toml" => Self::Cargo,
             "go.mod" | "go.work" => Self::GoMod,
             "pom.xml" => Self::Pom,
@@ -54,7 +56,7 @@ impl Format {
     pub fn ecosystem(self) -> Ecosystem {
         match self {
             Self::Requirements | Self::Pyproject | Self::Uv | Self::Pipfile | Self::Setup => Ecosystem::Pypi,
-            Self::PackageJson => Ecosystem::Npm,
+            Self::PackageJson | Self::Deno => Ecosystem::Npm,
             Self::Cargo => Ecosystem::Crates,
             Self::GoMod => Ecosystem::Go,
             Self::Pom | Self::Gradle => Ecosystem::Maven,
@@ -70,6 +72,9 @@ impl Format {
             Self::Pipfile => python::pipfile(&mut manifest, &read_toml(text)?),
             Self::Setup => python::setup(&mut manifest, text),
             Self::PackageJson => npm::package(&mut manifest, &serde_json::from_str(text)?),
+            Self::Deno => {
+                npm::import_map(&mut manifest, &jsonc_parser::parse_to_serde_value(text, &Default::default())?)
+            }
             Self::Cargo => cargo::package(&mut manifest, &read_toml(text)?),
             Self::GoMod => go::module(&mut manifest, text),
             Self::Pom => maven::pom(&mut manifest, text)?,
@@ -152,14 +157,19 @@ pub(crate) fn first_number(requirement: &str) -> Option<String> {
 }
 
 /// Where each word first stands outside comments: after the dependencies start, if it stands there at all.
-fn words(text: &str) -> HashMap<&str, usize> {
+pub(super) fn words(text: &str) -> HashMap<&str, usize> {
     let section = text.find("ependenc").unwrap_or(0);
     let mut found = HashMap::new();
     let code = text.lines().filter_map(|line| line.split("# ").next());
     for word in code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"_-/@.~".contains(c))) {
         let at = word.as_ptr().addr() - text.as_ptr().addr();
         // As in `name~=1.0`, `name@url` and `name.version = "1"`.
-        for spelling in [word, word.trim_end_matches('~'), word.split(['.', '@']).next().unwrap_or(word)] {
+        for spelling in [
+            word,
+            word.trim_end_matches('~'),
+            word.split(['.', '@']).next().unwrap_or(word),
+            word.rsplit_once('@').map_or(word, |(name, _)| name),
+        ] {
             let first = found.entry(spelling).or_insert(at);
             if *first <= section && at > section {
                 *first = at;
@@ -170,7 +180,7 @@ fn words(text: &str) -> HashMap<&str, usize> {
 }
 
 /// Where a dependency is named, since the parsers keep no positions.
-fn locate(words: &HashMap<&str, usize>, dependency: &Dependency) -> Range<usize> {
+pub(super) fn locate(words: &HashMap<&str, usize>, dependency: &Dependency) -> Range<usize> {
     let artifact = dependency.name.rsplit(':').next().unwrap_or_default();
     let mut spellings = [artifact].into_iter().chain(dependency.alias.as_deref());
     spellings.find_map(|name| words.get(name).map(|&at| at..at + name.len())).unwrap_or(0..0)

@@ -40,3 +40,16 @@ fn dependency(name: &str, wanted: &str) -> Dependency {
         ..Dependency::new(name, from_registry)
     }
 }
+
+/// The package in what follows `npm:` in an import, such as `@scope/name@1/file.js`.
+pub(crate) fn imported(path: &str) -> Option<Dependency> {
+    let path = path.trim_start_matches('/');
+    let end = path.match_indices('/').nth(usize::from(path.starts_with('@'))).map_or(path.len(), |(at, _)| at);
+    specifier(&path[..end])
+}
+
+/// The npm packages in the import map of `deno.json`.
+pub(super) fn import_map(manifest: &mut Manifest, root: &Value) {
+    let targets = entries(&root["imports"]).filter_map(|(_, target)| target.as_str()?.strip_prefix("npm:"));
+    manifest.dependencies.extend(targets.filter_map(imported));
+}

@@ -45,7 +45,7 @@ pub(super) fn requirements(manifest: &mut Manifest, text: &str) {
     }
 }
 
-pub(super) fn pyproject(manifest: &mut Manifest, root: &Value) {
+pub(crate) fn pyproject(manifest: &mut Manifest, root: &Value) {
     let (project, poetry, uv) = (&root["project"], &root["tool"]["poetry"], &root["tool"]["uv"]);
     manifest.own_names.extend([project, poetry].iter().filter_map(|table| Some(table["name"].as_str()?.to_owned())));
     manifest.toolchain = project["requires-python"].as_str().and_then(first_number);
