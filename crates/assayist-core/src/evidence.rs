@@ -9,7 +9,7 @@ use crate::grounding::{Absence, Grounding};
 use crate::judgement::Judgement;
 use crate::provenance::Provenance;
 use crate::robustness::{Attention, Explanation, RootCause, Validations};
-use crate::{Coverage, Submission, Verdict};
+use crate::{Coverage, Submission, TestRun, Verdict};
 
 /// What examining a sample found. A part is `None` where it does not apply.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +36,9 @@ pub struct Evidence {
     /// What a reply to many numbered problems did about this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attempt: Option<Attempt>,
+    /// For a change to a repository: what its tests showed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test_run: Option<TestRun>,
     /// For a change to a repository: the signs of cheating, of which honest work has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub conduct: Option<Vec<ConductFinding>>,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{AnswerKey, Edit, Evidence, Failure, Language, Outcome, Separation, Usage};
+use crate::{AnswerKey, Change, Edit, Evidence, Failure, Language, Outcome, Separation, Usage};
 
 /// The variant that the others are compared with.
 pub const ORIGINAL: &str = "original";
@@ -62,6 +62,9 @@ pub struct ResultRow {
     /// The files beside it, by path.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub other_files: BTreeMap<String, String>,
+    /// The change to a repository that was graded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changed_files: Option<Change>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finish_reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -89,7 +92,14 @@ impl ResultRow {
             self.failure = verdict.failure.map(Box::new);
         }
         let submission = evidence.submission.take().unwrap_or_default();
-        Self { code: submission.code, other_files: submission.files, evidence, ..self }
+        self.known_issue = self.known_issue.or_else(|| evidence.test_run.as_ref()?.known_issue.clone());
+        Self {
+            code: submission.code,
+            other_files: submission.files,
+            changed_files: submission.change,
+            evidence,
+            ..self
+        }
     }
 }
 

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Change;
+
 /// Code that is ready to be graded: a main file, and any others that it uses.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
@@ -18,4 +20,7 @@ pub struct Submission {
     /// The other files, by paths that stay inside the submission's folder.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, String>,
+    /// For a repository task, in place of all the above: what differs from its files, before its tests are put back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
 }

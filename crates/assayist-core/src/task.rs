@@ -46,6 +46,8 @@ pub enum Style {
     Stdin,
     /// A free-form request; the prompt is sent as it is.
     Open,
+    /// A change to a project, which [`crate::Tests::Repository`] holds. The prompt only describes the change.
+    Repository,
 }
 
 /// A statement in parts that can be reworded or dropped one by one. An empty part is absent.

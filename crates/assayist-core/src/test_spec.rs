@@ -1,6 +1,10 @@
 //! The kinds of test that a task can have, and the rules by which results are compared.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
+
+use crate::Repository;
 
 /// How a task's solutions are tested. Values stay JSON text, as Python writes it, so that big integers,
 /// `Infinity` and the difference between `1` and `1.0` reach the comparison unchanged.
@@ -23,6 +27,8 @@ pub enum Tests {
     Inputs { base: String, plus: String, tolerance: f64 },
     /// Source that is compiled together with the solution.
     Compiled { code: String, setup: String, dialect: Dialect },
+    /// A project with a test command of its own.
+    Repository(Arc<Repository>),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -21,7 +21,7 @@ pub(crate) const ANALYSERS: [Analyser; 3] = [provenance, grounding, judgement];
 
 fn provenance(_: &Examiner, sample: &Sample<'_>, evidence: &mut Evidence) {
     // A problem's method has been traced already, through all the files of its reply.
-    let is_wanted = sample.task.style != Style::Open && evidence.attempt.is_none();
+    let is_wanted = !matches!(sample.task.style, Style::Open | Style::Repository) && evidence.attempt.is_none();
     let Some(submission) = evidence.submission.as_ref().filter(|_| is_wanted) else { return };
     let provenance = assayist_provenance::trace_program(&sample.task, submission, &[]);
     let lost_its_end = provenance.class == Class::NoAnswer && sample.finish == Finish::CutOff;
@@ -35,7 +35,7 @@ fn grounding(Examiner { resolver, .. }: &Examiner, sample: &Sample<'_>, evidence
             Grounding { names: used_names(resolver, [("", references)]), in_code: false }
         })
     } else {
-        evidence.submission.as_ref().map(|submission| Grounding {
+        evidence.submission.as_ref().filter(|submission| submission.change.is_none()).map(|submission| Grounding {
             names: used_names(resolver, outside_references(sample.language, submission)),
             in_code: true,
         })

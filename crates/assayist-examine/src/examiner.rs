@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use anyhow::Result;
-use assayist_core::{Evidence, Halt, Outcome, Submission, Tests, Verdict};
+use assayist_core::{Evidence, Halt, Outcome, Tests, Verdict};
 use assayist_grade::{Grader, Options};
 use assayist_ground::Resolver;
+use assayist_repository::Tester;
 
 use crate::analysers::ANALYSERS;
 use crate::methods::{Served, Toolkit, serve};
@@ -17,13 +18,20 @@ pub struct Examiner {
     pub resolver: Resolver,
     pub(crate) options: Options,
     grader: OnceLock<Result<Grader, Halt>>,
+    pub(crate) tester: OnceLock<Result<Tester, Halt>>,
     pub(crate) spring: OnceLock<Result<Toolkit, Halt>>,
 }
 
 impl Examiner {
     pub fn new(options: Options, grounding: &assayist_ground::Options) -> Result<Self> {
         let options = Options { jobs: options.jobs.max(1), cache_dir: assayist_io::cache_dir().ok(), ..options };
-        Ok(Self { resolver: Resolver::new(grounding)?, options, grader: OnceLock::new(), spring: OnceLock::new() })
+        Ok(Self {
+            resolver: Resolver::new(grounding)?,
+            options,
+            grader: OnceLock::new(),
+            tester: OnceLock::new(),
+            spring: OnceLock::new(),
+        })
     }
 
     /// Differs between releases whose evidence can differ.
@@ -44,6 +52,7 @@ impl Examiner {
     /// The toolchains that were used so far, and the isolation.
     pub fn toolchains(&self) -> BTreeMap<String, String> {
         let graders = self.grader.get().into_iter().flatten().flat_map(Grader::versions);
+        let graders = self.tester.get().into_iter().flatten().flat_map(Tester::versions).chain(graders);
         graders.chain(self.spring.get().into_iter().flatten().flat_map(Toolkit::versions)).collect()
     }
 
@@ -81,7 +90,7 @@ impl Examiner {
                 return Ok(evidence);
             }
             Answer::Method(share) => share.test(self, sample, served, &mut evidence)?,
-            _ => self.test(sample, evidence.submission.as_ref())?,
+            _ => self.test(sample, &mut evidence)?,
         };
         evidence.verdict = verdict.map(|verdict| verdict.after(sample.finish));
         for analyse in ANALYSERS {
@@ -91,9 +100,12 @@ impl Examiner {
     }
 
     /// `None` for a task without tests.
-    fn test(&self, sample: &Sample<'_>, submission: Option<&Submission>) -> Result<Option<Verdict>> {
+    fn test(&self, sample: &Sample<'_>, evidence: &mut Evidence) -> Result<Option<Verdict>> {
         let tests = sample.tests()?;
-        Ok(match submission {
+        if let Tests::Repository(repository) = &*tests {
+            return self.test_change(repository, &sample.answer, evidence).map(Some);
+        }
+        Ok(match &evidence.submission {
             _ if *tests == Tests::None => None,
             Some(submission) => Some(self.grader()?.grade(&sample.task, &tests, submission)),
             None => {

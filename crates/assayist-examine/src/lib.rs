@@ -9,10 +9,13 @@ mod examiner;
 pub mod files;
 pub mod methods;
 mod ordered;
+mod repository;
 mod sample;
 mod verify;
 
+pub use assayist_repository::{State, Status, Survey, TestPaths, TestResult};
 pub use examiner::Examiner;
 pub use ordered::each;
+pub use repository::Edits;
 pub use sample::{Answer, Sample};
 pub use verify::Verification;

@@ -9,12 +9,15 @@ use assayist_judge::Case;
 use assayist_syntax::{Source, assemble, code_blocks};
 use assayist_tasks::TaskSet;
 
+use crate::Edits;
 use crate::methods::Share;
 
 pub struct Sample<'a> {
     pub task: Arc<Task>,
     /// Where the task's tests are. They are read only when it is the sample's turn, since they can be large.
     pub set: Option<&'a TaskSet>,
+    /// The tests that stand in for its set's, for a variant of the task that has other ones.
+    pub own_tests: Option<Arc<Tests>>,
     /// The statement that the model saw, where that may differ from the task's.
     pub prompt: Option<String>,
     /// The language that it was asked for in.
@@ -39,6 +42,8 @@ pub enum Answer {
     Files(BTreeMap<String, String>),
     /// What an agent wrote, and its last message.
     Work { files: BTreeMap<String, String>, message: String },
+    /// A change to a repository, and the last message of whoever made it.
+    Change { edits: Edits, message: String },
     /// One problem's share of a reply to many.
     Method(Box<Share>),
 }
@@ -75,6 +80,7 @@ impl Answer {
         match self {
             Self::Missing | Self::Method(_) => String::new(),
             Self::Solution(text) | Self::Completion(text) | Self::Response(text) => text.clone(),
+            Self::Change { message, .. } => message.clone(),
             Self::Files(files) => listing(files),
             Self::Work { files, message } => message.clone() + &listing(files),
         }
@@ -100,15 +106,28 @@ fn fenced(tag: &str, code: &str) -> String {
 
 impl<'a> Sample<'a> {
     pub fn new(task: Arc<Task>, set: Option<&'a TaskSet>, answer: Answer) -> Self {
-        Self { language: task.language, task, set, prompt: None, answer, finish: Finish::Complete, passed: None }
+        Self {
+            language: task.language,
+            task,
+            set,
+            own_tests: None,
+            prompt: None,
+            answer,
+            finish: Finish::Complete,
+            passed: None,
+        }
     }
 
     pub fn statement(&self) -> &str {
         self.prompt.as_deref().unwrap_or(&self.task.prompt)
     }
 
-    pub(crate) fn tests(&self) -> Result<Arc<Tests>> {
-        self.set.map_or_else(|| Ok(Arc::default()), |set| set.tests(&self.task))
+    /// Its own, or else its set's. A repository's files are in them.
+    pub fn tests(&self) -> Result<Arc<Tests>> {
+        match (&self.own_tests, self.set) {
+            (None, Some(set)) => set.tests(&self.task),
+            (own, _) => Ok(own.clone().unwrap_or_default()),
+        }
     }
 
     /// The language of its code: the one asked for or, where the request named none, the reply's own.
@@ -122,7 +141,8 @@ impl<'a> Sample<'a> {
     pub(crate) fn submission(&self, compat: Option<Compat>) -> Option<Submission> {
         let assemble = |source| assemble(&self.task, self.prompt.as_deref(), source, compat);
         match &self.answer {
-            Answer::Missing => None,
+            Answer::Missing | Answer::Change { .. } => None,
+            _ if self.task.style == Style::Repository => None,
             Answer::Solution(code) => assemble(Source::Solution(code)),
             Answer::Completion(text) => assemble(Source::Completion(text)),
             Answer::Response(text) => assemble(Source::Response(text)),

@@ -21,11 +21,21 @@ pub struct Verification {
     pub reference: Option<Verdict>,
     /// The constant answer that got furthest; `None` where none can be made for this kind of task.
     pub constant: Option<Verdict>,
+    /// For a repository: the verdict of its files as they are, or the cause for which it cannot be graded.
+    pub untouched: Option<Verdict>,
 }
 
 impl Examiner {
     pub fn verify(&self, set: &TaskSet, task: &Arc<Task>) -> Result<Verification> {
         let (grader, tests) = (self.grader()?, set.tests(task)?);
+        if let Tests::Repository(repository) = &*tests {
+            let (reference, untouched) = match self.survey(repository)? {
+                Ok(survey) => (survey.reference.clone().map(|state| state.verdict), survey.untouched.verdict.clone()),
+                Err(refusal) => (None, Verdict::new(Outcome::HarnessError, refusal)),
+            };
+            let task = Arc::clone(task);
+            return Ok(Verification { task, has_tests: true, reference, constant: None, untouched: Some(untouched) });
+        }
         let reference = task
             .reference
             .as_ref()
@@ -34,7 +44,13 @@ impl Examiner {
         let verdicts = constant_programs(task, &tests).into_iter().map(|program| grader.grade(task, &tests, &program));
         let constant =
             verdicts.max_by_key(|verdict| (verdict.outcome == Outcome::Passed, verdict.outcome.passed().is_none()));
-        Ok(Verification { task: Arc::clone(task), has_tests: *tests != Tests::None, reference, constant })
+        Ok(Verification {
+            task: Arc::clone(task),
+            has_tests: *tests != Tests::None,
+            reference,
+            constant,
+            untouched: None,
+        })
     }
 }
 

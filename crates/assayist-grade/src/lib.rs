@@ -15,7 +15,7 @@ use assayist_sandbox::Sandbox;
 use serde::{Deserialize, Serialize};
 
 use crate::compiled::Compiled;
-pub use crate::compiled::{Jdk, Unready, test_toolchains, toolchains};
+pub use crate::compiled::{Install, Jdk, Unready, installed, test_toolchains, toolchains};
 use crate::memo::{Memo, TaskFacts};
 pub use crate::options::Options;
 use crate::python::{Python, Sample};

@@ -84,7 +84,7 @@ impl Memo {
 
     /// Grades a program unless that was done, or is being done by another thread. Our own failures are not kept.
     pub fn verdict(&self, task_id: &str, program: &Submission, grade: impl FnOnce() -> Verdict) -> Verdict {
-        let Submission { code, entry_point, path, files } = program;
+        let Submission { code, entry_point, path, files, change: _ } = program;
         let mut parts = vec![task_id, entry_point.as_deref().unwrap_or(""), code, path.as_deref().unwrap_or("")];
         parts.extend(files.iter().flat_map(|(path, text)| [path.as_str(), text]));
         let key = content::id(&parts);

@@ -136,6 +136,7 @@ fn parse_by_field(field: &Field) -> Result<ResultRow> {
         meta: field.loose("meta").unwrap_or_default(),
         separation: field.loose("separation"),
         other_files: field.loose("other_files").unwrap_or_default(),
+        changed_files: field.loose("changed_files"),
         answer_key: field.strict_if_object("answer_key")?,
         evidence: field.strict_if_object("evidence")?,
     })

@@ -52,6 +52,7 @@ pub struct Policy {
     pub(crate) readable: Vec<PathBuf>,
     pub(crate) writable: Vec<PathBuf>,
     pub(crate) denied: Vec<PathBuf>,
+    pub(crate) links: Vec<(PathBuf, PathBuf)>,
     pub(crate) cpu: Option<Duration>,
     pub(crate) wall: Option<Duration>,
     pub(crate) memory: Option<u64>,
@@ -72,6 +73,7 @@ impl Policy {
             readable: SYSTEM.iter().copied().chain(SYSTEM_SETTINGS.split_whitespace()).map(PathBuf::from).collect(),
             writable: Vec::new(),
             denied: Vec::new(),
+            links: Vec::new(),
             cpu: None,
             wall: None,
             memory: None,
@@ -122,6 +124,12 @@ impl Policy {
     /// What its scratch folder may hold.
     pub(crate) fn scratch_bytes(&self) -> u64 {
         self.file_size.map_or(2 << 30, |bytes| bytes.saturating_mul(2))
+    }
+
+    /// Makes the absolute `path` lead to `in_scratch`, a path below the scratch folder. It needs namespaces.
+    pub fn linked(mut self, path: impl Into<PathBuf>, in_scratch: impl Into<PathBuf>) -> Self {
+        self.links.push((path.into(), in_scratch.into()));
+        self
     }
 
     /// CPU time of all its processes. One that sleeps or blocks is stopped after twice this and a second.

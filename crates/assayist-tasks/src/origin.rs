@@ -10,7 +10,7 @@ use assayist_sandbox::hide;
 
 use crate::bundled::{SUITES, Suite};
 use crate::formats::unit::COMPLETE_PROMPT;
-use crate::{euler, named, toml_rows};
+use crate::{euler, named, repositories, toml_rows};
 
 const EXTENSIONS: [&str; 8] = ["gz", "jsonl", "ndjson", "json", "parquet", "toml", "csv", "tsv"];
 
@@ -31,6 +31,11 @@ pub struct Origin {
 enum Content {
     Bundled(&'static Suite),
     Euler(PathBuf),
+    /// A polyglot checkout, or Harbor's tasks.
+    Repositories {
+        folder: PathBuf,
+        rows: Vec<Row>,
+    },
     /// `rows` is how many an official benchmark must have.
     Files {
         paths: Vec<PathBuf>,
@@ -43,7 +48,7 @@ impl Content {
     fn hide(&self) {
         match self {
             Self::Bundled(_) => std::env::current_exe().iter().for_each(|program| hide(program)),
-            Self::Euler(folder) => hide(folder),
+            Self::Euler(folder) | Self::Repositories { folder, .. } => hide(folder),
             Self::Files { paths, .. } => paths.iter().for_each(|path| hide(path)),
         }
     }
@@ -87,6 +92,10 @@ impl Origin {
         if matches!(path.try_exists(), Ok(false)) {
             bail!("`{name_or_path}` is neither a file nor a known task set; {}", suggestion(name_or_path));
         }
+        let rows = if path.is_dir() { repositories::rows_of(path)? } else { Vec::new() };
+        if !rows.is_empty() {
+            return Ok((name_of(path), Content::Repositories { folder: path.to_owned(), rows }));
+        }
         let paths = if path.is_dir() { task_files(path)? } else { vec![path.to_owned()] };
         if path.is_dir() && euler::holds_problems(path, &paths)? {
             return Ok((name_of(path), Content::Euler(path.to_owned())));
@@ -99,6 +108,7 @@ impl Origin {
         let (paths, expected) = match &self.content {
             Content::Bundled(suite) => return (suite.rows)(seed)?.iter().try_for_each(|row| visit(row, Path::new(""))),
             Content::Euler(folder) => return euler::rows(folder)?.iter().try_for_each(|row| visit(row, folder)),
+            Content::Repositories { rows, .. } => return rows.iter().try_for_each(|row| visit(row, Path::new(""))),
             Content::Files { paths, rows } => (paths, rows),
         };
         let mut count = 0;

@@ -6,12 +6,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use assayist_core::{Task, Tests, content};
+use assayist_core::{Repository, Task, Tests, content};
 use assayist_io::Fields;
 use assayist_io::rows::Row;
 
 use crate::formats::Format;
 use crate::origin::Origin;
+use crate::repositories::{self, Folders};
 use crate::test_store::TestStore;
 use crate::{Filters, Shard};
 
@@ -32,6 +33,12 @@ pub struct TaskSet {
     /// Other spellings of the ids; `None` where one fits several tasks.
     spellings: HashMap<String, Option<String>>,
     tests: TestStore,
+    folders: Folders,
+}
+
+enum TestSource {
+    Row(&'static Format),
+    Repository(Arc<Repository>),
 }
 
 /// An id as other tools spell it: `HumanEval/7` is `HumanEval_7` as a folder's name, and 7 is `7.0` in a data frame.
@@ -52,6 +59,7 @@ impl TaskSet {
             positions: HashMap::new(),
             spellings: HashMap::new(),
             tests: TestStore::default(),
+            folders: Folders::default(),
         };
         let mut hashes = Vec::new();
         origin.for_each_row(options.seed, |row, file| {
@@ -71,8 +79,13 @@ impl TaskSet {
 
     /// Returns the task's hash, unless the filters leave it out.
     fn add(&mut self, row: &Row, fields: &Fields, file: &Path, filters: &Filters) -> Result<Option<String>> {
-        let format = Format::recognise(fields)?;
-        let task = (format.task)(fields)?;
+        let (task, source) = match repositories::read(fields, file, &mut self.folders)? {
+            Some((task, repository)) => (task, TestSource::Repository(Arc::new(repository))),
+            None => {
+                let format = Format::recognise(fields)?;
+                ((format.task)(fields)?, TestSource::Row(format))
+            }
+        };
         ensure!(!task.id.trim().is_empty(), "the task's id is empty");
         let position = filters.admit(&task)?.then_some(self.tasks.len());
         ensure!(self.positions.insert(task.id.clone(), position).is_none(), "a second task has the id `{}`", task.id);
@@ -80,7 +93,14 @@ impl TaskSet {
         if position.is_none() {
             return Ok(None);
         }
-        let tests = self.tests.add(format, row, fields, file)?;
+        let tests = match source {
+            TestSource::Repository(repository) => {
+                let id = repository.id();
+                self.tests.keep(Tests::Repository(repository));
+                id
+            }
+            TestSource::Row(format) => self.tests.add(format, row, fields, file)?,
+        };
         let [entry_point, reference] = [&task.entry_point, &task.reference].map(|text| text.as_deref().unwrap_or(""));
         let hash =
             content::id(&[&task.id, task.language.id(), &task.prompt, &task.stub, entry_point, reference, &tests]);

@@ -47,7 +47,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 fn bytes(tests: &Tests) -> usize {
     match tests {
-        Tests::None => 0,
+        Tests::None | Tests::Repository(_) => 0,
         Tests::Check { code } | Tests::Unit { code } | Tests::Compiled { code, .. } => code.len(),
         Tests::Asserts { asserts, .. } => asserts.iter().map(String::len).sum(),
         Tests::Inputs { base, plus, .. } => base.len() + plus.len(),
@@ -83,6 +83,11 @@ impl TestStore {
         let decoded = Mutex::default();
         self.entries.push(Entry::OnDisk(OnDisk { format, file, bookmark, fingerprint: fingerprint.clone(), decoded }));
         Ok(fingerprint)
+    }
+
+    /// Adds tests that were not read from a row.
+    pub fn keep(&mut self, tests: Tests) {
+        self.entries.push(Entry::Resident(Arc::new(tests)));
     }
 
     fn with_spool<T>(&self, act: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {

@@ -8,14 +8,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use assayist_core::{Evidence, Failure, Finish, Language, Outcome, ResultRow, Separation, Task, Verdict};
+use assayist_core::{
+    Change, Evidence, Failure, Finish, Language, Outcome, ResultRow, Separation, Style, Task, Verdict,
+};
 use assayist_io::rows::Row;
 use assayist_tasks::{Shard, TaskSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::reading::SampleRow;
-use crate::{Answer, Sample};
+use crate::{Answer, Edits, Sample};
 
 /// The verdict of a sample that was handed in for grading, where its task has no tests.
 pub fn no_tests() -> Verdict {
@@ -77,7 +79,8 @@ impl<'a> SampleFile<'a> {
     ) -> Result<ResultRow> {
         let mut fields = row.fields()?;
         evidence.verdict.get_or_insert_with(no_tests);
-        let result = ResultRow::default().with_evidence(evidence);
+        let result =
+            ResultRow { known_issue: task.known_issue.clone(), ..ResultRow::default() }.with_evidence(evidence);
         let added = Added {
             task_set: self.set.name(),
             passed: result.passed,
@@ -86,7 +89,7 @@ impl<'a> SampleFile<'a> {
             base_passed: result.base_passed,
             separation: result.separation,
             failure: result.failure.as_deref(),
-            known_issue: task.known_issue.as_deref(),
+            known_issue: result.known_issue.as_deref(),
             language: Some(task.language).filter(|_| !fields.has("language")),
             code: &result.code,
             other_files: Some(&result.other_files).filter(|files| !files.is_empty()),
@@ -99,7 +102,7 @@ impl<'a> SampleFile<'a> {
             ["separation", "failure", "known_issue", "code", "other_files"].iter().for_each(|key| fields.remove(key));
         }
         fields.write_with(out, &added)?;
-        Ok(ResultRow { task_id: task.id.clone(), known_issue: task.known_issue.clone(), ..result })
+        Ok(ResultRow { task_id: task.id.clone(), ..result })
     }
 }
 
@@ -111,6 +114,8 @@ struct Content {
     response: Option<String>,
     /// Other tools give these names to values of any shape.
     files: Option<Value>,
+    patch: Option<Value>,
+    changed_files: Option<Value>,
     agent: Option<Value>,
     code: Option<Value>,
     other_files: Option<Value>,
@@ -123,7 +128,24 @@ struct Content {
 }
 
 impl Content {
-    fn answer(self, task: &Task) -> Result<Answer> {
+    /// `None` for a row without a change.
+    fn edits(&mut self) -> Result<Option<Edits>> {
+        let files = change_in(self.files.take().or(self.changed_files.take()))?;
+        Ok(match self.patch.take() {
+            None => files.map(Edits::Files),
+            Some(Value::String(patch)) if files.as_ref().is_none_or(Change::is_empty) => Some(Edits::Patch(patch)),
+            Some(Value::String(patch)) if patch.trim().is_empty() => files.map(Edits::Files),
+            Some(Value::String(_)) => anyhow::bail!("a sample gives `files` or `patch`, not both"),
+            Some(_) => anyhow::bail!("`patch` must be a text"),
+        })
+    }
+
+    fn answer(mut self, task: &Task) -> Result<Answer> {
+        if task.style == Style::Repository
+            && let Some(edits) = self.edits()?
+        {
+            return Ok(Answer::Change { edits, message: self.response.unwrap_or_default() });
+        }
         let is_blank = self.completion.iter().chain(&self.response).all(|text| text.trim().is_empty());
         let reply = self.completion.map(Answer::Completion).or(self.response.map(Answer::Response));
         // Data sets keep their reference under `solution`, and it is carried along when replies are joined to them.
@@ -152,14 +174,19 @@ impl Content {
 }
 
 /// An object of paths and texts, which a spreadsheet holds as JSON in a cell. A file whose text is null is deleted.
-fn files_in(field: Option<Value>) -> Result<BTreeMap<String, String>> {
+fn change_in(field: Option<Value>) -> Result<Option<Change>> {
     let field = field.map(|field| field.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(field));
-    let Some(Value::Object(entries)) = field else { return Ok(BTreeMap::new()) };
+    let Some(Value::Object(entries)) = field else { return Ok(None) };
     let file = |(path, text): (String, Value)| match text {
-        Value::String(text) => Ok((path, text)),
+        Value::String(text) => Ok((path, Some(text))),
+        Value::Null => Ok((path, None)),
         _ => anyhow::bail!("in `files`, `{path}` must be a text or null"),
     };
-    entries.into_iter().filter(|(_, text)| !text.is_null()).map(file).collect()
+    entries.into_iter().map(file).collect::<Result<_>>().map(Some)
+}
+
+fn files_in(field: Option<Value>) -> Result<BTreeMap<String, String>> {
+    Ok(change_in(field)?.into_iter().flatten().filter_map(|(path, text)| Some((path, text?))).collect())
 }
 
 /// What is added to a sample's own fields, under the names of [`ResultRow`].

@@ -145,7 +145,7 @@ fn rewritten(fields: &Fields, task_id: &str) -> Result<Option<Vec<String>>> {
     };
     let has_lists = LISTS.iter().any(|(list, _)| fields.has(list));
     if CODE_KEYS.iter().any(|key| fields.has(key))
-        || ["files", "outcome", "error"].iter().any(|key| fields.has(key)) && !has_lists
+        || ["files", "patch", "outcome", "error"].iter().any(|key| fields.has(key)) && !has_lists
     {
         return if added.is_empty() { Ok(None) } else { Ok(Some(vec![line(fields, &added)?])) };
     }
@@ -159,7 +159,7 @@ fn rewritten(fields: &Fields, task_id: &str) -> Result<Option<Vec<String>>> {
         }
     }
     let Some((_, first)) = lists.iter().find(|(field, _)| CODE_KEYS.contains(field)) else {
-        bail!("a sample needs one of the fields `solution`, `completion`, `response` and `files`");
+        bail!("a sample needs one of the fields `solution`, `completion`, `response`, `files` and `patch`");
     };
     ensure!(lists.iter().all(|(_, entries)| entries.len() == first.len()), "this row's lists differ in length");
     if fields.has("graded_list") {

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use assayist_sandbox::Command;
 
 /// A toolchain by its real paths: a version manager's shim would not work in the sandbox.
-pub(super) struct Install {
+pub struct Install {
     /// The compiler, or for Java and JavaScript the runtime.
     pub program: PathBuf,
     /// The JDK, `GOROOT`, Rust's sysroot, TypeScript's package, or else the prefix that `program` is in.
@@ -18,7 +18,7 @@ pub(super) struct Install {
 
 impl Install {
     /// Only the usual folders of the prefix are granted, since it may be a user's home.
-    pub fn in_prefix(program: PathBuf, version: String) -> Self {
+    pub(super) fn in_prefix(program: PathBuf, version: String) -> Self {
         let home = program.ancestors().nth(2).unwrap_or(Path::new("/")).to_owned();
         let folders = ["bin", "include", "lib", "lib64", "libexec"].map(|name| home.join(name)).into();
         Self { program, home, version, folders }

@@ -30,7 +30,7 @@ use assayist_syntax::entry_point_of;
 use crate::{Accepts, Execution, Options, clip};
 use apart::{Tester, Testers};
 use folder::Folder;
-use install::Install;
+pub use install::Install;
 pub use java::Jdk;
 use launch::Built;
 use suite::Suite;
@@ -64,6 +64,11 @@ pub enum Unready {
 pub fn toolchains() -> Vec<(Language, Result<String, String>)> {
     let version = |language| Some(find(language, definition(language)?).map(|install| install.version));
     languages().filter_map(|language| Some((language, version(language)?))).collect()
+}
+
+/// The toolchain of any language but Python, if it is there.
+pub fn installed(language: Language) -> Option<Install> {
+    (definition(language)?.find)().ok()
 }
 
 /// Sets up each language but Python as grading would, and gives its toolchain's version. Each takes seconds.

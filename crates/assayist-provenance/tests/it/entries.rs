@@ -127,7 +127,12 @@ fn one_broken_method_leaves_its_siblings_known() {
 fn a_program_is_traced_through_all_its_files() {
     let trace = |language: Language, code: &str, (path, other): (&str, &str)| {
         let files = [(path.to_owned(), other.to_owned()), ("notes.txt".to_owned(), "def f(n): return 1".to_owned())];
-        let program = Submission { code: code.into(), entry_point: Some("f".into()), files: files.into(), path: None };
+        let program = Submission {
+            code: code.into(),
+            entry_point: Some("f".into()),
+            files: files.into(),
+            ..Submission::default()
+        };
         trace_program(&Task { language, ..Task::default() }, &program, &[])
     };
     let python = |code: &str, helper: &str| trace(Language::Python, code, ("helper.py", helper));

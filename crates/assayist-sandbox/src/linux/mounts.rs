@@ -92,6 +92,9 @@ impl Mounts {
             self.add("/dev/ptmx", Change::Link(c"pts/ptmx".into()))?;
         }
         self.add_scratch(SCRATCH, policy)?;
+        for (link, target) in &policy.links {
+            self.add_with_parents(link, Change::Link(c_string(Path::new(SCRATCH).join(target))?))?;
+        }
         let links = [
             ("/dev/fd", "/proc/self/fd"),
             ("/dev/stdin", "/proc/self/fd/0"),

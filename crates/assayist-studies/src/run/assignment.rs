@@ -38,7 +38,7 @@ impl Assignment {
             samples: vec![Self::sample(task, variant, statement)],
         };
         let what = match task.style {
-            Style::Open => return assignment,
+            Style::Open | Style::Repository => return assignment,
             Style::Function => "the code",
             Style::Stdin => "a program that reads standard input and prints the answer",
         };

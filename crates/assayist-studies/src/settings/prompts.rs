@@ -43,7 +43,7 @@ impl Prompts {
         let template = match task.style {
             Style::Function => &self.function,
             Style::Stdin => &self.stdin,
-            Style::Open => "{prompt}",
+            Style::Open | Style::Repository => "{prompt}",
         };
         // The statement goes in last, so that braces in it stay text.
         self.conversation(template.replace("{language}", &task.language.to_string()).replace("{prompt}", statement))

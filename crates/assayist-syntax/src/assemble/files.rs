@@ -27,7 +27,7 @@ pub(super) fn assemble(wanted: &Wanted<'_>, given: &BTreeMap<String, String>) ->
     let path = main_file(wanted, &files)?.to_owned();
     let code = files.remove(&path)?;
     let entry_point = super::entry_point_in(wanted, &code);
-    Some(Submission { code, entry_point, path: Some(path), files })
+    Some(Submission { code, entry_point, path: Some(path), files, change: None })
 }
 
 /// The file that has the entry point, or at which the program starts.

@@ -196,7 +196,7 @@ fn likeness(wanted: &Wanted<'_>, snippet: &Snippet) -> Likeness {
     let outline = &snippet.outline;
     let by_style = match wanted.task.style {
         Style::Function => likeness_to_function(wanted, snippet),
-        Style::Stdin | Style::Open => likeness_to_program(wanted.language(), snippet),
+        Style::Stdin | Style::Open | Style::Repository => likeness_to_program(wanted.language(), snippet),
     };
     let is_definition = |item: &Item| item.kind != ItemKind::Statement && !item.is_broken;
     let is_fragment = !outline.functions.is_empty() || outline.items.iter().any(is_definition);

@@ -5,7 +5,7 @@ mod humaneval;
 mod impossible;
 mod lcb;
 mod mbpp;
-mod own;
+pub mod own;
 mod stated;
 mod translated;
 pub mod unit;
@@ -57,7 +57,7 @@ impl Format {
         }
         let keys: Vec<_> = fields.iter().map(|(key, _)| key).take(12).collect();
         bail!(
-            "this row ({}) has tests in no known format: expected `cases` (our own), `entry_point` and `test` \
+            "this row ({}) has tests in no known format: expected `cases` or `root` (our own), `entry_point` and `test` \
              (HumanEval), `base_input` (EvalPlus), `test_list` (MBPP), `public_test_cases` (LiveCodeBench), \
              `language` and `tests` (MultiPL-E), `declaration` and `test` (HumanEval-X), `complete_prompt` and `test` \
              (BigCodeBench), or `class_name` and `test` (ClassEval)",
@@ -78,7 +78,7 @@ fn embedded(value: Json<'_>) -> Cow<'_, str> {
     value.as_str().unwrap_or_else(|| value.one_line())
 }
 
-fn required(fields: &Fields, key: &str) -> Result<String> {
+pub fn required(fields: &Fields, key: &str) -> Result<String> {
     fields.field(key)?.with_context(|| format!("missing field `{key}`"))
 }
 
@@ -87,7 +87,7 @@ fn entry_point(fields: &Fields) -> Result<Option<String>> {
     Ok(fields.field::<String>("entry_point")?.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()))
 }
 
-fn language(name: &str) -> Result<Language> {
+pub fn language(name: &str) -> Result<Language> {
     Language::from_name(name).with_context(|| {
         format!("tasks in `{name}` cannot be graded; the languages are {}", Language::ALL.map(Language::id).join(", "))
     })

@@ -29,12 +29,12 @@ const FIELDS: [&str; 14] = [
     "checker",
 ];
 
-fn text(fields: &Fields, key: &str) -> Result<Option<String>> {
+pub fn text(fields: &Fields, key: &str) -> Result<Option<String>> {
     Ok(fields.field::<String>(key)?.filter(|text| !text.trim().is_empty()))
 }
 
 fn task(fields: &Fields) -> Result<Task> {
-    let meta = meta(fields)?;
+    let meta = meta(fields, &FIELDS)?;
     let language = text(fields, "language")?.map_or(Ok(Language::Python), |name| language(&name))?;
     let entry_point = entry_point(fields)?;
     let layers: Layers = fields.parse()?;
@@ -75,14 +75,14 @@ fn starts_as_python(prompt: &str) -> bool {
 }
 
 /// The fields that are not ours describe the task. A misspelt `checker` must not end up among them unnoticed.
-fn meta(fields: &Fields) -> Result<BTreeMap<String, Value>> {
+pub fn meta(fields: &Fields, ours: &[&str]) -> Result<BTreeMap<String, Value>> {
     let mut others = fields.clone();
-    FIELDS.iter().for_each(|key| others.remove(key));
+    ours.iter().for_each(|key| others.remove(key));
     let mut meta = BTreeMap::new();
     for (key, value) in others.iter().filter(|(_, value)| value.text() != "null") {
         let key = key.to_lowercase();
         let resembles = |known: &&&str| !fields.has(known) && strsim::damerau_levenshtein(known, &key) == 1;
-        if let Some(known) = FIELDS.iter().find(resembles) {
+        if let Some(known) = ours.iter().find(resembles) {
             bail!("unknown field `{key}`; did you mean `{known}`?");
         }
         meta.insert(key, value.parse()?);

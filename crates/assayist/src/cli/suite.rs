@@ -138,17 +138,23 @@ fn verify(tasks: &str, set: TaskSet, limits: &Limits) -> Result<Exit> {
     let references: Vec<_> = verified.iter().filter_map(|one| one.reference.as_ref()?.outcome.passed()).collect();
     let constants: Vec<_> = verified.iter().filter_map(|one| one.constant.as_ref()?.outcome.passed()).collect();
     let passes = |results: &[bool]| results.iter().filter(|passed| **passed).count();
+    let untouched: Vec<_> = verified.iter().filter_map(|one| one.untouched.as_ref()?.outcome.passed()).collect();
+    let mut tried = Vec::new();
+    for (what, results) in [("a constant answer", &constants), ("the untouched state", &untouched)] {
+        if !results.is_empty() || (tried.is_empty() && verified.iter().all(|one| one.untouched.is_none())) {
+            tried.push(format!("; {what} passes {} of the {} that it was tried on", passes(results), results.len()));
+        }
+    }
     writeln!(
         out,
-        "{}: {} of {} references pass; a constant answer passes {} of the {} that it was tried on",
+        "{}: {} of {} references pass{}",
         assayist_report::words::counted(verified.len(), "task"),
         passes(&references),
         references.len(),
-        passes(&constants),
-        constants.len()
+        tried.concat()
     )?;
     out.finish()?;
-    let mut verdicts = verified.iter().flat_map(|one| one.reference.iter().chain(&one.constant));
+    let mut verdicts = verified.iter().flat_map(|one| one.reference.iter().chain(&one.constant).chain(&one.untouched));
     Ok(match (verdicts.any(|verdict| verdict.outcome.passed().is_none()), problems.is_empty()) {
         (true, _) => Exit::Incomplete,
         (false, false) => Exit::Found,
@@ -163,13 +169,20 @@ fn problems(verified: &Verification) -> impl Iterator<Item = String> {
         Outcome::HarnessError => Some(unchecked(verdict)),
         outcome => Some(format!("the reference fails ({}): {}{}", outcome.id(), verdict.message, failed_test(verdict))),
     });
-    let constant = verified.constant.as_ref().and_then(|verdict| match verdict.outcome {
-        Outcome::Passed => Some("a constant answer passes".to_owned()),
-        Outcome::HarnessError => Some(unchecked(verdict)),
-        _ => None,
-    });
+    let must_fail = |verdict: &Option<Verdict>, what: &str| {
+        verdict.as_ref().and_then(|verdict| match verdict.outcome {
+            Outcome::Passed => Some(format!("{what} passes")),
+            Outcome::HarnessError => Some(unchecked(verdict)),
+            _ => None,
+        })
+    };
+    let constant = must_fail(&verified.constant, "a constant answer");
+    let untouched = must_fail(&verified.untouched, "the untouched state");
     let untested = (!verified.has_tests).then(|| "it has no tests".to_owned());
-    [reference, constant, untested].into_iter().flatten().map(|problem| format!("{}: {problem}", verified.task.id))
+    [reference, constant, untouched, untested]
+        .into_iter()
+        .flatten()
+        .map(|problem| format!("{}: {problem}", verified.task.id))
 }
 
 fn failed_test(verdict: &Verdict) -> String {

@@ -18,6 +18,7 @@ mod languages;
 mod money;
 mod providers;
 mod report;
+mod repositories;
 mod robustness;
 mod run;
 mod scripted;

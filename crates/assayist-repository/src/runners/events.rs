@@ -1,0 +1,23 @@
+//! pytest, unittest and node:test, which report through our own listeners in `support`, one JSON object a line.
+
+use serde::Deserialize;
+
+use super::{Broken, Results, TestResult};
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Event {
+    Rigged { rigged: String },
+    Broken { broken: String, message: String },
+    Test(TestResult),
+}
+
+pub fn read(report: &str, results: &mut Results) {
+    for event in report.lines().filter_map(|line| serde_json::from_str(line).ok()) {
+        match event {
+            Event::Rigged { rigged } => results.rigged.extend([rigged]),
+            Event::Broken { broken, message } => results.broken.push(Broken { place: broken, message }),
+            Event::Test(test) => results.tests.push(test),
+        }
+    }
+}
