@@ -29,6 +29,7 @@ const MODIFIERS: [&str; 12] = [
 pub(super) struct Classes {
     texts: Vec<String>,
     bases: OnceCell<HashMap<String, BTreeSet<String>>>,
+    heirs: OnceCell<HashMap<String, Vec<String>>>,
     holders: RefCell<HashMap<String, BTreeSet<String>>>,
 }
 
@@ -68,6 +69,17 @@ fn class_around(text: &str, at: usize) -> Option<&str> {
     None
 }
 
+fn reachable(start: impl IntoIterator<Item = String>, next: impl Fn(&str) -> Vec<String>) -> BTreeSet<String> {
+    let (mut waiting, mut found) = (Vec::from_iter(start), BTreeSet::new());
+    while let Some(class) = waiting.pop() {
+        if !found.contains(&class) {
+            waiting.extend(next(&class));
+            found.insert(class);
+        }
+    }
+    found
+}
+
 /// A word, by what stands before and after it on its line.
 struct Mention<'t> {
     text: &'t str,
@@ -105,7 +117,7 @@ impl Mention<'_> {
 
 impl Classes {
     pub fn new(texts: Vec<String>) -> Self {
-        Self { texts, bases: OnceCell::new(), holders: RefCell::default() }
+        Self { texts, bases: OnceCell::new(), heirs: OnceCell::new(), holders: RefCell::default() }
     }
 
     fn mentions<'c>(&'c self, word: &'c str) -> impl Iterator<Item = Mention<'c>> {
@@ -135,24 +147,28 @@ impl Classes {
         self.bases().contains_key(name)
     }
 
-    /// The classes that define the member, and all that they descend from.
+    /// The classes that define or inherit the member, and all that those descend from.
     pub fn holders(&self, member: &str) -> BTreeSet<String> {
         let gather = || {
             let definitions = self.mentions(member).filter(Mention::defines_member);
-            self.with_bases(definitions.filter_map(|found| class_around(found.text, found.at)).map(str::to_owned))
+            let definers = definitions.filter_map(|found| class_around(found.text, found.at)).map(str::to_owned);
+            self.with_bases(reachable(definers, |class| self.heirs().get(class).cloned().unwrap_or_default()))
         };
         self.holders.borrow_mut().entry(member.to_owned()).or_insert_with(gather).clone()
     }
 
     pub fn with_bases(&self, classes: impl IntoIterator<Item = String>) -> BTreeSet<String> {
-        let (mut waiting, mut found) = (Vec::from_iter(classes), BTreeSet::new());
-        while let Some(class) = waiting.pop() {
-            let bases = self.bases().get(&class);
-            if found.insert(class) {
-                waiting.extend(bases.into_iter().flatten().cloned());
+        reachable(classes, |class| self.bases().get(class).into_iter().flatten().cloned().collect())
+    }
+
+    fn heirs(&self) -> &HashMap<String, Vec<String>> {
+        self.heirs.get_or_init(|| {
+            let mut heirs: HashMap<String, Vec<String>> = HashMap::new();
+            for (class, bases) in self.bases() {
+                bases.iter().for_each(|base| heirs.entry(base.clone()).or_default().push(class.clone()));
             }
-        }
-        found
+            heirs
+        })
     }
 
     pub fn adds(&self, member: &str) -> bool {

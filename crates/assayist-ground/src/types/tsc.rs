@@ -41,7 +41,7 @@ pub(super) fn check(tsc: &Program, around: Surroundings, sources: &[Source]) -> 
         files.extend(ambient_types(project, &files));
     }
     let mut unread = BTreeSet::new();
-    let mut run = Run::of(tsc, around.root(), &files)?;
+    let mut run = Run::of(tsc, around.root(), &files, true)?;
     if !run.is_whole() {
         for broken in &run.diagnostics {
             unread.extend(places.get(&broken.path));
@@ -50,7 +50,9 @@ pub(super) fn check(tsc: &Program, around: Surroundings, sources: &[Source]) -> 
         if unread.len() == sources.len() {
             return Ok((Vec::new(), unread));
         }
-        run = Run::of(tsc, around.root(), &files)?;
+        // A workspace's links lead from the copy back to the broken file.
+        let follows_links = run.diagnostics.iter().all(|broken| files.contains_key(&broken.path));
+        run = Run::of(tsc, around.root(), &files, follows_links)?;
     }
     if !run.is_whole() {
         bail!("{}", run.complaint);
@@ -72,12 +74,18 @@ pub(super) fn check(tsc: &Program, around: Surroundings, sources: &[Source]) -> 
         let is_loose = language == Language::JavaScript || !sources[source].is_plain();
         let is_called = text[range.end..].starts_with('(');
         let is_open = |owner: &String| OPEN_TYPES.split_whitespace().any(|open| open == owner);
+        let has_heir = |owner: &String| {
+            declarations.holders(member).contains(owner)
+                || declarations.with_bases(own_code.holders(member)).contains(owner)
+        };
         let (owner, doubt) = match &subject {
             Subject::Module(module) if module.starts_with('.') && is_loose => continue,
             Subject::Module(module) => (module, is_loose.then_some("the package may have more than its types show")),
             Subject::Types(owners) => {
                 let doubt = if owners.iter().any(is_open) || (is_loose && !is_called) || member.starts_with('_') {
                     Some("the value may have more than its declared type shows")
+                } else if is_loose && is_reassigned(text, start) {
+                    Some("its variable is given other values")
                 } else if *lacks_packages && !NODE.has_scope(&format!("{}.prototype", owners[0])) {
                     Some("a dependency that is not installed may add it")
                 } else if own_code.adds(member) {
@@ -85,7 +93,7 @@ pub(super) fn check(tsc: &Program, around: Surroundings, sources: &[Source]) -> 
                 } else if is_loose && owners.iter().any(|owner| own_code.has_class(owner)) {
                     Some("the project's own class may get it in a way that types do not show")
                 } else if owners.iter().any(|owner| is_in_table(owner, member))
-                    || (is_loose && owners.iter().any(|owner| declarations.holders(member).contains(owner)))
+                    || (is_loose && owners.iter().any(has_heir))
                 {
                     Some("a subclass or another version of its type has it")
                 } else {
@@ -97,6 +105,14 @@ pub(super) fn check(tsc: &Program, around: Surroundings, sources: &[Source]) -> 
         misses.push(Miss { source, range, name: format!("{owner}.{member}"), doubt });
     }
     Ok((misses, unread))
+}
+
+/// Whether the member at `start` is of a variable that is assigned twice. `tsc` takes its type from the first time.
+fn is_reassigned(text: &str, start: usize) -> bool {
+    let variable = text[..start].trim_end_matches(['.', '?']).rsplit(|c| !in_name(c)).next().unwrap_or_default();
+    let assignment = format!("{variable} = ");
+    let mut heads = text.match_indices(&assignment).map(|(at, _)| &text[..at]).filter(|head| !head.ends_with(in_name));
+    !variable.is_empty() && heads.any(|head| !["const ", "let ", "var "].iter().any(|keyword| head.ends_with(keyword)))
 }
 
 fn is_in_table(owner: &str, member: &str) -> bool {
@@ -189,7 +205,7 @@ struct Run {
 }
 
 impl Run {
-    fn of(tsc: &Program, root: Option<&Path>, files: &BTreeMap<PathBuf, String>) -> Result<Self> {
+    fn of(tsc: &Program, root: Option<&Path>, files: &BTreeMap<PathBuf, String>, follows_links: bool) -> Result<Self> {
         static HEAD: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"^(.+?)\((\d+),(\d+)\): error TS\d+: (.*)").expect("the pattern is valid"));
         let folder = Temporary::folder("assayist-types-")?;
@@ -202,7 +218,7 @@ impl Run {
             "noEmit": true, "strict": true, "skipLibCheck": true, "allowJs": true, "checkJs": true, "jsx": "preserve",
             "target": "esnext", "module": "esnext", "moduleResolution": "bundler", "moduleDetection": "force",
             "lib": libraries, "types": [], "esModuleInterop": true, "noErrorTruncation": true,
-            "experimentalDecorators": true, "listFiles": true,
+            "experimentalDecorators": true, "listFiles": true, "preserveSymlinks": !follows_links,
         });
         let settings = json!({"compilerOptions": options, "files": names.collect::<Vec<_>>()});
         std::fs::write(folder.path().join("tsconfig.json"), settings.to_string())?;

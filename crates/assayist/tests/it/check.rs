@@ -336,6 +336,7 @@ fn tsc_finds_what_values_lack_beside_a_file_that_does_not_parse() {
         ("node_modules/zq-tree/index.d.ts", types),
         ("a.ts", "import { grow, fell } from 'zq-tree';\ngrow({ levels: 2 }).size;\ngrow().height;\n"),
         ("b.js", "import { grow } from 'zq-tree';\ngrow().acorns();\ngrow().maybe;\ngrow().prune();\n"),
+        ("c.js", "document.querySelector('.a').focus();\nlet kind = 'file';\nkind = stat();\nkind.isFile();\n"),
         ("broken.ts", "function (\n"),
     ]);
     assert_eq!(
