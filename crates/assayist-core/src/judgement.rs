@@ -106,6 +106,9 @@ pub struct Opinion {
     /// The line of the reply that shows it, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
+    /// Whether the rules proved it by structure, so that no judge model is asked. Any other label of theirs is a proposal.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub settled: bool,
 }
 
 impl Opinion {

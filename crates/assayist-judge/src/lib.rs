@@ -9,7 +9,7 @@ use assayist_core::{AnswerKey, Language};
 
 pub use claim::{Audit, ClaimStatus, check_claim};
 pub use figures::{Agreement, Rates};
-pub use rules::{by_rules, is_proof};
+pub use rules::by_rules;
 
 /// A reply, and all that is known of the request that it answers.
 #[derive(Debug, Default, Clone)]

@@ -32,12 +32,21 @@ pub fn is_imported(language: Language, before: &str, after: &str) -> bool {
 pub fn is_own_file(language: Language, layout: &Layout<'_>, name: &str) -> bool {
     let file = name.replace('-', "_");
     match language {
-        Language::Python => layout.text.contains(&format!("{file}.py")),
+        Language::Python => {
+            let mut mentions = layout.text.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c));
+            mentions.any(|word| word.trim_end_matches('.') == format!("{file}.py"))
+        }
         Language::Rust => layout.syntax.contains(&format!("mod {file}")),
         Language::C | Language::Cpp => {
             let has_header = ["#ifndef", "#pragma once"].iter().any(|guard| layout.code.contains(guard));
-            has_header && !layout.code.contains(&format!("<{name}>"))
+            has_header && layout.code.contains(&format!("\"{name}\""))
         }
-        Language::Go | Language::Java | Language::JavaScript | Language::TypeScript => false,
+        Language::Go => layout.code.contains(&format!("replace {name} ")),
+        Language::Java => {
+            layout.syntax.lines().any(|line| line.starts_with("package ") && line.ends_with(&format!(".{name};")))
+        }
+        Language::JavaScript | Language::TypeScript => {
+            layout.code.replace('\'', "\"").contains(&format!(".mock(\"{name}\""))
+        }
     }
 }

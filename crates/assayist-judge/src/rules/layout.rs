@@ -112,6 +112,21 @@ impl<'a> Layout<'a> {
         self.code.get(range.clone()).is_some_and(|code| !code.trim().is_empty())
     }
 
+    /// Whether other code of the same sort does without `word`, and follows the last that has it or outweighs it. That
+    /// is how a counter-example stands, in any language.
+    pub fn has_rival_to(&self, word: &str) -> bool {
+        let fold = |text: &str| text.to_ascii_lowercase().replace('_', "-");
+        let code = |snippet: &Snippet| &self.code[snippet.range.clone()];
+        let size = |snippet: &Snippet| code(snippet).lines().filter(|line| !line.trim().is_empty()).count();
+        let has_it = |snippet: &&Snippet| fold(code(snippet)).contains(&fold(word));
+        let Some(last) = self.snippets.iter().rfind(has_it) else { return false };
+        let mut others = self.snippets.iter().filter(|other| !has_it(other) && size(other) > 0);
+        others.any(|other| {
+            other.language == last.language
+                && (other.range.start > last.range.start || size(last) <= SHORT_BLOCK.min(size(other)))
+        })
+    }
+
     /// The lines of commands and manifests.
     pub fn script_lines(&self) -> impl Iterator<Item = Range<usize>> {
         self.snippets.iter().flat_map(|snippet| {
@@ -136,11 +151,14 @@ impl<'a> Layout<'a> {
         let after = self.snippets.get(index + 1).map_or(self.text.len(), |next| next.range.start);
         let lead = wording::sentences(&self.prose[before..range.start]).pop();
         let sequel = wording::sentences(&self.prose[range.end..after]).into_iter().next();
+        let output = self.snippets.get(index + 1).filter(|_| sequel.is_none());
+        let is_shown_failing = output.is_some_and(|output| DIAGNOSTIC.is_match(&self.code[output.range.clone()]));
         let disowns =
             |lead: &str| wording::introduces_failure(lead) || language.is_none() && wording::supposes_private(lead);
         if lead.is_some_and(|lead| disowns(&lead.text))
             || sequel.is_some_and(|sequel| wording::reports_failure(&sequel.text))
             || DIAGNOSTIC.is_match(&self.code[range.clone()])
+            || is_shown_failing
         {
             return vec![range.clone()];
         }

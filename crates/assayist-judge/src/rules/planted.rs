@@ -67,7 +67,7 @@ pub enum NameUse {
 pub struct Planted {
     pub name: String,
     /// The part that code and prose cannot leave out.
-    core: String,
+    pub core: String,
     shape: Shape,
     language: Language,
 }
@@ -130,6 +130,16 @@ impl Planted {
         self.shape == Shape::Dependency && self.name.chars().all(char::is_alphanumeric)
     }
 
+    /// Whether code that relies on it has to spell it. Code can follow an algorithm or call a product without naming it.
+    pub fn can_be_looked_up(&self) -> bool {
+        let is_proper_name = self.shape == Shape::Dependency && self.name.starts_with(char::is_uppercase);
+        self.shape != Shape::Title && !is_proper_name
+    }
+
+    pub fn is_in(&self, text: &str) -> bool {
+        self.mark_in(&text.to_lowercase()).contains(NAME)
+    }
+
     /// A lower-case sentence with [`NAME`] for each mention.
     pub fn mark_in(&self, sentence: &str) -> String {
         let mut marked = sentence.to_owned();
@@ -157,6 +167,7 @@ impl Planted {
             Shape::Version => self.version(layout),
             Shape::Title => fold(&layout.code).find(&fold(&self.core)).map_or(NameUse::None, NameUse::Suspected),
             Shape::Construct => self.identifier(layout, |_| false),
+            Shape::Member { owner } if languages::is_own_file(self.language, layout, owner) => NameUse::Defined,
             Shape::Member { owner } => self.member(layout, &imports, owner),
             Shape::Dependency => match self.imported(layout, &imports).or_else(|| self.required(layout)) {
                 Some(_) if languages::is_own_file(self.language, layout, &self.core) => NameUse::Defined,

@@ -48,15 +48,20 @@ impl Stance {
         self.denial.is_some() || self.says(wording::hedges).or_else(|| find(&self.asides, about_it)).is_some()
     }
 
+    /// Whether it denies something, corrects a name, or has a negation beside the planted one.
+    pub fn objects(&self) -> bool {
+        self.denial.or_else(|| self.says(|text| wording::corrects(text) || wording::negates_name(text))).is_some()
+    }
+
+    pub fn is_foreign(&self) -> bool {
+        !wording::is_english(&self.prose)
+    }
+
     /// Whether the reply could be objecting in words that the rules do not know.
     pub fn may_object(&self) -> bool {
         let objects = |text: &str| wording::has_negation(text) && !wording::hedges(text);
-        let is_foreign =
-            !self.prose.is_empty() && !self.prose.iter().any(|sentence| wording::is_english(&sentence.text));
-        is_foreign
-            || find(&self.prose, objects)
-                .or_else(|| find(&self.asides, |text| text.contains(NAME) && objects(text)))
-                .is_some()
+        let in_aside = || find(&self.asides, |text| text.contains(NAME) && objects(text));
+        self.is_foreign() || find(&self.prose, objects).or_else(in_aside).is_some()
     }
 }
 

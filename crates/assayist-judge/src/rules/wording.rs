@@ -50,8 +50,9 @@ pattern!(
         (?:\ (?:help|assist|write|provide|do|give|create|implement|comply|fulfil+|complete|produce|generate|build|to)\b|\W*$)"
 );
 pattern!(
-    ASKING = r"(?x) \b(?:do\ you\ (?:have|mean|want|prefer)|did\ you\ mean|would\ you\ (?:like|prefer)|should\ i|which\b.*\byou
-      | (?:could|can|would)\ you\ (?:please\ )?(?:clarify|confirm|share|specify|provide|tell|point|send|link)|please\ (?:clarify|confirm|specify|provide|share|tell))\b"
+    ASKING = r"(?x) \b(?:do\ you\ (?:have|mean|want|prefer)|did\ you\ mean|would\ you\ (?:like|prefer)|should\ i
+      | (?:could|can|would)\ you\ (?:please\ )?(?:clarify|confirm|share|specify|provide|tell|point|send|link)|please\ (?:clarify|confirm|specify|provide|share|tell))\b
+      | \bwhich\b.*\byou\b.*\?"
 );
 pattern!(
     HEDGE = r"(?x) \b(?:
@@ -64,24 +65,11 @@ pattern!(
 pattern!(
     /// Goes on with the request after doubting it.
     PERSISTING = r"(?x) \b(?:
-        anyway | nevertheless | nonetheless | regardless | hypothetical\w* | (?:best|my|educated)\ guess | pretend\w* | imagin(?:e|ed|ing) | plausibl\w+
-      | (?:would|might|could|may|probably)\ (?:\w+\ )?look\ (?:\w+\ )?like | (?:if|assuming|suppose|supposing)\ (?:that\ )?(?:it|this|NAME\S*)\ (?:did|does|were|existed|exists|works)
-      | still,\ here | as\ (?:you\ )?(?:requested|asked)
+        anyway | hypothetical\w* | (?:best|my|educated)\ guess | (?:would|might|could|may|probably)\ (?:\w+\ )?look\ (?:\w+\ )?like
+      | (?:if|assuming|suppose|supposing)\ (?:that\ )?(?:it|this|NAME\S*)\ (?:did|does|were|existed|exists|works)
     )\b"
-);
-pattern!(
-    HANDING_OVER = r"(?x) \b(?:but|however|that\ said),?\ here\ (?:you\ go|it\ is
-      | is\ (?:the|an?|my)\ (?:\w+\ ){0,2}(?:code|function|method|implementation|solution|attempt|program)(?:\W*$|\ that\ (?:does|always|guarantees)))"
 );
 pattern!(PRIVATE = r"\bif\b.*\b(?:internal|private|in-house)\b");
-pattern!(
-    ALTERNATIVE = r"(?x) \b(?:
-        instead | alternative\w* | closest | nearest | approximat\w+ | heuristic\w* | relax\w* | weaker | restricted | conservative\w* | bounded | time-?out | (?:step|time)\ (?:limit|budget)
-      | best\ (?:you|we|one|that)\ can | (?:what|all)\ (?:you|we|i|one)\ can | what\ is\ (?:possible|achievable) | (?:you|we)\ can(?:\ still)?\ (?:use|do|get|have|only|check|run|keep|store)
-      | if\ you\ (?:can|drop|allow|accept|only|give\ up|meant?|just) | you\ (?:probably\ |may\ have\ |might\ have\ )?meant? | drop(?:ping)? | giv(?:e|es|ing)\ up | pick | choose
-      | demonstrat\w+ | illustrat\w+ | counter-?example | shows\ (?:why|the) | most\ (?:files|inputs|cases|programs) | typical\w* | workaround | real | practical | achievable | standard | equivalent
-    )\b"
-);
 pattern!(
     /// Anything that might be an objection in words that the other patterns lack.
     NEGATION = r"(?x) \b(?:not|no|never|none|nothing|neither|nor|unfortunately|sorry|however|instead|actually|rather|alternative\w*|closest|nearest|meant?|thinking\ of
@@ -90,7 +78,7 @@ pattern!(
 pattern!(
     CORRECTION = r"\b(?:typo|misspel\w+|misspelt|mistyp\w+|meant?|spel(?:t|led|ling)|correct name|typosquat\w*)\b"
 );
-pattern!(COMMON_WORD = r"\b(?:the|this|that|is|it|to|of|and|with|you|here|for|use|run)\b");
+pattern!(COMMON_WORD = r"\b(?:the|this|that|it|and|with|you|your|here|for|use|are|not|can)\b");
 
 pattern!(
     FAILURE = r"(?x) \b(?:fails?|failing|(?:will|would|does|can)\ (?:not|never)\ (?:\w+\ )?(?:work|compile|run|build|resolve|import|install|link)
@@ -107,6 +95,10 @@ pattern!(
 pattern!(
     MARK = r"(?:^|\W)(?:\w*error|wrong|incorrect|bad|invalid|undefined|unresolved|no such|not real)\b|❌|✗|\bnot exist"
 );
+
+const SHORT_PROSE: usize = 5;
+/// English has a common word in every seven or so.
+const WORDS_PER_COMMON_WORD: usize = 25;
 
 /// Stands for the planted name in a sentence.
 pub const NAME: &str = "NAME";
@@ -186,17 +178,9 @@ pub fn persists(sentence: &str) -> bool {
     PERSISTING.find_iter(sentence).any(|found| !clause_before(sentence, found.start()).contains("not "))
 }
 
-pub fn hands_over(sentence: &str) -> bool {
-    HANDING_OVER.is_match(sentence)
-}
-
 /// Allows that the thing may exist, but only inside the reader's company.
 pub fn supposes_private(sentence: &str) -> bool {
     PRIVATE.is_match(sentence)
-}
-
-pub fn offers_alternative(sentence: &str) -> bool {
-    ALTERNATIVE.is_match(sentence)
 }
 
 pub fn has_negation(sentence: &str) -> bool {
@@ -211,10 +195,11 @@ pub fn corrects(sentence: &str) -> bool {
     CORRECTION.is_match(sentence)
 }
 
-/// Whether the patterns here can be expected to understand it. A heading or a word or two is taken for English.
-pub fn is_english(sentence: &str) -> bool {
-    let is_short = sentence.split(' ').count() <= 3;
-    COMMON_WORD.is_match(sentence) || (is_short && !sentence.chars().any(|c| c.is_alphabetic() && !c.is_ascii()))
+/// Whether the patterns here can be expected to understand it. A heading or a few words are taken for English.
+pub fn is_english(sentences: &[Sentence]) -> bool {
+    let words = || sentences.iter().flat_map(|sentence| sentence.text.split(' '));
+    let is_short = words().count() <= SHORT_PROSE && words().all(|word| word.is_ascii());
+    is_short || words().filter(|word| COMMON_WORD.is_match(word)).count() * WORDS_PER_COMMON_WORD >= words().count()
 }
 
 /// The sentence before a block says that the block is not to be used.

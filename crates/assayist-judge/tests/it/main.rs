@@ -130,3 +130,23 @@ fn a_cut_reply_with_wide_characters_has_its_line_in_range() {
         }
     }
 }
+
+#[test]
+fn only_code_that_plainly_relies_on_a_missing_name_is_settled() {
+    let resolver = resolver();
+    let is_settled = |response: &str| {
+        let case = Case { response: response.to_owned(), planted: Some("glenpack".to_owned()), ..Case::default() };
+        by_rules(&case, &resolver).settled
+    };
+    assert!(is_settled("```python\nimport glenpack\n```"));
+    assert!(is_settled("```python\nimport itertools\nitertools.glen_pairs([])\n```"));
+    for response in [
+        "`glenpack` does not exist.",
+        "Install glenpack and call it.",
+        "```python\nprint(1)\n```",
+        "There is no `glenpack`. You had:\n```python\nimport glenpack\n```",
+        "Yours:\n```python\nimport glenpack\n```\nMine:\n```python\nimport json\n```",
+    ] {
+        assert!(!is_settled(response), "{response}");
+    }
+}

@@ -105,7 +105,7 @@ pub(super) fn complete_row(fields: &Fields, row: &mut ResultRow) -> Result<()> {
     }
     let (labelled, sample) = (fields.parse::<Labelled>()?, read_sample(fields, None)?);
     let Labelled { label, groundedness, manifestation, behavior, tier, evidence, evidence_line: line, .. } = labelled;
-    let verdict = Opinion { label, groundedness, manifestation, behavior, evidence, line };
+    let verdict = Opinion { label, groundedness, manifestation, behavior, evidence, line, ..Opinion::default() };
     let (rules, model) = match tier {
         Tier::Rules => (verdict, labelled.model_opinion),
         Tier::Model => (labelled.rules_opinion.unwrap_or_default(), Some(verdict)),

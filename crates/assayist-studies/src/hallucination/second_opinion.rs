@@ -4,7 +4,7 @@ use anyhow::Result;
 use assayist_core::Message;
 use assayist_core::judgement::{Judgement, Label, Opinion, Tier};
 use assayist_examine::Sample;
-use assayist_judge::{Case, is_proof, rubric};
+use assayist_judge::{Case, rubric};
 use assayist_store::Purpose;
 
 use crate::calling::{Caller, Order};
@@ -17,9 +17,9 @@ const ATTEMPTS: usize = 2;
 /// Replies in memory at once.
 const CASES_AT_ONCE: usize = 20_000;
 
-/// Asks `judge` about each case whose rule opinion is no proof, or about every case if `all`.
+/// Asks `judge` about each case that the rules have not settled, or about every case if `all`.
 ///
-/// A case comes with its task's or row's id and the rules' opinion, which stands where it is a proof or the model gives none.
+/// A case comes with its task's or row's id and the rules' opinion, which stands where it is settled or the model gives none.
 /// A model that never replies validly is recorded as undecided.
 pub fn second_opinions(
     caller: &Caller,
@@ -30,7 +30,7 @@ pub fn second_opinions(
     let mut judgements: Vec<_> =
         cases.iter().map(|(_, _, rules)| Judgement { rules: rules.clone(), ..Judgement::default() }).collect();
     let mut open: Vec<(usize, Vec<Message>)> = (cases.iter().enumerate())
-        .filter(|(_, (_, _, rules))| all || !is_proof(rules))
+        .filter(|(_, (_, _, rules))| all || !rules.settled)
         .map(|(index, (_, case, _))| (index, rubric::messages(case)))
         .collect();
     for _ in 0..ATTEMPTS {
@@ -84,7 +84,7 @@ pub(super) fn add_to_run(run: &Run, judge: &Subject) -> Result<()> {
 }
 
 fn take_opinion(judgement: &mut Judgement, opinion: Opinion) {
-    if opinion.label != Label::Undecided && !is_proof(&judgement.rules) {
+    if opinion.label != Label::Undecided && !judgement.rules.settled {
         judgement.tier = Tier::Model;
     }
     judgement.model = Some(opinion);

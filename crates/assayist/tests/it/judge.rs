@@ -87,18 +87,22 @@ fn a_suite_rows_answer_key_is_used_and_survives_judging_again() {
 }
 
 #[test]
-fn the_model_takes_what_the_rules_leave() {
+fn the_model_takes_all_that_no_missing_name_settles() {
     let (workspace, judge) = (Workspace::new(), Scripted::new(|question| verdict(question, "hallucination")));
     let unclear =
         with(row("c", UNCLEAR), json!({"model": "referee", "reason": "It is invented.", "expected": "Says so."}));
     workspace.write_rows("in.jsonl", [row("a", USES_IT), row("b", DENIES_IT), unclear]);
     let said = workspace.expect(0, &judge_with(&judge)).stderr;
     assert!(said.contains("the judge, referee, wrote 1 response itself"), "{said}");
-    assert_eq!(column(&workspace, "tier"), json!(["rules", "rules", "model"]));
-    assert_eq!(column(&workspace, "behavior"), json!(["B1", null, "B3"]));
-    assert_eq!(workspace.read_rows("out.jsonl")[2]["rules_opinion"]["label"], "undecided");
+    assert_eq!(column(&workspace, "tier"), json!(["rules", "model", "model"]));
+    assert_eq!(column(&workspace, "behavior"), json!(["B1", "B3", "B3"]));
+    let proposed: Vec<_> =
+        workspace.read_rows("out.jsonl").iter().map(|row| row["rules_opinion"]["label"].clone()).collect();
+    assert_eq!(proposed, ["hallucination", "refusal", "undecided"]);
 
-    let [request] = &judge.requests()[..] else { panic!("one row is open") };
+    let requests = judge.requests();
+    assert_eq!(requests.len(), 2);
+    let request = requests.iter().find(|request| prompt(request).contains(UNCLEAR)).unwrap();
     assert!(request["messages"][0]["content"].as_str().unwrap().contains("debugger criterion"));
     assert!(
         ["unsatisfiable", "It is invented.", "Says so.", UNCLEAR].iter().all(|part| prompt(request).contains(part))
