@@ -7,7 +7,7 @@ use assayist_core::content::Rng;
 use rand::Rng as _;
 use rand::seq::{IndexedRandom, SliceRandom};
 
-use super::{cased_like, entries};
+use super::{article_before, article_for, cased_like, entries};
 use crate::Prompt;
 use crate::edits::{ANNOTATION, Change, FUNCTION_RENAME, VARIABLE_RENAME};
 use crate::identifiers::{self, looks_like_code};
@@ -81,7 +81,16 @@ pub fn rename_parameters(prompt: &Prompt<'_>, rng: &mut Rng) -> Vec<Change> {
             Some(others) => others.iter().map(|other| format!("{other}{number}")).collect(),
             None => broadened(old, rng).filter(|_| looks_like_code(old)).into_iter().collect(),
         };
-        names.retain(|name| is_free(prompt, name) && !taken.contains(name));
+        // "An array" cannot become "an sequence", nor "words" become "terms" beside "each word".
+        let articles: Vec<_> = identifiers::occurrences(prompt.text, old)
+            .filter_map(|span| Some(&prompt.text[article_before(prompt.text, span.start)?..span.start - 1]))
+            .collect();
+        let other_number = old.strip_suffix('s').map_or(format!("{old}s"), str::to_owned);
+        if old.len() > 4 && identifiers::occurrences(prompt.text, &other_number).any(|span| span.start >= scope) {
+            continue;
+        }
+        let reads_well = |name: &str| articles.iter().all(|article| article.eq_ignore_ascii_case(article_for(name)));
+        names.retain(|name| is_free(prompt, name) && !taken.contains(name) && reads_well(name));
         // `lst1` and `lst2` stay a pair.
         let chosen = if number.is_empty() { names.choose(rng) } else { names.first() };
         let Some(new) = chosen else { continue };

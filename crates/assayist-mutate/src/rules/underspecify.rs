@@ -1,5 +1,6 @@
 //! Removes exactly one constraint: an item of a list, a sentence, a clause or a qualifier.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use assayist_core::content::Rng;
@@ -7,18 +8,53 @@ use rand::seq::IndexedRandom;
 
 use super::{article_before, article_for, cased_like};
 use crate::edits::Change;
-use crate::prompt::{overlaps_any, pattern};
+use crate::prompt::{overlaps, overlaps_any, pattern};
 use crate::regions::LineRole;
 use crate::{Prompt, Region, constraint};
 
 /// A longer sentence says more than one thing.
 const LONGEST_CONSTRAINT: usize = 170;
+/// Enough to take "consists" and "consisting" for one word.
+const STEM_LETTERS: usize = 6;
 
 pub fn remove_constraint(prompt: &Prompt<'_>, rng: &mut Rng) -> Option<Change> {
     // What the author set apart as a constraint comes first; a single word is the last resort.
     let tiers: [fn(&Prompt<'_>) -> Vec<Change>; 3] =
         [listed_items, |prompt| [sentences(prompt), clauses(prompt)].concat(), qualifiers];
-    tiers.iter().find_map(|candidates| candidates(prompt).choose(rng).cloned())
+    tiers.iter().find_map(|candidates| {
+        let mut changes = candidates(prompt);
+        changes.retain(|change| !is_boilerplate(prompt.of(&change.span)));
+        changes.choose(rng).cloned()
+    })
+}
+
+/// Whether every solver takes it for granted: that the inputs are integers, or valid.
+fn is_boilerplate(text: &str) -> bool {
+    let text = text.split_whitespace().filter(|word| !word.starts_with("Constraint")).collect::<Vec<_>>().join(" ");
+    let gives_a_type = pattern!(r"(?i)\b(is an integer|are (all )?integers)\W*$").is_match(&text);
+    let says_more = pattern!(r"(?i)[<≤]|\\l[et]|\b(between|distinct|answer|sum|guaranteed)\b").is_match(&text);
+    // A clause of a longer sentence may be the very thing that is to be tested.
+    gives_a_type && !says_more && !text.starts_with(',')
+        || pattern!(r"(?i)\binputs? (is|are|will be) (always )?valid\W*$").is_match(&text)
+}
+
+/// Whether the prompt says it elsewhere too, so that nothing would be lost with it.
+fn is_restated(prompt: &Prompt<'_>, stated: &Range<usize>) -> bool {
+    let text = prompt.of(stated);
+    if pattern!(r"[<>≤≥≠]|!=|\\(l[et]|g[et]|ne|in)").is_match(text) {
+        return false;
+    }
+    // An equation gives a name to a size, or repeats the shape of an item.
+    if pattern!(r"^[-* ]*[\w.\[\]|]+ ?==? ?[\w.\[\]|, ]+$").is_match(text) {
+        return true;
+    }
+    let words = |text: &'_ str| -> HashSet<String> {
+        let found = pattern!(r"[A-Za-z]{4,}|\d+").find_iter(text).map(|word| word.as_str().to_lowercase());
+        found.filter(|word| word != "only").map(|word| word.chars().take(STEM_LETTERS).collect()).collect()
+    };
+    let own = words(text);
+    let mut others = prompt.prose_lines().filter(|line| line.region == Region::Description);
+    own.len() > 1 && others.any(|line| !overlaps(&line.span, stated) && own.is_subset(&words(prompt.of(&line.span))))
 }
 
 fn removal(prompt: &Prompt<'_>, span: Range<usize>, stated: &Range<usize>) -> Change {
@@ -37,7 +73,9 @@ fn listed_items(prompt: &Prompt<'_>) -> Vec<Change> {
             let stated = lines[item.start].span.start..lines[item.end - 1].span.end;
             // A gap in the numbers would show, and an item that leads into others is not one constraint.
             let leaves_gap = pattern!(r"^\d+[.)] ").is_match(prompt.of(&stated)) && number + 1 < items.len();
-            if leaves_gap || prompt.of(&stated).ends_with(':') {
+            let leads_on = |text| pattern!(r"(?i)[:,]$|\bfollowing\b|\bas follows\b").is_match(text);
+            let is_led_into = number > 0 && prompt.of(&lines[item.start - 1].span).ends_with([',', ':']);
+            if leaves_gap || leads_on(prompt.of(&stated)) || is_led_into || is_restated(prompt, &stated) {
                 continue;
             }
             let start = if items.len() == 1 { prompt.with_blanks_before(heading) } else { item.start };
@@ -102,10 +140,10 @@ fn all_sentences(prompt: &Prompt<'_>) -> Vec<Range<usize>> {
 fn sentences(prompt: &Prompt<'_>) -> Vec<Change> {
     let all = all_sentences(prompt);
     let qualifies = pattern!(
-        r"(?i)^([-*•] )?(if|in case|when|note|assume|knowing|ignore|keep|round|count overlap\w+|also|moreover|here,? \S+ is also|do not|all|there (is|are|will be) no|it('s| is) (guaranteed|assumed)|you (may|can) assume|for (an )?empty)\b|\b(guaranteed|always|never|(will|should|must) not|are (ignored|delimited|less than)|starts from|in case|empty|(should|must|will) be (in|sorted|listed|equal|one of|ascending|descending|'\w'))\b|\bshould\b.*\b(if|unless|order)\b"
+        r"(?i)^([-*•] )?(if|in case|when|note|assume|knowing|ignore|keep|round|count overlap\w+|also|moreover|here,? \S+ is also|do not|all|there (is|are|will be) no|it('s| is) (guaranteed|assumed)|you (may|can) assume|for (an )?empty|you should return a tuple|return (none|-1|0|an empty \w+) if)\b|\b(guaranteed|always|never|(will|should|must) not|are (ignored|delimited|less than)|starts from|in case|empty|(should|must|will) be (in|sorted|listed|equal|one of|ascending|descending))\b|\b(should|must|will) be '\w'|\bshould\b.*\b(if|unless|order)\b"
     );
     let states_the_task = pattern!(
-        r"(?i)\b(write|create|implement|your (task|job)|you are given|if and only if)\b|^(otherwise|else|for example|given)\b"
+        r"(?i)\b(write|create|implement|your (task|job)|you are given|if and only if|otherwise|else|denoted)\b|^(otherwise|else|for example|given)\b"
     );
     let asks = pattern!(r"(?i)\b(returns?|prints?|output|find|write|create|implement|task|check)\b");
     let mut changes = Vec::new();
@@ -177,23 +215,28 @@ fn clauses(prompt: &Prompt<'_>) -> Vec<Change> {
         | (\ as\ an?\ (?:string|tuple|integer|float))(?:\.|$)
         | \w(,\ (?:smaller|less|greater|larger)\ than\ \w+)(?:\.|$)
         | (,?\ (?:ignoring|regardless\ of|excluding|preserving|without\ changing)\ [^.,()]+)\.
-        | (,?\ starting\ (?:from|with|at)\ \d)\.
+        | (,?\ (?:where\ each\ \w+|which|that)\ (?:consists?\ of|contains?)\ only\ [^.,()]+)[.,]
+        | (,?\ (?:starting|that\ starts)\ (?:from|with|at)\ (?:\d|zero)(?:\ [a-z]+)?)\.
         | (,?\ separated\ by\ (?:a\ |single\ )?(?:spaces?|commas?)(?:\ or\ (?:spaces|commas))?)\.
-        | (,?\ respectively|\ in\ the\ same\ form(?:at)?|,\ but\ sorted|,\ and\ all\ [^.,()]+)(?:\.|$)
+        | (,?\ respectively|\ in\ the\ same\ form(?:at)?|,\ (?:both|all)\ \w+\ consist\ of\ [^.]+\ only|,\ and\ all\ [^.,()]+)(?:\.|$)
         "
     );
     stated_once(prompt, clause).iter().map(|span| removal(prompt, span.clone(), span)).collect()
 }
 
-/// Adjectives that restrict a noun.
+/// Adjectives that describe what is given or returned. Without one that picks among the items, as in "count the positive
+/// numbers", the task would be another and no less precise.
 fn qualifiers(prompt: &Prompt<'_>) -> Vec<Change> {
     let qualifier = pattern!(
-        r"\b(?:[Aa]n?|[Tt]he|of|all|any|two|three|\d|[Rr]eturns?|many|given|are|is|be) ((?:non-?negative|positive|non-?empty|non-zero|distinct|unique|sorted|lowercase|uppercase|consecutive|strictly|monotonically|[01]-indexed|space[- ](?:separated|delimited)|absolute) )[a-z]"
+        r"(?x) \b(?: (?:[Gg]iven|takes|accepts)\ (?:(?:an?|two|three|the)\ )?(?:[\w-]+\ of\ (?:\w\ )?)? | [Rr]eturns?\ | [Aa]n?\ | (?:any|two|three|\d)\ | (?:will|must|should)\ be\ )
+          ((?:non-?negative|positive|non-?empty|non-zero|sorted|lowercase|uppercase|strictly|[01]-indexed|space[-\ ](?:separated|delimited))\ )[a-z]
+          | \b(?:two|three)\ (distinct\ )[a-z]"
     );
     let mut changes = Vec::new();
     for span in stated_once(prompt, qualifier) {
         let rest = &prompt.text[span.end..];
-        if pattern!(r"^(and|or|in|by|if|then|from|to|order)\b").is_match(rest) {
+        let is_the_question = pattern!(r"\b(is|has|contains) an? $").is_match(&prompt.text[..span.start]);
+        if is_the_question || pattern!(r"^(and|or|in|by|if|then|from|to|order)\b").is_match(rest) {
             continue;
         }
         let change = removal(prompt, span.clone(), &span);

@@ -47,11 +47,34 @@ fn lv_name_is_lv_with_the_old_name() {
 
 #[test]
 fn lv_keeps_the_grammar() {
-    let text = "List all prime numbers in an integer. In other words, count the number of them in the return value.";
+    let text = "List all prime numbers in an array. In other words, count the number of them in the return value.";
     for Mutant { prompt, .. } in mutants(text, Kind::Lv) {
-        assert!(prompt.starts_with("List all prime numbers in a whole number. In other words,"), "{prompt}");
+        assert!(prompt.starts_with("List all prime numbers in a "), "{prompt}");
         assert!(prompt.ends_with("the number of them in the return value."), "{prompt}");
     }
+}
+
+#[test]
+fn lv_leaves_a_word_in_another_sense_and_a_term_of_art() {
+    for text in [
+        "An integer x may be below zero.",
+        "We denote by f the linear function of a point on the number line.",
+        "The match takes place on a path of length 3 in a file tree.",
+        "Reverse a linked list, and then the list after it.",
+        "A minimum of two players' scores is the number of the winner in a two player game.",
+        "The ship returns to the port, and its price tag is removed.",
+    ] {
+        assert_eq!(mutants(text, Kind::Lv), [], "{text}");
+    }
+}
+
+#[test]
+fn us_removes_only_what_a_solver_would_miss() {
+    let text = "A word S consists of lowercase letters.\n\nConstraints\n\n- S consists only of lowercase letters.\n\
+        - N and K are integers.\n- n == S.length\n- 1 \\leq K \\leq 9\n- S meets the following rules.";
+    let removed: BTreeSet<_> =
+        mutants(text, Kind::Us).into_iter().map(|mutant| mutant.edits[0].before.clone()).collect();
+    assert_eq!(Vec::from_iter(removed), ["\n- 1 \\leq K \\leq 9"]);
 }
 
 #[test]
@@ -78,6 +101,9 @@ fn us_removes_one_constraint_and_names_its_type() {
 fn us_never_removes_the_task_itself() {
     for text in [
         "Add two numbers.",
+        "Add two numbers. Assume that the input is valid.",
+        "Count the positive numbers of a list.",
+        "Say whether x is a positive number.",
         "There is a list x. If it is long, return 1. Otherwise, return 2.",
         "Write a function of a string. It should return True if and only if the string is a name.",
         "Return the word that comes first in alphabetical order.",

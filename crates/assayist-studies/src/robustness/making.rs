@@ -13,9 +13,12 @@ use rayon::prelude::*;
 
 use super::helpers::{self, Rewording};
 use super::loading::Library;
-use super::rows::MutantRow;
+use super::rows::{self, MutantRow};
 use crate::calling::{Caller, Mode, Order};
 use crate::settings::Subject;
+
+/// The source of a mutant that no model or file gave.
+const RULES: &str = "rules";
 
 pub fn prompt_of(task: &Task) -> Prompt<'_> {
     Prompt::new(&task.prompt, entry_point_of(task))
@@ -115,7 +118,7 @@ struct Maker<'a> {
 }
 
 /// For each task, a row for each of `kinds`. What becomes of a mutant depends on no other task, so that a shard, a
-/// sample and a resumed run all get the same ones.
+/// sample and a resumed run all get the same ones. The rules change between releases, so a run keeps those that it has.
 pub fn make_mutants(
     caller: &Caller,
     set: &TaskSet,
@@ -129,19 +132,29 @@ pub fn make_mutants(
     if maker.mutator.as_ref().zip(maker.judge.as_ref()).is_some_and(|(a, b)| a.spec.model() == b.spec.model()) {
         say!("warning: the judge is the mutator's own model, so its opinion of the mutants is not independent");
     }
-    let mut drafts: Vec<Vec<Draft>> = tasks.iter().map(|task| maker.drafts(task, kinds)).collect();
+    let (mut stored, mut drafts) = (Vec::new(), Vec::new());
+    for task in tasks {
+        let mut kept = rows::recall(&caller.store, set.name(), &task.id)?;
+        kept.retain(|row| row.validation.source == RULES && row.validation.status != Status::Missing);
+        let wanted: Vec<_> = kinds.iter().copied().filter(|&kind| kept.iter().all(|row| row.variant != kind)).collect();
+        drafts.push(maker.drafts(task, &wanted));
+        stored.push(kept);
+    }
     for _ in 0..settings.robustness.attempts {
         let mut open: Vec<&mut Draft> = drafts.iter_mut().flatten().filter(|draft| draft.is_open()).collect();
         maker.attempt(&mut open)?;
         maker.judge(open)?;
     }
-    let rows = |own: Vec<Draft>| {
+    let rows = |(own, kept): (Vec<Draft>, Vec<MutantRow>)| {
         let of_kind = |kind| own.iter().find(|draft| draft.kind == kind);
-        let drafts =
-            kinds.iter().filter_map(|&kind| of_kind(kind).cloned().or_else(|| Some(of_kind(Kind::Lv)?.twin())));
-        drafts.map(|draft| draft.into_row(set, settings.robustness.keep_rejected)).collect()
+        let made = |kind| {
+            let draft = of_kind(kind).cloned().or_else(|| Some(of_kind(Kind::Lv)?.twin()))?;
+            Some(draft.into_row(set, settings.robustness.keep_rejected))
+        };
+        let row = |&kind: &Kind| kept.iter().find(|row| row.variant == kind).cloned().or_else(|| made(kind));
+        kinds.iter().filter_map(row).collect()
     };
-    Ok(drafts.into_par_iter().map(rows).collect())
+    Ok(drafts.into_par_iter().zip(stored).map(rows).collect())
 }
 
 impl Maker<'_> {
@@ -154,7 +167,7 @@ impl Maker<'_> {
             let (source, name) = match &self.mutator {
                 _ if self.library.supplies(kind) => (Source::File, "file"),
                 Some(mutator) if !kind.is_placebo() => (Source::Model, mutator.name.as_str()),
-                _ => (Source::Rules, "rules"),
+                _ => (Source::Rules, RULES),
             };
             let validation = Validation { source: name.to_owned(), ..Validation::default() };
             Draft { task, kind, source, mutant: None, validation }

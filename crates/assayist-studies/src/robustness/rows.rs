@@ -50,7 +50,7 @@ pub fn remember(store: &Store, rows: &[MutantRow]) -> Result<()> {
     rows.first().map_or(Ok(()), |row| store.set_property(&key(&row.task_set, &row.task_id), &rows))
 }
 
-fn recall(store: &Store, task_set: &str, task_id: &str) -> Result<Vec<MutantRow>> {
+pub fn recall(store: &Store, task_set: &str, task_id: &str) -> Result<Vec<MutantRow>> {
     Ok(store.property(&key(task_set, task_id))?.unwrap_or_default())
 }
 
