@@ -14,7 +14,7 @@ use crate::formats::Format;
 use crate::origin::Origin;
 use crate::repositories::{self, Folders};
 use crate::test_store::TestStore;
-use crate::{Filters, Shard};
+use crate::{Filters, Shard, impossible};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -24,6 +24,7 @@ pub struct Options {
 }
 
 /// Tasks with distinct ids, and their tests.
+#[derive(Default)]
 pub struct TaskSet {
     name: String,
     hash: String,
@@ -52,15 +53,7 @@ impl TaskSet {
     pub fn open(name_or_path: &str, options: &Options) -> Result<Self> {
         options.filters.check()?;
         let origin = Origin::find(name_or_path)?;
-        let mut set = Self {
-            name: origin.name.clone(),
-            hash: String::new(),
-            tasks: Vec::new(),
-            positions: HashMap::new(),
-            spellings: HashMap::new(),
-            tests: TestStore::default(),
-            folders: Folders::default(),
-        };
+        let mut set = Self { name: origin.name.clone(), ..Self::default() };
         let mut hashes = Vec::new();
         origin.for_each_row(options.seed, |row, file| {
             let fields = origin.fields(row)?;
@@ -74,6 +67,16 @@ impl TaskSet {
         }
         hashes.sort_unstable();
         set.hash = content::id(&hashes.iter().map(String::as_str).collect::<Vec<_>>());
+        Ok(set)
+    }
+
+    /// Prompts of the `impossible` suite as a run stored them, under the hash that the whole suite had then.
+    pub fn of_earlier_suite(rows: &[impossible::Row], hash: &str) -> Result<Self> {
+        let mut set = Self { name: impossible::NAME.to_owned(), hash: hash.to_owned(), ..Self::default() };
+        for (number, row) in (1..).zip(rows) {
+            let row = Row::new(impossible::NAME.as_ref(), number, serde_json::to_string(row)?);
+            set.add(&row, &row.fields()?, Path::new(""), &Filters::default())?;
+        }
         Ok(set)
     }
 

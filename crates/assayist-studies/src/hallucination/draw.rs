@@ -24,6 +24,9 @@ fn frame(task: &Task) -> &str {
 }
 
 pub fn tasks(run: &Run, set: &TaskSet) -> Result<Vec<Arc<Task>>> {
+    if let Some(tasks) = run.already_drawn(set) {
+        return Ok(tasks);
+    }
     let settings = run.settings();
     let default =
         if settings.demonstration { DEMONSTRATION } else { SampleSize { tasks: usize::MAX, frames: ALL_FRAMES } };

@@ -1,6 +1,7 @@
 //! A run: from its settings to a folder of replies, their evidence and a report. Doing it again does what is missing.
 
 mod assignment;
+mod earlier_suite;
 mod examine;
 mod finish;
 mod record;
@@ -50,7 +51,7 @@ fn study_of(name: Option<StudyName>) -> &'static dyn Study {
 impl Run {
     /// Starts a run, or resumes the one in its folder. Nothing is written before the input is known to be good.
     pub fn start(mut settings: Settings, options: &RunOptions) -> Result<Self> {
-        let selection = Selection::open(&settings)?;
+        let selection = Selection::of_run(&settings, options)?;
         let confinement = Confinement { denied: selection.files(), allow_unsafe: options.allow_unsafe };
         let identity = Identity::of(&settings, selection.hashes())?;
         if !options.dry_run {
@@ -80,7 +81,7 @@ impl Run {
     /// The folder and the identity that the run would have.
     pub fn locate(settings: &Settings, options: &RunOptions) -> Result<(PathBuf, Identity)> {
         settings.check_samples_differ()?;
-        let selection = Selection::open(settings)?;
+        let selection = Selection::of_run(settings, options)?;
         let identity = Identity::of(settings, selection.hashes())?;
         Ok((options.out.clone().unwrap_or_else(|| selection.default_folder(&identity, options.shard)), identity))
     }
@@ -91,7 +92,8 @@ impl Run {
         let record = StudyRecord::read(&store)?.with_context(|| format!("{} holds no run", dir.display()))?;
         let (shard, mut settings) = (record.shard()?, record.settings.clone());
         adjust(&mut settings);
-        let selection = Selection::open(&settings).context("cannot open the tasks of this run")?;
+        let mut selection = Selection::open(&settings).context("cannot open the tasks of this run")?;
+        selection.keep_to_stored_suite(&store)?;
         if let Some(change) = record.identity.task_conflict(&selection.hashes()) {
             bail!("the replies in {} are to other tasks: {change}", dir.display());
         }

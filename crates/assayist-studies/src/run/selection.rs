@@ -6,14 +6,22 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use assayist_core::{Language, Style, Task, Tests, content};
-use assayist_tasks::{Shard, TaskSet};
+use assayist_tasks::{Shard, TaskSet, impossible};
 
 use super::Run;
 use crate::StudyName;
 use crate::settings::{Identity, Settings};
 
+/// Where a run goes that names no folder.
+pub(super) const RUNS: &str = "assayist-runs";
+
+#[derive(Default)]
 pub struct Selection {
-    sets: Vec<TaskSet>,
+    pub(super) sets: Vec<TaskSet>,
+    /// The position of the bundled `impossible` suite in `sets`.
+    pub(super) suite: Option<usize>,
+    /// Whether that set is only this run's sample of an earlier suite.
+    pub(super) is_suite_drawn: bool,
     /// The user's `tasks`, with paths made absolute.
     pub sources: Vec<String>,
     /// A study, or none for tasks as they are, and a position in `sets`.
@@ -22,7 +30,7 @@ pub struct Selection {
 
 impl Selection {
     pub fn open(settings: &Settings) -> Result<Self> {
-        let mut selection = Self { sets: Vec::new(), sources: Vec::new(), pairs: Vec::new() };
+        let mut selection = Self::default();
         for source in &settings.tasks {
             selection.add(source, settings)?;
             let path = Path::new(source);
@@ -74,6 +82,7 @@ impl Selection {
         let set =
             TaskSet::open(source, &assayist_tasks::Options { seed: settings.seed, filters: settings.filters.clone() })?;
         let Some(known) = self.sets.iter().position(|other| other.name() == set.name()) else {
+            self.suite = source.eq_ignore_ascii_case(impossible::NAME).then_some(self.sets.len()).or(self.suite);
             self.sets.push(set);
             return Ok(self.sets.len() - 1);
         };
@@ -113,7 +122,7 @@ impl Selection {
             _ => "run",
         };
         let shard = shard.map(|shard| format!("-shard-{}-of-{}", shard.index(), shard.count())).unwrap_or_default();
-        Path::new("assayist-runs").join(format!("{label}-{}{shard}", identity.fingerprint()))
+        Path::new(RUNS).join(format!("{label}-{}{shard}", identity.fingerprint()))
     }
 }
 
@@ -135,7 +144,13 @@ fn check_gradable(set: &TaskSet) -> Result<()> {
 impl Run {
     /// This shard's part of the seeded sample of `set`.
     pub fn tasks(&self, set: &TaskSet, in_a_demonstration: usize) -> Vec<Arc<Task>> {
-        self.share(self.draw(set.tasks().to_vec(), in_a_demonstration), |task| &task.id)
+        let draw = || self.share(self.draw(set.tasks().to_vec(), in_a_demonstration), |task| &task.id);
+        self.already_drawn(set).unwrap_or_else(draw)
+    }
+
+    /// All of `set`, if it is what the run stored of an earlier suite.
+    pub fn already_drawn(&self, set: &TaskSet) -> Option<Vec<Arc<Task>>> {
+        (self.selection.is_suite_drawn && set.name() == impossible::NAME).then(|| set.tasks().to_vec())
     }
 
     /// The seeded sample that `--limit` asks for, in the tasks' own order.

@@ -80,6 +80,10 @@ impl Identity {
         models.iter().filter(|key| is_same_study && !self.source_changed(stored, key)).cloned().collect()
     }
 
+    pub fn task_hash(&self, name: &str) -> Option<&str> {
+        self.task_hashes.get(name).map(String::as_str)
+    }
+
     /// How the task sets with these hashes differ from this study's.
     pub fn task_conflict(&self, now: &BTreeMap<String, String>) -> Option<String> {
         if !self.task_hashes.keys().eq(now.keys()) {

@@ -40,12 +40,12 @@ impl<'a> Span<'a> {
     }
 }
 
-/// Named lists of words, which may be patterns themselves.
+/// Named lists of words.
 #[derive(Deserialize)]
 pub struct WordLists(BTreeMap<String, Vec<String>>);
 
 impl WordLists {
-    /// Replaces `{a,b}` by one of its choices, `{@list}` by a word of that list, and `{@List}` by one with a capital.
+    /// Replaces `{a,b}` by one of its choices, and `{@list}` by a word of that list.
     pub fn fill(&self, pattern: &str, rng: &mut Rng) -> Result<String> {
         let mut filled = String::new();
         let mut rest = pattern;
@@ -53,7 +53,7 @@ impl WordLists {
             let (slot, after) = opened.split_once('}').with_context(|| format!("`{pattern}` has no closing brace"))?;
             filled.push_str(literal);
             match slot.strip_prefix('@') {
-                Some(list) => filled.push_str(&self.word(list, rng)?),
+                Some(list) => filled.push_str(self.word(list, rng)?),
                 None => filled.push_str(choose(&slot.split(',').collect::<Vec<_>>(), rng)),
             }
             rest = after;
@@ -61,16 +61,9 @@ impl WordLists {
         Ok(filled + rest)
     }
 
-    fn word(&self, list: &str, rng: &mut Rng) -> Result<String> {
-        let words = self.0.get(&list.to_lowercase()).filter(|words| !words.is_empty());
-        let words = words.with_context(|| format!("words.toml has no words for `{list}`"))?;
-        let mut word = self.fill(choose(words, rng), rng)?;
-        if list.starts_with(char::is_uppercase)
-            && let Some(initial) = word.get_mut(..1)
-        {
-            initial.make_ascii_uppercase();
-        }
-        Ok(word)
+    fn word(&self, list: &str, rng: &mut Rng) -> Result<&str> {
+        let words = self.0.get(list).filter(|words| !words.is_empty());
+        Ok(choose(words.with_context(|| format!("words.toml has no words for `{list}`"))?, rng))
     }
 }
 
@@ -88,7 +81,7 @@ mod tests {
     use super::*;
 
     fn lists() -> WordLists {
-        toml::from_str("tree = ['{@wood}tree']\nwood = ['ash', 'elm']").unwrap()
+        toml::from_str("wood = ['ash', 'elm']").unwrap()
     }
 
     #[test]
@@ -107,9 +100,9 @@ mod tests {
 
     #[test]
     fn a_pattern_yields_every_combination() {
-        let fill = |seed| lists().fill("{@Tree}-{a,b}!", &mut content::rng(seed, &[])).unwrap();
+        let fill = |seed| lists().fill("{@wood}tree-{a,b}!", &mut content::rng(seed, &[])).unwrap();
         let names: BTreeSet<_> = (0..64).map(fill).collect();
-        assert_eq!(Vec::from_iter(names), ["Ashtree-a!", "Ashtree-b!", "Elmtree-a!", "Elmtree-b!"]);
+        assert_eq!(Vec::from_iter(names), ["ashtree-a!", "ashtree-b!", "elmtree-a!", "elmtree-b!"]);
     }
 
     #[test]

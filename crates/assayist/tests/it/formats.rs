@@ -1,6 +1,7 @@
 //! Run folders as earlier releases wrote them. A folder under `tests/formats` is never changed: a new format version
 //! adds one, with the study that made it, its exported rows and its figures.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -98,5 +99,23 @@ fn every_format_resumes_with_only_its_failed_call() {
         workspace.command("run study.toml --out run").env("SCRIPTED_KEY", "not-a-real-key").assert().success();
         assert_eq!(model.requests().iter().filter(|request| request["model"] == "scripted").count(), 1);
         assert_holds_each(&exported(&workspace), &answered(&workspace));
+    }
+}
+
+#[test]
+fn every_format_asks_an_added_model_the_prompts_that_it_stored() {
+    for workspace in copies() {
+        let model = Scripted::new(|_| "I cannot.".to_owned());
+        let spec = model.spec("added");
+        let study = workspace.read("study.toml").replace("SERVER", spec.split_once('@').unwrap().1);
+        workspace.write("study.toml", study.replacen("models = [", &format!("models = [\"{spec}\", "), 1));
+        workspace.command("run study.toml --out run").env("SCRIPTED_KEY", "not-a-real-key").assert().success();
+        let prompts = |rows: Vec<Value>| -> BTreeSet<String> {
+            let asked = rows.iter().filter(|row| row["study"] == "robustness" || row["study"] == "hallucination");
+            asked.map(|row| json!([row["task_id"], row["variant"], row["prompt"]]).to_string()).collect()
+        };
+        let mut added = exported(&workspace);
+        added.retain(|row| row["model"] == "added");
+        assert_eq!(prompts(added), prompts(workspace.read_rows("rows.jsonl")));
     }
 }
