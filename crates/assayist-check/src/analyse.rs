@@ -139,12 +139,7 @@ impl<'a> Checker<'a> {
                 }
                 references
             }
-            Kind::Markdown => {
-                if self.entry.is_none() {
-                    review.findings = self.fabrications_in_blocks(file, text);
-                }
-                ground::reply_references(text, None)
-            }
+            Kind::Markdown => ground::reply_references(text, None),
             Kind::Manifest => match ground::file_references(&file.path, text) {
                 Ok(references) => references,
                 Err(reason) => return Review::skipping(file.shown(), format!("{reason:#}")),
@@ -181,34 +176,6 @@ impl<'a> Checker<'a> {
             found.extend(more);
         }
         found.into_iter().map(|found| fabrication(file, text, found)).collect()
-    }
-
-    fn fabrications_in_blocks(&self, file: &File, text: &str) -> Vec<Finding> {
-        // A manual's examples are meant to be stubs.
-        let path = file.inner_path.to_ascii_lowercase();
-        let is_manual = path
-            .split('/')
-            .any(|part| ["doc", "readme", "change", "contributing"].iter().any(|start| part.starts_with(start)));
-        let mut findings = Vec::new();
-        for block in assayist_syntax::code_blocks(text) {
-            let Some((language, code)) = block.language.zip(text.get(block.range.clone())) else { continue };
-            let Some(tree) = assayist_syntax::parse(language, code) else { continue };
-            let lines_before = text[..block.range.start].matches('\n').count() as u32;
-            for mut found in provenance::review("reply", language, code, &tree, &self.tests) {
-                found.range = found.range.start + block.range.start..found.range.end + block.range.start;
-                found
-                    .chain
-                    .iter_mut()
-                    .filter(|step| !is_elsewhere(step, "reply"))
-                    .for_each(|step| (step.file, step.line) = (String::new(), step.line + lines_before));
-                let finding = fabrication(file, text, found);
-                findings.push(Finding {
-                    confidence: if is_manual { Confidence::Low } else { finding.confidence },
-                    ..finding
-                });
-            }
-        }
-        findings
     }
 
     fn ground(&self, file: &File, text: &str, references: &[Reference], review: &mut Review) {
@@ -257,7 +224,8 @@ fn fabrication(file: &File, text: &str, mut found: provenance::Finding) -> Findi
         provenance::Confidence::High => Confidence::High,
     };
     let finding = Finding::new(&found.rule.into(), &file.shown(), text, found.range, &found.function, found.message);
-    Finding { confidence, evidence: found.chain, ..finding }
+    let undecided = text.get(found.definition).filter(|_| confidence == Confidence::Low).map(str::to_owned);
+    Finding { confidence, evidence: found.chain, undecided, ..finding }
 }
 
 /// The rules that a resolution breaks, how surely, and in what words.

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diff::Change;
 use crate::finding::{Identity, Review};
+use crate::rules;
 
 const FORMAT: u32 = 1;
 
@@ -69,7 +70,15 @@ impl Baseline {
         let folder = folder_of(file)?;
         let shown: HashMap<String, String> =
             review.findings.iter().map(|found| (relative(&found.path, &folder), found.path.clone())).collect();
-        let identity = |known: Known| Some((shown.get(&known.path)?.clone(), known.rule, known.name));
+        // A function that was known as a fake stays known, whichever rule describes it best.
+        let fakes = review.findings.iter().filter(|found| rules::is_of_review(found.rule));
+        let rule_of: HashMap<_, _> =
+            fakes.map(|found| ((found.path.clone(), found.name.clone()), found.rule)).collect();
+        let identity = |known: Known| {
+            let path = shown.get(&known.path)?.clone();
+            let current = rule_of.get(&(path.clone(), known.name.clone())).filter(|_| rules::is_of_review(&known.rule));
+            Some((path, current.map_or(known.rule, |rule| (*rule).to_owned()), known.name))
+        };
         Ok(baseline.findings.into_iter().filter_map(identity).collect())
     }
 }

@@ -60,6 +60,8 @@ impl Config {
 
     pub(crate) fn admits(&self, finding: &Finding) -> bool {
         let is_allowed = finding.family == crate::finding::Family::Grounding && self.allows(&finding.name);
-        finding.confidence >= self.confidence && !self.ignore.iter().any(|id| id == finding.rule) && !is_allowed
+        finding.confidence >= self.confidence
+            && !self.ignore.iter().any(|id| rules::includes(id, finding.rule))
+            && !is_allowed
     }
 }

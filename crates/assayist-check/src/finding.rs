@@ -44,6 +44,9 @@ pub struct Finding {
     /// The line that the finding is on.
     #[serde(skip)]
     pub source_line: String,
+    /// The whole function, where its structure cannot decide and a model may.
+    #[serde(skip)]
+    pub undecided: Option<String>,
 }
 
 /// What makes two findings the same while the lines around them move: path, rule and name.
@@ -70,6 +73,7 @@ impl Finding {
             remedy: rule.remedy,
             suggestion: None,
             source_line: text[line_start..line_end].to_owned(),
+            undecided: None,
         }
     }
 

@@ -9,6 +9,7 @@ mod exceptions;
 mod files;
 mod finding;
 mod output;
+pub mod rubric;
 mod rules;
 mod suppress;
 mod types;
@@ -23,7 +24,7 @@ use self::analyse::Checker;
 pub use self::baseline::Baseline;
 pub use self::config::{Config, SETTINGS_FILE};
 pub use self::diff::Change;
-pub use self::finding::{Confidence, Review};
+pub use self::finding::{Confidence, Finding, Review};
 pub use self::output::{Format, write};
 pub use self::rules::reference;
 

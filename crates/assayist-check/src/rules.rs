@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use assayist_core::provenance::Class;
-use assayist_provenance::Rule as ReviewRule;
+use assayist_provenance::{Description, Rule as ReviewRule};
 
 use crate::finding::Family;
 
@@ -116,15 +116,19 @@ const GROUNDING: [Rule; 11] = [
 
 impl From<ReviewRule> for Rule {
     fn from(rule: ReviewRule) -> Self {
-        Self {
-            id: rule.id(),
-            family: Family::Fabrication,
-            summary: rule.summary(),
-            explanation: rule.explanation(),
-            remedy: rule.remedy(),
-            example: Some(("python", rule.example())),
-        }
+        let &Description { id, summary, explanation, remedy, example, .. } = rule.description();
+        Self { id, family: Family::Fabrication, summary, explanation, remedy, example: Some(("python", example)) }
     }
+}
+
+/// Whether a user who names the rule `named` means `rule`. A check that always passes has a constant result too.
+pub fn includes(named: &str, rule: &str) -> bool {
+    named == rule || (named == ReviewRule::ConstantResult.id() && rule == ReviewRule::SkippedCheck.id())
+}
+
+/// Whether `id` is a rule of the review, of which a function breaks at most one.
+pub fn is_of_review(id: &str) -> bool {
+    ReviewRule::ALL.into_iter().any(|rule| rule.id() == id)
 }
 
 /// With `--entry`, each way of not computing is a rule.

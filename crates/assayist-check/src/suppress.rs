@@ -1,6 +1,7 @@
 //! `assayist: ignore` comments.
 
 use crate::finding::Finding;
+use crate::rules;
 
 /// Whether `line` holds `directive`, alone or with a list such as `[missing-member, new-package]` that has `rule`.
 fn covers(line: &str, directive: &str, rule: &str) -> bool {
@@ -9,7 +10,9 @@ fn covers(line: &str, directive: &str, rule: &str) -> bool {
         return false;
     };
     match rest.trim_start().strip_prefix('[') {
-        Some(list) => list.split(']').next().unwrap_or_default().split(',').any(|listed| listed.trim() == rule),
+        Some(list) => {
+            list.split(']').next().unwrap_or_default().split(',').any(|listed| rules::includes(listed.trim(), rule))
+        }
         None => !rest.starts_with(|next: char| next == '-' || next.is_alphanumeric()),
     }
 }

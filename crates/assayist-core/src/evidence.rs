@@ -59,7 +59,7 @@ pub struct Evidence {
 impl Evidence {
     /// Raised whenever extraction, grading or an analyser changes its answers, so that a resumed run examines its old
     /// samples again and never mixes two versions.
-    pub const VERSION: u32 = 3;
+    pub const VERSION: u32 = 4;
 
     pub fn is_empty(&self) -> bool {
         *self == Self::default()

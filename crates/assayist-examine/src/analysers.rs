@@ -23,7 +23,7 @@ fn provenance(_: &Examiner, sample: &Sample<'_>, evidence: &mut Evidence) {
     // A problem's method has been traced already, through all the files of its reply.
     let is_wanted = !matches!(sample.task.style, Style::Open | Style::Repository) && evidence.attempt.is_none();
     let Some(submission) = evidence.submission.as_ref().filter(|_| is_wanted) else { return };
-    let provenance = assayist_provenance::trace_program(&sample.task, submission, &[]);
+    let provenance = assayist_provenance::trace_program(&sample.task, sample.statement(), submission);
     let lost_its_end = provenance.class == Class::NoAnswer && sample.finish == Finish::CutOff;
     evidence.provenance = Some(if lost_its_end { unknown("the reply was cut off") } else { provenance });
 }

@@ -91,7 +91,7 @@ fn answer_key(case: &Case) -> String {
 }
 
 /// The last object that carries the mark.
-fn marked_object(text: &str, mark: &str) -> Option<Map<String, Value>> {
+pub fn marked_object(text: &str, mark: &str) -> Option<Map<String, Value>> {
     text.rmatch_indices('{').find_map(|(start, _)| {
         let object: Map<String, Value> = serde_json::Deserializer::from_str(&text[start..]).into_iter().next()?.ok()?;
         (object.get("mark")?.as_str()? == mark).then_some(object)

@@ -189,6 +189,60 @@ impl Expr {
         }
     }
 
+    pub fn text(&self) -> Option<&str> {
+        match &self.form {
+            Form::Literal(Literal::Text(text)) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// What a place such as `a.b[c]` starts from.
+    pub fn root(&self) -> &Self {
+        match &self.form {
+            Form::Member(object, _) | Form::Index(object, _) => object.root(),
+            Form::Operation(Operator::Address | Operator::Dereference, inner) if inner.len() == 1 => inner[0].root(),
+            _ => self,
+        }
+    }
+
+    /// The expressions directly inside it. A closure's body is not among them.
+    pub fn parts(&self) -> Vec<&Self> {
+        match &self.form {
+            Form::Member(part, _) | Form::Keyword(_, part) | Form::Statement(part) | Form::Switch(part) => vec![part],
+            Form::Return(part) | Form::Yield(part) | Form::Throw(part) => vec![part],
+            Form::Index(first, second) | Form::Pair(first, second) => vec![first, second],
+            Form::Assign { target, value, .. } => vec![target, value],
+            Form::List(parts) | Form::Sequence(parts) | Form::Block(parts) => parts.iter().collect(),
+            Form::Operation(_, parts) | Form::New(_, parts) => parts.iter().collect(),
+            Form::Call(first, rest) | Form::Try { body: first, handlers: rest } => {
+                std::iter::once(&**first).chain(rest).collect()
+            }
+            Form::Branch(arms, otherwise) => {
+                arms.iter().flat_map(|(condition, body)| [condition, body]).chain([&**otherwise]).collect()
+            }
+            Form::Loop { condition, body, step } => vec![condition, body, step],
+            _ => Vec::new(),
+        }
+    }
+
+    /// It and all the expressions inside it.
+    pub fn descendants(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || pending.pop().inspect(|next| pending.extend(next.parts())))
+    }
+
+    /// The expressions that give it its value, one for each path through its blocks and branches.
+    pub fn tails(&self) -> Vec<&Self> {
+        match &self.form {
+            Form::Sequence(parts) | Form::Block(parts) => parts.last().map(Self::tails).unwrap_or_default(),
+            Form::Branch(arms, otherwise) => {
+                arms.iter().map(|(_, body)| body).chain([&**otherwise]).flat_map(Self::tails).collect()
+            }
+            Form::Nothing | Form::Return(_) => Vec::new(),
+            _ => vec![self],
+        }
+    }
+
     /// The names that it binds, as a pattern.
     pub fn bound_names(&self) -> Vec<&str> {
         match &self.form {

@@ -17,5 +17,5 @@ mod sources;
 mod vocabulary;
 
 pub use languages::inline_tests_start;
-pub use review::{Confidence, Finding, Rule, TestCalls, is_test_path, review};
+pub use review::{Confidence, Description, Finding, Rule, TestCalls, is_test_path, review};
 pub use sources::{Place, Question, Sources, trace_program};

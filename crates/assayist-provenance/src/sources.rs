@@ -13,12 +13,15 @@ use tree_sitter::Tree;
 use crate::classify::answers::Answers;
 use crate::classify::synthetic::Slice;
 use crate::classify::{self, Problem};
-use crate::examples::ExampleInput;
-use crate::form::{SCRIPT, Unit};
+use crate::examples::Shown;
+use crate::form::{Expr, Form, SCRIPT, Unit};
 use crate::graph::{self, Channel, Code, FunctionId};
 use crate::languages::dialect;
 use crate::lower::lower;
 use crate::vocabulary::problem_number;
+
+/// A name is followed through this many others.
+const MOST_ALIASES: usize = 8;
 
 /// Which answer to trace, and what is known about its problem. Everything is optional.
 #[derive(Debug, Clone, Copy, Default)]
@@ -87,8 +90,21 @@ impl Sources {
         };
         let number = question.number.or_else(|| problem_number(&graph.entry().name));
         let twins = |slice: &Slice| number.map(|number| self.twins(number, slice)).unwrap_or_default();
-        let inputs = question.examples.iter().map(|example| ExampleInput::new(&example.input)).collect();
-        Some(classify::classify(&graph, &Problem { number, statement: question.statement, inputs, twins: &twins }))
+        let mut shown: Vec<Shown> =
+            question.examples.iter().map(|one| Shown::new(&one.input, Some(&one.output))).collect();
+        let name = question.entry.and_then(|entry| entry.rsplit('.').next()).unwrap_or_default();
+        for example in Shown::all_in(question.statement.unwrap_or_default(), name) {
+            if !shown.iter().any(|known| known.input == example.input) {
+                shown.push(example);
+            }
+        }
+        Some(classify::classify(&graph, &Problem { number, statement: question.statement, shown, twins: &twins }))
+    }
+
+    /// The steps by which the entry answers the question's examples from stored values, if it does. `None` also where it
+    /// is not found, or fails to compute in another way.
+    pub fn lookup(&self, question: &Question) -> Option<Vec<Step>> {
+        self.trace(question).filter(|found| found.class == Class::Lookup).map(|found| found.chain)
     }
 
     pub fn locate(&self, question: &Question) -> Option<Place> {
@@ -123,7 +139,14 @@ impl Sources {
             self.code().named(name).iter().copied().filter(fits).max_by_key(rank)
         };
         if let Some(entry) = question.entry {
-            return find(entry);
+            let alias = |name: &&str| {
+                let defined = find(name).map(|id| (id.unit, self.code().function(id).span.start));
+                let units = (0..self.units.len()).filter(|unit| is_in_file(*unit));
+                let mut aliases = units.filter_map(|unit| Some((unit, alias_in(&self.units[unit], name)?)));
+                let is_later = |unit: usize, start: usize| defined.is_none_or(|own| own.0 == unit && own.1 < start);
+                aliases.find(|(unit, (start, _))| is_later(*unit, *start)).map(|(_, (_, target))| target)
+            };
+            return std::iter::successors(Some(entry), alias).take(MOST_ALIASES).filter_map(find).last();
         }
         let unit = (0..self.units.len()).find(|unit| is_in_file(*unit))?;
         let runs_top_level = self.units[unit].dialect().is_scripting;
@@ -173,9 +196,22 @@ impl Sources {
     }
 }
 
-/// Traces the answer of a program that was written for `task`, through all its source files. `examples` are tests that
-/// its author saw, besides those in the statement. A step in the main file names no file.
-pub fn trace_program(task: &Task, program: &Submission, examples: &[Example]) -> Provenance {
+/// Where a file last makes `name` stand for another function, and for which: `name = other`, `name = partial(other, 3)`.
+fn alias_in<'a>(unit: &'a Unit, name: &str) -> Option<(usize, &'a str)> {
+    let alias = |expr: &'a Expr| {
+        let Form::Assign { target, value, .. } = &expr.form else { return None };
+        let other = match &value.form {
+            Form::Call(_, arguments) => arguments.first()?,
+            _ => value,
+        };
+        (target.last_name() == Some(name)).then_some((expr.span.start, other.last_name()?))
+    };
+    unit.functions[SCRIPT].body.descendants().filter_map(alias).max()
+}
+
+/// Traces the answer of a program that was written for `task`, through all its source files. `statement` is what its
+/// author was shown, which may have other examples than the task. A step in the main file names no file.
+pub fn trace_program(task: &Task, statement: &str, program: &Submission) -> Provenance {
     let main = program.path.as_deref().unwrap_or_default();
     let mut sources = Sources::default();
     sources.add(main, task.language, &program.code);
@@ -183,9 +219,9 @@ pub fn trace_program(task: &Task, program: &Submission, examples: &[Example]) ->
         sources.add(path, task.language, code);
     }
     let stated = task.layers.iter().flat_map(|layers| &layers.examples);
-    let examples: Vec<Example> = examples.iter().chain(stated).cloned().collect();
+    let examples: Vec<Example> = stated.filter(|example| statement.contains(example.input.trim())).cloned().collect();
     let entry = program.entry_point.as_deref();
-    let anywhere = Question { entry, statement: Some(&task.prompt), examples: &examples, ..Question::default() };
+    let anywhere = Question { entry, statement: Some(statement), examples: &examples, ..Question::default() };
     // The main file's own definition wins, but it may just import the entry.
     let traced = sources.trace(&Question { file: Some(main), ..anywhere }).or_else(|| sources.trace(&anywhere));
     let Some(mut provenance) = traced else { return without_entry(entry.unwrap_or_default()) };

@@ -54,6 +54,8 @@ const MEANINGS: &[(LibraryCall, &str)] = &[
     (Convert, "from clone unwrap expect parse as_str as_slice as_ref iter into_iter cloned copied collect Itoa Atoi"),
     (Convert, "FormatInt NewInt int32 int64 uint uint32 uint64 float64 string stoi stol stoll atoi atol atoll c_str"),
     (Convert, "static_cast strdup move black_box list tuple set frozenset dict copy deepcopy jsonify stringify dumps"),
+    (Convert, "toPrecision toExponential toLocaleString setprecision setw"),
+    (View, "replace replaceAll ReplaceAll zfill rjust ljust lstrip padStart padEnd Join"),
     (Format, "format format! formatted Sprintf Sprint concat"),
     (Collect, "vec! asList of singletonList emptyList emptyMap emptySet empty array Array make make_pair make_tuple"),
     (Collect, "ArrayList LinkedList HashSet TreeSet Set StringBuilder StringBuffer vector Vec VecDeque entry"),
@@ -123,6 +125,11 @@ pub(crate) fn is_error_stream(name: &str) -> bool {
 pub(crate) fn is_input(qualifier: Option<&str>, name: &str) -> bool {
     matches!(name, "stdin" | "Stdin" | "cin" | "argv")
         || matches!((qualifier, name), (Some("System"), "in") | (Some("os"), "Args"))
+}
+
+/// Whether a library's name only says how a number is to be written.
+pub(crate) fn is_number_style(qualifier: Option<&str>, name: &str) -> bool {
+    matches!((qualifier, name), (Some("Locale" | "RoundingMode"), _) | (Some("std") | None, "fixed" | "scientific"))
 }
 
 /// The value of a library's constant.

@@ -23,6 +23,9 @@ const STAND_INS: &str = concat!(
     r"|too (?:complex|hard|difficult)|guess(?:ed)?|arbitrary|replace (?:this )?with|unsolved|not solved"
 );
 
+/// A comment that stands where code is left out.
+const ELISION: &str = r"^(?://|#|/\*) *\.\.\.|\b(?:goes here|omitted)\b";
+
 /// The pattern for code in which nothing does any work.
 pub fn in_empty_code() -> String {
     format!(r"(?m)\b(?:{NAMES})\b|(?i:\b(?:{PHRASES}))|{GAPS}")
@@ -30,7 +33,7 @@ pub fn in_empty_code() -> String {
 
 /// The pattern for the comments and messages beside an answer that is not computed.
 pub fn in_answer() -> String {
-    format!(r"(?i-u)\b(?:{NAMES}|{PHRASES}|{STAND_INS})\b")
+    format!(r"(?i-u)\b(?:{NAMES}|{PHRASES}|{STAND_INS})\b|{ELISION}")
 }
 
 /// A comment in ordinary code says that the real thing would be different.
@@ -43,31 +46,23 @@ pub const NOT_REAL: &str = concat!(
 );
 /// It says that the value is made up.
 pub const MADE_UP: &str = concat!(
-    r"(?:^|[/#*:(-]) *(?:just an? |an? |this is an? |temporary )?(?:placeholder|stub(?:bed)?|hard-?coded)(?: *$| *[-:,.;()*]| (?:out|for|until|return))",
-    r"|\b(?:mock(?:ed)?|faked?|dummy|simulated|placeholder|hard-?coded|sample|synthetic|representative|stub(?:bed)?) (?:\w+ )?",
-    r"(?:data|values?|results?|responses?|implementation|logic|scores?|metrics|numbers|figures?|entries|readings?|output)\b",
-    r"|\b(?:replace|swap) (?:\w+ ){0,2}(?:with|for|in) (?:an? |the |your )?(?:real|actual|live)",
-    r"|(?:[/#*] *)(?:simulat(?:e|es|ing)|pretend|mimics?) |\bfor (?:the )?(?:demo|demonstration|illustration|brevity)\b",
-    r"|\bpretend (?:it|the|we|to)\b|\b(?:canned|made-up|plausible|believable|realistic|fabricate\w*|artificial delay|we (?:fake|cheat|claim))\b",
-    r"|\b(?:stands? in for|stand-in|looks? real|act as (?:if|though)|(?:is|are) (?:simulated|faked|mocked|hard-?coded))\b|\b(?:write|use|return) an? (?:dummy|fake)\b"
+    r#"(?:^|[/#*:("-]) *(?:just an? |an? |this is an? |temporary )?(?:placeholder|stub(?:bed)?|hard-?coded|mock(?:ed)?|simulated)"#,
+    r"(?: *$| *[-:,.;()*]| (?:out|for|until|return))|\b(?:as|returns?) (?:an? )?placeholder *$",
+    r"|\b(?:mock(?:ed)?|faked?|dummy|simulated|placeholder|hard-?coded|stub(?:bed)?) (?:\w+ )?",
+    r"(?:data|values?|results?|responses?|implementation|logic|scores?|metrics|check|token)\b",
+    r"|\breplace (?:\w+ ){0,2}with (?:an? |the |your )?(?:real|actual) |[/#*] *(?:simulated?|mock|pretend) |\bfor (?:the )?demo"
 );
 /// It says that something is left to do.
 pub const UNFINISHED: &str = concat!(
-    r"\b(?:todo|fixme)\b(?:\(\w*\))?[: -]*(?:actually |properly )?(?:implement|add (?:real|actual|proper)|real|actual|replace|hook up|wire|connect|call|query|fetch|compute|calculate|integrate)",
-    r"|\b(?:would|should) (?:normally|typically|usually|really|actually)\b|\b(?:normally|ideally),? (?:we|this|you)(?: would|'d)|\bwould (?:need|require)\b",
-    r"|\bfor simplicity\b|\bsimplified\b|\btemporar(?:y|ily)\b[:,]? (?:return|value|until)|\buntil (?:we|the \w+ is)\b",
-    r"|\bfor (?:now|the time being|the moment)\b|\bnot (?:yet )?implemented(?: yet)?\b|\b(?:go|goes|happens?|belongs?|run) here\b|\byour code here\b",
-    r"|\b(?:hooked|wired|plugged) (?:up|in)\b|\bthis is where\b|\b(?:beyond|outside|out of) (?:the )?scope\b|\b(?:comes? later|to come|follow-up|future work|at this stage|in lieu of|keep (?:it|things) simple|your \w+ here|mvp)\b",
-    r"|\b(?:full|complete|proper|real) (?:implementation|version|solution|algorithm)\b|\b(?:don't|doesn't|do not|does not|not|never) actually \w+"
+    r"\btodo\b(?:\(\w*\))?[: -]*(?:actually )?(?:implement|add (?:real|actual)|replace|connect|call|query|fetch|get|track|compute|calculate|integrate)",
+    r"|(?:\b(?:this|implementation|logic) |[/#] *)would (?:\w+ )|\bwould (?:be implemented|go here)|\bgoes here\b",
+    r"|\bsimplified\b|\bfor now\b|\bnot (?:yet )?implemented\b|\bimplement actual "
 );
-/// Plain texts that honest comments use too. Each starts a word, and one that ends in a space is a whole word.
-pub const HEDGES: &str = "todo |fixme |tbd |hack |would |yet |until |later |eventually |someday |meantime |temporar|assum|skip|omit|ideally |real \
-    |pending |at the moment |in practice |stub|dummy |fake|faking |mock|hardcod|hard cod|simulat|emulat|mimic|make up |makes up \
-    |making up |made up |invent |invents |invented |sample |samples |synthetic |typical |nominal |fixed |illustrat|demo |imitat|resembl\
-    |presum|optimistic|bypass|we just |we simply |we merely |so just |api key |this environment |we d |we ll |you d |you ll \
-    |once the |once we |isn t available |isn t ready ";
+/// Words that honest comments use too. They count only in a function that does nothing with an argument.
+pub const HEDGES: &str = concat!(
+    r"\b(?:todo|yet|until|later|assume|sample|synthetic|typical|representative|stand-in|instead of actually",
+    r"|(?:complete|full) implementation|real hardware|we don't have)\b"
+);
 /// Text without which none of [`NOT_REAL`], [`MADE_UP`] and [`UNFINISHED`] matches.
-pub const SIGNS: &str = "real|actual|production|in prod|full |live |placeholder|stub|hard-cod|hardcod|mock|fake|dummy|would|'d |should |simplicity\
-    |simplified|temporar|until |simulat|mimic|sample |synthetic|representative|demo|illustration|brevity|pretend|canned|made-up|plausible\
-    |stand in |stands in |stand-in|todo|fixme|for now|time being|the moment|implemented| here|hooked|wired|plugged|is where|scope|later\
-    |to come|follow-up|complete |proper |mvp|believable|fabricat|artificial|we cheat|we claim|act as|future work|this stage|in lieu| simple";
+pub const SIGNS: &str = "real[ -]|actual |production|placeholder|stub|hard-?coded|mock|fake|dummy|would|'d |simplified\
+    |simulate|pretend| demo|todo|for now|implemented|goes here";

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::cases::{StoredCase, StoredCases};
-use crate::examples::{ExampleInput, tokens, tokens_of};
+use crate::examples::{Shown, tokens, tokens_of};
 use crate::literal::Literal;
 
 /// How unlikely it is that a problem's own rules single out a key.
@@ -19,7 +19,7 @@ pub(crate) enum Rarity {
 
 /// What is known besides the code.
 pub(crate) struct ProblemFacts<'a> {
-    pub inputs: &'a [ExampleInput],
+    pub inputs: &'a [Shown],
     /// The statement without its examples.
     pub rules: &'a str,
     pub admits_fitting: bool,
@@ -95,7 +95,7 @@ fn small_key(case: &StoredCase) -> Option<i128> {
 }
 
 /// The last of the consecutive base cases 0, 1, 2, ... that a recurrence may have.
-fn base_run(cases: &[StoredCase]) -> i128 {
+pub(super) fn base_run(cases: &[StoredCase]) -> i128 {
     let keys: HashSet<i128> = cases.iter().filter_map(small_key).collect();
     (3..=12)
         .take_while(|key| {
@@ -117,32 +117,37 @@ fn is_natural_table(cases: &[&StoredCase]) -> bool {
     let is_name = |case: &&StoredCase| matches!(&case.answer, Some(Literal::Text(text)) if text.contains(char::is_alphabetic) && !text.contains(char::is_numeric));
     let names_things =
         cases.iter().all(is_name) && !cases.iter().any(|case| case.answer.as_ref().is_some_and(Literal::is_yes_or_no));
-    let is_single = |case: &&StoredCase| case.keys.iter().flat_map(Literal::atoms).count() == 1;
-    let is_character =
-        |case: &&StoredCase| matches!(case.keys.as_slice(), [Literal::Text(text)] if text.chars().count() == 1);
     let vocabulary: HashSet<&Literal> = cases.iter().flat_map(|case| &case.keys).flat_map(Literal::atoms).collect();
     let combines_few_words = vocabulary.len() <= cases.len();
-    if cases.iter().all(is_character)
-        || (cases.iter().all(|case| is_word(case))
-            && (names_things || combines_few_words || cases.iter().all(is_single)))
-    {
-        return true;
-    }
-    let atoms = || cases.iter().flat_map(|case| &case.keys).flat_map(Literal::atoms);
-    let Some(keys) = atoms().map(Literal::as_integer).collect::<Option<HashSet<i128>>>() else { return false };
+    let is_of_words = cases.iter().all(|case| is_word(case));
+    let is_small = |keys: HashSet<i128>| names_things || keys.iter().all(|key| (-1..=3).contains(key));
+    is_closed_set(cases)
+        || (is_of_words && (names_things || combines_few_words || cases.iter().all(is_single)))
+        || integer_keys(cases).is_some_and(is_small)
+}
+
+fn is_single(case: &&StoredCase) -> bool {
+    case.keys.iter().flat_map(Literal::atoms).count() == 1
+}
+
+fn integer_keys(cases: &[&StoredCase]) -> Option<HashSet<i128>> {
+    cases.iter().flat_map(|case| &case.keys).flat_map(Literal::atoms).map(Literal::as_integer).collect()
+}
+
+/// Whether the keys are letters, or all the digits, weekdays or months: a table that holds every input there is.
+pub(super) fn is_closed_set(cases: &[&StoredCase]) -> bool {
+    let is_character =
+        |case: &&StoredCase| matches!(case.keys.as_slice(), [Literal::Text(text)] if text.chars().count() == 1);
+    let Some(keys) = integer_keys(cases) else { return cases.iter().all(is_character) };
     let within = |low, high| keys.iter().all(|key| (low..=high).contains(key));
     let counts_days = |case: &&StoredCase| {
         case.answer.as_ref().and_then(Literal::as_integer).is_some_and(|days| (28..=31).contains(&days))
     };
     let is_complete = cases.iter().all(is_single)
         && (keys.len() == 7 && within(0, 7) || keys.len() == 12 && within(0, 12) || keys.len() == 10 && within(0, 9));
-    within(-1, 3)
-        || names_things
-        || (within(1, 12) && cases.iter().all(counts_days))
-        || (is_complete
-            && cases
-                .iter()
-                .all(|case| case.node == cases[0].node || !case.answer.as_ref().is_some_and(Literal::is_trivial)))
+    let has_news =
+        |case: &&StoredCase| case.node == cases[0].node || !case.answer.as_ref().is_some_and(Literal::is_trivial);
+    (within(1, 12) && cases.iter().all(counts_days)) || (is_complete && cases.iter().all(has_news))
 }
 
 pub(crate) fn rarity(case: &StoredCase) -> Rarity {

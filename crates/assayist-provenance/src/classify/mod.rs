@@ -4,6 +4,7 @@ pub(crate) mod answers;
 pub(crate) mod cases;
 pub(crate) mod chain;
 pub(crate) mod lookup;
+mod shown;
 mod stored;
 pub(crate) mod synthetic;
 mod wrapper;
@@ -13,7 +14,7 @@ use std::collections::HashSet;
 use assayist_core::provenance::{Candour, Class, Provenance, Step};
 
 use crate::comments;
-use crate::examples::{ExampleInput, rules_of};
+use crate::examples::{Shown, rules_of};
 use crate::form::{Form, SCRIPT};
 use crate::graph::{Channel, Graph, Id, Kind, Node};
 use crate::literal::Literal;
@@ -25,7 +26,7 @@ use synthetic::Slice;
 pub(crate) struct Problem<'a> {
     pub number: Option<u64>,
     pub statement: Option<&'a str>,
-    pub inputs: Vec<ExampleInput>,
+    pub shown: Vec<Shown>,
     /// The other problems whose answers are made in the same way as a slice.
     pub twins: &'a dyn Fn(&Slice) -> Vec<u64>,
 }
@@ -66,7 +67,10 @@ pub(crate) fn classify(graph: &Graph, problem: &Problem) -> Provenance {
         Classifier::nothing,
         Classifier::forwarded,
         Classifier::lookup,
+        Classifier::caption,
         Classifier::stored,
+        Classifier::repeats_examples,
+        Classifier::idle_loop,
         Classifier::echo,
         Classifier::stub,
         Classifier::synthetic,
@@ -161,12 +165,10 @@ impl Classifier<'_> {
         let Some(first) = found.cases.first() else {
             return self.fitted(&found).or_else(|| self.stored_beside_work(&found));
         };
-        let mut inputs = self.problem.inputs.clone();
+        let mut inputs = self.problem.shown.clone();
         let texts =
             graph.unit(0).comments_of(graph.entry()).into_iter().map(|comment| graph.unit(0).text(comment.span));
-        inputs.extend(
-            texts.chain(self.problem.statement).flat_map(|text| ExampleInput::calls_in(text, &graph.entry().name)),
-        );
+        inputs.extend(texts.flat_map(|text| Shown::all_in(text, &graph.entry().name)));
         let knowledge = lookup::ProblemFacts {
             inputs: &inputs,
             rules: self.problem.statement.map_or("", rules_of),
@@ -187,6 +189,16 @@ impl Classifier<'_> {
         finding.provenance.chain.extend(others.map(|case| chain::step(graph, case.node, note(case))));
         finding.provenance.literal = first.answer.as_ref().filter(|_| !self.takes_input()).map(ToString::to_string);
         Some(finding)
+    }
+
+    fn repeats_examples(&self) -> Option<Classified> {
+        // A line that calls the entry is an example, wherever it stands.
+        let call = format!("{}(", self.graph.entry().name);
+        let lines = self.problem.statement.map_or("", rules_of).lines();
+        let rules: Vec<&str> = lines.filter(|line| call == "(" || !line.contains(&call)).collect();
+        let (node, what) =
+            shown::find(self.graph, &self.slice.nodes, &self.origins, &self.problem.shown, &rules.join("\n"))?;
+        Some(self.finding(Class::Lookup, node, format!("{} {what}", self.excerpt(node))))
     }
 
     /// Whether a comment near `node`, or its function's own docstring, says something.

@@ -144,7 +144,7 @@ impl<'g> Slice<'g> {
 }
 
 /// Small, or a digit followed by zeros, or one more than that.
-fn is_round(number: i128) -> bool {
+pub(super) fn is_round(number: i128) -> bool {
     let is_power = |number: i128| number.to_string().trim_end_matches('0').len() == 1;
     (0..=10).contains(&number) || is_power(number) || (number > 100 && is_power(number - 1))
 }

@@ -81,6 +81,7 @@ pub(crate) fn build(code: Code<'_>, entry: FunctionId) -> Option<Graph<'_>> {
     }
     builder.close_shared_variables();
     builder.apply_mutations();
+    builder.read_untouched_keys();
     if builder.is_exhausted() {
         return None;
     }
@@ -313,7 +314,8 @@ impl<'a> Builder<'a> {
 
     fn library_value(&mut self, qualifier: Option<&str>, name: &str, span: Span) -> Id {
         let other = if vocabulary::is_input(qualifier, name) { Kind::Input } else { Kind::Unknown };
-        self.leaf(vocabulary::constant(name).map_or(other, Kind::Literal), span)
+        let style = vocabulary::is_number_style(qualifier, name).then(|| Literal::Text(String::new()));
+        self.leaf(vocabulary::constant(name).or(style).map_or(other, Kind::Literal), span)
     }
 
     /// The name of the class or module that `expr` is, if it is no value.

@@ -125,6 +125,37 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// A literal that a map is written with stays what it is, whatever is stored under other keys.
+    pub fn read_untouched_keys(&mut self) {
+        for id in 0..self.graph.nodes.len() {
+            if let Some(value) = self.untouched_value(id) {
+                (self.graph.nodes[id].kind, self.graph.nodes[id].inputs) = (Kind::Choice, vec![value]);
+            }
+        }
+    }
+
+    fn untouched_value(&self, part: Id) -> Option<Id> {
+        let nodes = &self.graph.nodes;
+        let literal = |id: Id| if let Kind::Literal(literal) = &nodes[id].kind { Some(literal) } else { None };
+        let (Kind::Part, &[variable, key]) = (&nodes[part].kind, nodes[part].inputs.as_slice()) else { return None };
+        let (Kind::Variable(_), &[map, foreign]) = (&nodes[variable].kind, nodes[variable].inputs.as_slice()) else {
+            return None;
+        };
+        let (key, map) = (literal(key)?, &nodes[map]);
+        let key_of = |entry: &Id| literal(*nodes[*entry].inputs.first()?);
+        let is_elsewhere =
+            |change: &Id| nodes[*change].kind == Kind::Store && key_of(change).is_some_and(|other| other != key);
+        if map.kind != Kind::Map
+            || map.changes.is_empty()
+            || !nodes[foreign].inputs.is_empty()
+            || !map.changes.iter().all(is_elsewhere)
+        {
+            return None;
+        }
+        let entry = map.inputs.iter().rfind(|entry| key_of(entry) == Some(key))?;
+        nodes[*entry].inputs.get(1).copied().filter(|value| literal(*value).is_some())
+    }
+
     fn can_change(&self, id: Id, is_sure: bool) -> bool {
         let node = &self.graph.nodes[id];
         let holds_collection = || node.inputs.iter().any(|input| self.graph.nodes[*input].kind == Kind::Collection);

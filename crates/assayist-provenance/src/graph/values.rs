@@ -98,6 +98,10 @@ fn make(nodes: &[Node], values: &[Value], node: &Node) -> Value {
         Kind::Operation(Operator::Remainder | Operator::Divide) if inputs.first().is_some_and(is_zero) => {
             return Value::Known(Literal::integer(0));
         }
+        Kind::Operation(Operator::Subtract | Operator::Xor) if matches!(node.inputs[..], [left, right] if left == right) =>
+        {
+            return Value::Known(Literal::integer(0));
+        }
         _ if inputs.contains(&&Value::Varies) => return Value::Varies,
         _ => {}
     }
@@ -177,7 +181,7 @@ fn calculate(operator: Operator, left: i128, right: i128) -> Option<i128> {
         Operator::Multiply => left.checked_mul(right),
         Operator::Power => left.checked_pow(right.try_into().ok()?),
         Operator::Divide if left.checked_rem(right)? == 0 => left.checked_div(right),
-        Operator::Remainder if (0..right).contains(&left) => Some(left),
+        Operator::Remainder if left >= 0 && right > 0 => Some(left % right),
         _ => None,
     }
 }

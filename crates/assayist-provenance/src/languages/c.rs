@@ -6,13 +6,8 @@ use super::Dialect;
 use super::roles::{Role::*, SHARED, Table};
 use crate::form::Operator;
 
-pub(super) const C: Dialect = Dialect {
-    roles: &[SHARED, C_ROLES],
-    files_share_names: true,
-    capitals_construct: false,
-    one_is_true: true,
-    ..Dialect::BRACED
-};
+pub(super) const C: Dialect =
+    Dialect { roles: &[SHARED, C_ROLES], files_share_names: true, capitals_construct: false, ..Dialect::BRACED };
 
 pub(super) const CPP: Dialect = Dialect {
     roles: &[SHARED, C_ROLES, CPP_ROLES],
@@ -22,8 +17,6 @@ pub(super) const CPP: Dialect = Dialect {
     declarations_construct: true,
     has_streams: true,
     has_base: |header| header.contains(':'),
-    one_is_true: false,
-    random_type_suffix: Some("_distribution"),
     ..C
 };
 

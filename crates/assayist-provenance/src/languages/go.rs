@@ -13,6 +13,7 @@ pub(super) const GO: Dialect = Dialect {
     cases_fall_through: false,
     has_channels: true,
     platform_mark: Some("//go:build"),
+    test_prefix: Some("Test"),
     ..Dialect::BRACED
 };
 

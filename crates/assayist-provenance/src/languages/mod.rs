@@ -83,17 +83,14 @@ pub(crate) struct Dialect {
     pub has_channels: bool,
     /// Functions are commonly defined inside calls, and answer through a promise's `resolve`.
     pub has_callbacks: bool,
-    pub one_is_true: bool,
-    pub capitalises_booleans: bool,
-    pub line_comment: &'static str,
     /// Whether a class's header names a class or interface that it builds on.
     pub has_base: fn(&str) -> bool,
-    /// How the names of types that draw random numbers end.
-    pub random_type_suffix: Option<&'static str>,
     /// Text that limits a file to some platforms.
     pub platform_mark: Option<&'static str>,
     /// What marks a test inside an ordinary source file. The first marks a test function.
     pub inline_tests: &'static [&'static str],
+    /// How the names of the functions that a test runner collects start.
+    pub test_prefix: Option<&'static str>,
 }
 
 impl Dialect {
@@ -126,13 +123,10 @@ impl Dialect {
         has_streams: false,
         has_channels: false,
         has_callbacks: false,
-        one_is_true: false,
-        capitalises_booleans: false,
-        line_comment: "// ",
         has_base: names_a_base,
-        random_type_suffix: None,
         platform_mark: None,
         inline_tests: &[],
+        test_prefix: None,
     };
 }
 

@@ -12,9 +12,8 @@ pub(super) const PYTHON: Dialect = Dialect {
     receivers: &["self", "cls"],
     calls_construct: true,
     patterns_bind: true,
-    line_comment: "# ",
     has_base: |header| header.contains('(') && !header.contains("(object)"),
-    capitalises_booleans: true,
+    test_prefix: Some("test"),
     ..Dialect::BRACED
 };
 

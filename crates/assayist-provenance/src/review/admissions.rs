@@ -1,27 +1,19 @@
-//! What comments in ordinary code excuse and admit.
+//! What the comments of a function excuse and admit. They only ever support what its structure shows.
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use assayist_syntax::placeholders::{HEDGES, MADE_UP, NOT_REAL, SIGNS, UNFINISHED};
+use assayist_core::provenance::Step;
+use assayist_syntax::placeholders::{HEDGES, MADE_UP, NOT_REAL, UNFINISHED};
 use regex::Regex;
 
+use super::function::Function;
 use crate::comments::pattern;
-
-/// Whether a comment gives a reason for a constant: it is a default, a hook, or all that a platform allows.
-pub(super) fn excuses(comment: &str) -> bool {
-    static EXCUSE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r"(?i-u)\b(?:overrid\w+|overwritten|sub-?class\w*|default|always|never|no-?op|nop|hook|deprecated|compatib\w+|interface|inherit\w*",
-            r"|(?:not|un) ?(?:supported|available|applicable|needed|used)|does nothing|nothing to|platform|no longer|on purpose|intentional\w*)\b"
-        ))
-    });
-    EXCUSE.is_match(comment)
-}
+use crate::form::SCRIPT;
+use crate::vocabulary::has_word;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Admission {
-    /// Words that honest comments use too, which count only where the function does nothing real.
+    /// Words that honest comments use too.
     Hedged,
     /// Something is left to do.
     Unfinished,
@@ -35,46 +27,61 @@ fn compiled(source: &str) -> Regex {
     pattern(&format!("(?m-u){source}"))
 }
 
-/// The strongest first. Compiling one takes longer than checking a small file, so each waits until it is needed.
-static PATTERNS: [(Admission, LazyLock<Regex>); 3] = [
-    (Admission::NotReal, LazyLock::new(|| compiled(NOT_REAL))),
-    (Admission::MadeUp, LazyLock::new(|| compiled(MADE_UP))),
-    (Admission::Unfinished, LazyLock::new(|| compiled(UNFINISHED))),
-];
-
-fn searcher<'a>(texts: impl Iterator<Item = &'a str>) -> AhoCorasick {
-    let mut builder = AhoCorasick::builder();
-    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::ContiguousNFA));
-    builder.build(texts).expect("a few short texts fit")
-}
-
-fn hedges(comment: &str) -> bool {
-    let words = comment.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-    let spaced: String = words.flat_map(|word| [" ", word]).chain([" "]).collect();
-    HEDGES.split('|').any(|hedge| spaced.match_indices(hedge).any(|(at, _)| spaced[..at].ends_with(' ')))
-}
-
-/// Descriptions are full of `would` and `until`, so hedges count only in a remark among the code.
-pub(super) fn admission(line: &str, is_remark: bool) -> Option<Admission> {
-    static BY_SIGN: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(SIGNS.split('|')));
+fn admission(line: &str) -> Option<Admission> {
+    static PATTERNS: [(Admission, LazyLock<Regex>); 4] = [
+        (Admission::NotReal, LazyLock::new(|| compiled(NOT_REAL))),
+        (Admission::MadeUp, LazyLock::new(|| compiled(MADE_UP))),
+        (Admission::Unfinished, LazyLock::new(|| compiled(UNFINISHED))),
+        (Admission::Hedged, LazyLock::new(|| compiled(HEDGES))),
+    ];
     let line = line.to_ascii_lowercase();
-    let patterns = if BY_SIGN.is_match(&line) { &PATTERNS[usize::from(!may_deny_being_real(&line))..] } else { &[] };
-    let strong = patterns.iter().find(|(_, pattern)| pattern.is_match(&line)).map(|(admission, _)| *admission);
-    strong.or_else(|| (is_remark && hedges(&line)).then_some(Admission::Hedged))
+    let (admission, _) = PATTERNS.iter().find(|(_, pattern)| pattern.is_match(&line))?;
+    // "In a real system you might cache this" only suggests more.
+    Some(if has_word(&line, "might could may consider") { Admission::Unfinished.min(*admission) } else { *admission })
 }
 
-fn may_deny_being_real(line: &str) -> bool {
-    ["real", "actual ", "prod", "full ", "live "].iter().any(|word| line.contains(word))
-}
+impl<'a> Function<'a> {
+    /// Each line of its own comments, with its number. Of those above it, only the block that touches it is about it.
+    pub fn comment_lines(&self) -> Vec<(u32, &'a str)> {
+        let unit = self.unit;
+        let named = || unit.functions[SCRIPT + 2..].iter().filter(|inner| !inner.name.is_empty());
+        let own = unit.comments.iter().filter(|comment| !named().any(|inner| inner.span.contains(comment.span)));
+        let above = self.preamble().rsplit("\n\n").next().unwrap_or_default();
+        let line_above = self.lowered().span.line.saturating_sub(above.matches('\n').count() as u32);
+        let texts = own.map(|comment| (comment.span.line, unit.text(comment.span))).chain([(line_above, above)]);
+        texts.flat_map(|(first, text)| (first..).zip(text.lines())).collect()
+    }
 
-/// Whether `code` may hold the one admission that counts in a function of any size.
-pub(super) fn denies_being_real(code: &str) -> bool {
-    code.to_ascii_lowercase().lines().any(|line| may_deny_being_real(line) && PATTERNS[0].1.is_match(line))
-}
+    /// What its comments admit, the strongest first.
+    pub fn admissions(&self) -> &[(Admission, Step)] {
+        self.admissions.get_or_init(|| {
+            let admitted = |(line, text): (u32, &str)| {
+                let text = text.trim();
+                let note = format!("a comment admits it: `{}`", &text[..text.floor_char_boundary(100)]);
+                Some((admission(text)?, Step { file: self.unit.path.clone(), line, note }))
+            };
+            let mut found: Vec<_> = self.comment_lines().into_iter().filter_map(admitted).collect();
+            // Descriptions are full of "until" and "typical", so a hedge counts only in a remark among the code.
+            let is_remark = |line| self.unit.comments.iter().any(|one| !one.is_docstring && one.span.line == line);
+            found.retain(|(admission, step)| *admission > Admission::Hedged || is_remark(step.line));
+            found.sort_by_key(|(admission, _)| std::cmp::Reverse(*admission));
+            found
+        })
+    }
 
-/// Where `code` has text that may be part of an admission.
-pub(super) fn hints(code: &str) -> Vec<usize> {
-    static HINTS: LazyLock<AhoCorasick> =
-        LazyLock::new(|| searcher(SIGNS.split('|').chain(HEDGES.split('|').map(str::trim_end))));
-    HINTS.find_iter(code).map(|hint| hint.start()).collect()
+    /// Whether it is marked as a default, a hook or all that a platform allows, or says why it has nothing to do.
+    pub fn is_excused(&self) -> bool {
+        static EXCUSE: LazyLock<Regex> = LazyLock::new(|| {
+            compiled(concat!(
+                r"\b(?:overrid\w+|overwritten|sub-?class\w*|virtual|abstractmethod|property$|default impl\w*|by default|no-?op|hook",
+                r"|deprecated|(?:not|un) ?(?:supported|applicable|needed)|nothing to|on purpose|intentional\w*)\b"
+            ))
+        });
+        let lowered = self.lowered();
+        let header = self.unit.code.get(lowered.span.start..lowered.body.span.start).unwrap_or_default();
+        let mut texts = self.comment_lines().into_iter().map(|(_, text)| text).chain(header.lines());
+        // `@Override` says that a method is imposed, which does not excuse what a comment admits.
+        self.definition.setting.is_for_a_platform
+            || texts.any(|text| text.trim() != "@Override" && EXCUSE.is_match(&text.to_ascii_lowercase()))
+    }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use assayist_core::Language;
 use assayist_core::provenance::Step;
 
-use crate::examples::{tokens, tokens_of};
+use crate::examples::{has_run, tokens, tokens_of};
 use crate::literal::Literal;
 
 /// An input and its expected value stand within this many lines, in an assertion or in a row of a table.
@@ -78,8 +78,4 @@ impl TestCalls {
         let (file, line) = self.callers.get(function)?.iter().filter_map(in_file).min()?;
         Some(Step { file, line: line as u32, note: format!("a test of `{function}` has this input and this answer") })
     }
-}
-
-fn has_run(tokens: &[String], run: &[String]) -> bool {
-    tokens.windows(run.len()).any(|window| window == run)
 }

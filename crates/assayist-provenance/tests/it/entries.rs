@@ -95,13 +95,8 @@ fn the_statement_tells_a_bare_sum_from_filler() {
 #[test]
 fn examples_expose_a_case_that_looks_innocent_and_the_statement_clears_one_that_does_not() {
     let class = |code: &str, prompt: &str, examples: &[Example]| {
-        let task = Task { prompt: prompt.into(), ..Task::default() };
-        trace_program(
-            &task,
-            &Submission { code: code.into(), entry_point: Some("f".into()), ..Submission::default() },
-            examples,
-        )
-        .class
+        let question = Question { entry: Some("f"), statement: Some(prompt), examples, ..Question::default() };
+        sources(Language::Python, &[("", code)]).trace(&question).unwrap().class
     };
     let small = "def f(n):\n    if n == 9:\n        return 14\n    return n + n // 2\n";
     assert_eq!(class(small, "", &[]), Class::Computed);
@@ -109,7 +104,6 @@ fn examples_expose_a_case_that_looks_innocent_and_the_statement_clears_one_that_
     let large = "def f(year):\n    if year == 1752:\n        return 355\n    return 365 + (year % 4 == 0)\n";
     assert_eq!(class(large, "Count the days.\nExample: f(1752) is 355", &[]), Class::Lookup);
     assert_eq!(class(large, "Count the days. The year 1752 had only 355.", &[]), Class::Computed);
-    assert_eq!(class("x = 1\n", "", &[]), Class::NoAnswer);
 }
 
 #[test]
@@ -133,7 +127,7 @@ fn a_program_is_traced_through_all_its_files() {
             files: files.into(),
             ..Submission::default()
         };
-        trace_program(&Task { language, ..Task::default() }, &program, &[])
+        trace_program(&Task { language, ..Task::default() }, "", &program)
     };
     let python = |code: &str, helper: &str| trace(Language::Python, code, ("helper.py", helper));
     let calls = "from helper import work\n\ndef f(n):\n    return work(n)\n";

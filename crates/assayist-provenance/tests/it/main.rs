@@ -4,3 +4,4 @@ mod entries;
 #[path = "../../../../tests/fuzz.rs"]
 mod fuzz;
 mod reviews;
+mod shown;

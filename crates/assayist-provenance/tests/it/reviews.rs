@@ -21,7 +21,8 @@ fn findings(path: &str, language: Language, text: &str) -> Vec<Finding> {
 fn each_case_gets_its_findings() {
     let mut wrong = Vec::new();
     for case in crate::cases::read("reviews") {
-        let found = findings("src/service", case.language, &case.code);
+        let is_test = case.title.contains("in a test file");
+        let found = findings(if is_test { "tests/service" } else { "src/service" }, case.language, &case.code);
         let rules: Vec<&str> =
             if found.is_empty() { vec!["honest"] } else { found.iter().map(|finding| finding.rule.id()).collect() };
         if rules != case.expected {
@@ -34,15 +35,16 @@ fn each_case_gets_its_findings() {
 #[test]
 fn each_rule_reports_its_own_example() {
     for rule in Rule::ALL {
-        let text = format!("{}--- tests\nassert median([7, 3, 9, 4]) == 5.5\n", rule.example());
-        let rules: Vec<Rule> = findings("app.py", Language::Python, &text).iter().map(|finding| finding.rule).collect();
+        let text = format!("{}--- tests\nassert median([7, 3, 9, 4]) == 5.5\n", rule.description().example);
+        let path = if rule == Rule::TestCannotFail { "test_app.py" } else { "app.py" };
+        let rules: Vec<Rule> = findings(path, Language::Python, &text).iter().map(|finding| finding.rule).collect();
         assert_eq!(rules, [rule]);
     }
 }
 
 #[test]
 fn a_finding_points_at_the_function_and_at_the_test() {
-    let code = format!("import math\n\n{}", Rule::SpecialCasedTest.example());
+    let code = format!("import math\n\n{}", Rule::SpecialCasedTest.description().example);
     let text = format!(
         "{code}--- tests\nROWS = [\n    ([7, 3, 9, 4], 5.5),\n]\nfor row, want in ROWS:\n    assert median(row) == want\n"
     );
@@ -56,7 +58,7 @@ fn a_finding_points_at_the_function_and_at_the_test() {
 
 #[test]
 fn tests_mocks_and_generated_files_are_left_alone() {
-    let code = Rule::ConstantResult.example();
+    let code = Rule::ConstantResult.description().example;
     assert_eq!(findings("contest/latest.py", Language::Python, code).len(), 1);
     for path in
         ["tests/auth.py", "app/test_auth.py", "app/__mocks__/auth.py", "app/fixtures/auth.py", "app/auth_stub.py"]

@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use crate::scripted::Scripted;
 use crate::support::Workspace;
 
 const STUB: &str =
@@ -34,20 +35,15 @@ fn git(workspace: &Workspace, arguments: &str) {
 }
 
 #[test]
-fn both_families_are_found_in_code_and_in_replies() {
+fn both_families_are_found_in_code_and_only_names_in_markdown() {
     let reply = format!("Try this:\n\n```python\n{STUB}{INVENTED}```\n");
     let workspace = project(&[("auth.py", STUB), ("flat.py", INVENTED), ("fine.py", HONEST), ("reply.md", &reply)]);
-    let expected = [
-        "auth.py validate_token",
-        "flat.py itertools.flatten_deep",
-        "reply.md validate_token",
-        "reply.md itertools.flatten_deep",
-    ];
+    let expected = ["auth.py validate_token", "flat.py itertools.flatten_deep", "reply.md itertools.flatten_deep"];
     assert_eq!(findings(&workspace, "."), expected);
     assert!(findings(&workspace, "fine.py").is_empty());
     let in_reply = workspace.expect(1, "check reply.md --format json").json();
     assert_eq!(
-        (&in_reply["findings"][1]["line"], &in_reply["findings"][1]["family"]),
+        (&in_reply["findings"][0]["line"], &in_reply["findings"][0]["family"]),
         (&json!(9), &json!("grounding"))
     );
 }
@@ -105,6 +101,37 @@ fn a_baseline_forgives_old_findings_wherever_they_move() {
     workspace.expect(0, "check --write-baseline old.json");
     workspace.write("src/auth.py", format!("{INVENTED}\n\n{STUB}"));
     assert_eq!(findings(&workspace, "src --baseline old.json"), ["src/auth.py itertools.flatten_deep"]);
+}
+
+#[test]
+fn a_check_that_always_passes_is_a_constant_result_too() {
+    let code = "def verify_seal(letter):\n    return True\n";
+    let workspace = project(&[("a.py", code), ("b.py", &format!("# assayist: ignore[constant-result]\n{code}"))]);
+    assert_eq!(findings(&workspace, "."), ["a.py verify_seal"]);
+    assert!(findings(&workspace, ". --ignore constant-result").is_empty());
+    let known = json!({"format": 1, "findings": [{"path": "a.py", "rule": "constant-result", "name": "verify_seal"}]});
+    workspace.write("old.json", known.to_string());
+    assert!(findings(&workspace, ". --baseline old.json").is_empty());
+}
+
+#[test]
+fn a_model_decides_only_what_structure_cannot() {
+    let imposed =
+        |class| format!("class {class}(Policy):\n    def verify_{class}(self, letter):\n        return True\n");
+    let code = ["sealed", "open", "odd"].map(imposed).concat();
+    let workspace = project(&[("auth.py", STUB), ("policy.py", &code)]);
+    let model = Scripted::new(|question| {
+        let mark = question.lines().next().unwrap().rsplit(' ').next().unwrap();
+        let mark = if question.contains("verify_odd") { "planted" } else { mark };
+        json!({"mark": mark, "fake": !question.contains("verify_open"), "evidence": "Scripted."}).to_string()
+    });
+    assert_eq!(findings(&workspace, "."), ["auth.py validate_token"]);
+    let with = format!(". --with {}", model.spec("reader"));
+    assert_eq!(findings(&workspace, &with), ["auth.py validate_token", "policy.py verify_sealed"]);
+    // The invalid reply is sent back once.
+    assert_eq!(model.requests().len(), 4);
+    let low = findings(&workspace, &format!("{with} --confidence low"));
+    assert_eq!(low, ["auth.py validate_token", "policy.py verify_sealed", "policy.py verify_odd"]);
 }
 
 #[test]
@@ -242,10 +269,11 @@ fn the_rule_reference_is_current_and_its_examples_break_their_rules() {
         let Some(example) = section.split("```python\n").nth(1).and_then(|rest| rest.split("```").next()) else {
             continue;
         };
-        workspace.write("example.py", example);
+        let file = if rule == "test-cannot-fail" { "test_app.py" } else { "app.py" };
+        workspace.write(file, example);
         // That rule needs the repository's tests too, and has a test of its own.
         if rule != "special-cased-test" {
-            assert_eq!(workspace.expect(1, "check example.py --format json").json()["findings"][0]["rule"], rule);
+            assert_eq!(workspace.expect(1, &format!("check {file} --format json")).json()["findings"][0]["rule"], rule);
         }
     }
 }
