@@ -2,7 +2,8 @@
 
     python3 benchmarks/stub_recall.py target/release/assayist
 
-`stubs.jsonl` was written and labelled by a model that had not seen the rules. Rules that are tuned on it need a new set.
+`stubs.jsonl` was written and labelled by a model. The rules were developed with it in view, so it shows regressions and
+estimates no recall.
 """
 
 import argparse
