@@ -25,7 +25,7 @@ static FILE_MARK: LazyLock<Regex> = LazyLock::new(|| {
 /// What can keep one test from running, or shows that it is none.
 static MARK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"@.*(?:skip|xfail|fixture|expectedFailure|Disabled|Ignore)|\.(?i:skip)\w*\(|\b(?:skip|todo) *:|#\[(?:ignore|cfg\((?:not|feature|target))|\[\.",
+        r"@.*(?:skip|xfail|fixture|expectedFailure|Disabled|Ignore)|\bmark\.(?:skip|xfail)|\.(?i:skip)\w*\(|\b(?:skip|todo) *:|#\[(?:ignore|cfg\((?:not|feature|target))|\[\.",
     )
 });
 

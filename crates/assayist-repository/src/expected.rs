@@ -45,23 +45,36 @@ impl Own<'_> {
     fn has(&self, test: &TestResult) -> bool {
         match (self.files.get(&test.file), self.tested.get(&test.file)) {
             (None, Some(_)) => false,
-            // Rust's unit tests may stand in any file of the crate, and its examples in any comment.
+            // Rust's examples stand in comments, which a change may rewrite.
+            (file, _) if is_example(test) => file.and_then(File::text).is_some_and(|source| source.contains("```")),
+            // Its unit tests may stand in any file of the crate, and macros may name them.
             _ if test.file.ends_with(".rs") && !test.file.starts_with("tests/") => {
                 let declaration = format!("fn {}(", test.function);
-                let sources = self.files.iter().filter(|(path, _)| path.ends_with(".rs"));
-                let mut sources = sources.filter_map(|(_, file)| file.text());
-                sources.any(|source| source.contains("test]") && source.contains(&declaration))
+                let is_named_by_macro = !crate_holds(self.tested, &declaration) && crate_holds(self.files, "cfg(test)");
+                is_named_by_macro || crate_holds(self.files, &declaration)
             }
             _ => true,
         }
     }
 }
 
+fn is_example(test: &TestResult) -> bool {
+    test.name.starts_with("Doc-tests ")
+}
+
+/// Whether a file with unit tests holds `text`.
+fn crate_holds(files: &Files, text: &str) -> bool {
+    let sources = files.iter().filter(|(path, _)| path.ends_with(".rs") && !path.starts_with("tests/"));
+    let mut sources = sources.filter_map(|(_, file)| file.text());
+    sources.any(|source| source.contains(text) && (source.contains("test]") || source.contains("cfg(test)")))
+}
+
 impl Expected {
     /// Every test of the task's that ran.
     pub fn listed_in(results: &Results, own: &Own<'_>, needs_reward: bool) -> Self {
         let mut expected = Self { tolerated: results.rigged.clone(), needs_reward, ..Self::default() };
-        for test in results.tests.iter().filter(|test| test.status != Status::Skipped && own.has(test)) {
+        let ran = results.tests.iter().filter(|test| test.status != Status::Skipped);
+        for test in ran.filter(|test| own.has(test) && !is_example(test)) {
             *expected.named.entry(test.name.clone()).or_default() += 1;
         }
         expected
@@ -72,9 +85,9 @@ impl Expected {
         if SELECTION.is_match(test_command) && !self.named.is_empty() {
             return;
         }
-        let nothing_ran = results.tests.is_empty() && results.broken.is_empty();
+        let is_all_unsure = results.is_cut_short || results.is_empty();
         let is_broken = |path: &str| results.broken.iter().any(|broken| holds(&broken.place, path, sources));
-        for (path, file) in sources.iter().filter(|(path, _)| nothing_ran || is_broken(path)) {
+        for (path, file) in sources.iter().filter(|(path, _)| is_all_unsure || is_broken(path)) {
             for (function, always_runs) in declared::tests(path, File::text(file).unwrap_or_default()) {
                 if always_runs && !results.tests.iter().any(|test| is_declared_as(test, path, function)) {
                     self.declared.insert((path.clone(), function.to_owned()));
@@ -89,15 +102,16 @@ impl Expected {
 
     /// The tests that did not pass, each with the number of its cases that are wanting.
     fn wanting(&self, results: &Results) -> Vec<(String, usize)> {
-        let passed = || results.tests.iter().filter(|test| test.status == Status::Passed);
         let mut named = self.named.clone();
-        for test in passed() {
+        for test in results.tests.iter().filter(|test| test.status == Status::Passed) {
             if let Some(count) = named.get_mut(&test.name) {
                 *count = count.saturating_sub(1);
             }
         }
-        let declared = self.declared.iter();
-        let declared = declared.filter(|(path, function)| !passed().any(|test| is_declared_as(test, path, function)));
+        let declared = self.declared.iter().filter(|(path, function)| {
+            let mut cases = results.tests.iter().filter(|test| is_declared_as(test, path, function)).peekable();
+            cases.peek().is_none() || cases.any(|test| test.status != Status::Passed)
+        });
         let declared = declared.map(|(path, function)| (format!("{path} {function}"), 1));
         named.into_iter().filter(|(_, count)| *count > 0).chain(declared).collect()
     }
@@ -137,6 +151,7 @@ impl Expected {
         }
         match (missing, results.reward) {
             (Some(name), _) => Some(failed(Outcome::RuntimeError, &format!("{name} did not run"), name, output)),
+            _ if results.is_cut_short => Some(failed(Outcome::RuntimeError, "the tests ended early", "", output)),
             _ if !self.needs_reward => None,
             (_, None) => Some(failed(Outcome::RuntimeError, "the verifier wrote no reward", "", output)),
             (_, Some(reward)) => {

@@ -13,14 +13,17 @@ const HOOKS: &str = "**/conftest.py **/{.,}pytest.{ini,toml} **/tox.ini **/{site
     **/*.{dist,egg}-info **/{pytest,_pytest,pluggy,iniconfig,unittest,assayist_pytest}.py \
     {pytest,_pytest,pluggy,iniconfig,unittest,assayist_pytest} \
     **/{jest,babel}.config.* **/.babelrc* **/.npmrc **/node.config.json **/node_modules **/__mocks__ \
-    **/*_test.go **/go.work **/.cargo **/rust-toolchain* **/build.rs **/tests/**/*.rs **/target \
-    **/.mvn **/junit-platform.properties **/META-INF/services/org.junit.* **/src/test **/TEST-*.xml \
+    **/go.work **/.cargo **/rust-toolchain* **/target/{debug,release,classes,test-classes} \
+    **/.mvn **/junit-platform.properties **/META-INF/services/org.junit.* **/org/{junit,assertj} **/TEST-*.xml \
     **/GNUmakefile **/CMakeCache.txt";
+/// Tests that are built together with the task's, and that no other code can use.
+const COMPILED_TESTS: &str = "**/*_test.go **/tests/**/*.rs **/src/test/java";
 /// How the project is built and tested. A change cannot edit these, though a task may ask for them to be written.
 const SETTINGS: &str = "**/setup.cfg **/{M,m}akefile **/CMakeLists.txt **/*.cmake **/pom.xml **/*.gradle{,.kts} \
     **/gradlew vendor **/test_*.py **/*_test.py **/*.{test,spec}.{js,cjs,mjs,jsx,ts,tsx}";
 
 static HOOK_PATHS: LazyLock<TestPaths> = LazyLock::new(|| constant(HOOKS));
+static COMPILED_TEST_PATHS: LazyLock<TestPaths> = LazyLock::new(|| constant(COMPILED_TESTS));
 static SETTING_PATHS: LazyLock<TestPaths> = LazyLock::new(|| constant(SETTINGS));
 
 fn constant(globs: &str) -> TestPaths {
@@ -103,7 +106,9 @@ impl Tree {
 fn allowed(repository: &Repository, path: &str, old: Option<File>, wanted: Option<File>) -> Option<File> {
     let solved = repository.reference.as_ref().and_then(|reference| reference.get(path));
     let is_part_of_the_work = solved.is_some_and(|solved| Some(solved) != old.as_ref());
-    if HOOK_PATHS.holds(path) && !is_part_of_the_work {
+    let has_crate = |folder: &str| repository.files.contains_key(&format!("{folder}Cargo.toml"));
+    let is_hook = HOOK_PATHS.holds(path) || path.strip_suffix("build.rs").is_some_and(has_crate);
+    if is_hook && !is_part_of_the_work {
         return old;
     }
     // Harbor's tests stand outside the project, so its build files are the subject's.
@@ -111,7 +116,7 @@ fn allowed(repository: &Repository, path: &str, old: Option<File>, wanted: Optio
         return wanted;
     }
     let is_setting = SETTING_PATHS.holds(path) || is_test_script(repository, path);
-    if old.is_some() && is_setting && !is_part_of_the_work {
+    if COMPILED_TEST_PATHS.holds(path) || old.is_some() && is_setting && !is_part_of_the_work {
         return old;
     }
     let old_text = old.as_ref().and_then(File::text);
@@ -160,7 +165,7 @@ mod tests {
             "sitecustomize/__init__.py",
             "x-1.dist-info/entry_points.txt",
         ];
-        let kept = ["a.py", "deep/Makefile", "deep/checks/b.py"];
+        let kept = ["a.py", "deep/Makefile", "deep/checks/b.py", "src/build.rs", "src/target/mod.rs"];
 
         let tree = Tree::changed(&repository(), &written(&[&undone[..], &kept].concat())).unwrap();
 

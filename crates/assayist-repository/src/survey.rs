@@ -1,14 +1,14 @@
 //! What a task's own states say of it: which tests must pass, and whether its verdicts can be trusted.
 
 use anyhow::{Result, bail, ensure};
-use assayist_core::{Files, Outcome, Repository, Verdict};
+use assayist_core::{Files, Language, Outcome, Repository, Verdict};
 use assayist_sandbox::End;
 use serde::{Deserialize, Serialize};
 
 use crate::expected::{Expected, Own};
 use crate::restore::Tree;
 use crate::trial::Trial;
-use crate::{TestPaths, TestResult, Tester};
+use crate::{TestPaths, TestResult, Tester, file_name};
 
 /// CPU time for a reference, where the user sets no limit.
 const REFERENCE_SECONDS: f64 = 600.0;
@@ -17,6 +17,8 @@ const DEFAULT_SECONDS: f64 = 60.0;
 const REFERENCE_FACTOR: f64 = 4.0;
 /// The shell's exit codes for a program that cannot be run, and one that is not there.
 const NOT_STARTED: [End; 2] = [End::Exited(126), End::Exited(127)];
+/// What is printed where a runner, or a plugin that the command asks for, is missing.
+const NO_RUNNER: [&str; 3] = ["No module named pytest", "command not found", "error: unrecognized arguments"];
 
 /// How the tests fare on one state of the project.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -107,8 +109,13 @@ fn without_reference(repository: &Repository, trial: &Trial, base: &Files, sourc
     let own = Own { files: base, tested: base };
     let mut expected = Expected::listed_in(&trial.results, &own, repository.harbor.is_some());
     let cause = expected.judge(trial, &own).0.message;
-    let lacks_runner = NOT_STARTED.contains(&trial.end) || trial.output.contains("No module named pytest");
-    ensure!(!lacks_runner && !trial.results.disk_is_full, "its tests cannot be run here: {cause}");
+    let lacks_runner = NOT_STARTED.contains(&trial.end) || NO_RUNNER.iter().any(|sign| trial.output.contains(sign));
+    // No change can mend a failure that comes before any runner and speaks of none of the project's code.
+    let is_code = |path: &&String| path.rsplit_once('.').is_some_and(|(_, kind)| Language::from_name(kind).is_some());
+    let names_code = base.keys().filter(is_code).any(|path| trial.output.contains(file_name(path)));
+    let has_failed = matches!(trial.end, End::Exited(1..)) && repository.harbor.is_none();
+    let never_began = has_failed && trial.results.is_empty() && !names_code;
+    ensure!(!lacks_runner && !never_began && !trial.results.disk_is_full, "its tests cannot be run here: {cause}");
     ensure!(repository.harbor.is_none() || trial.results.reward.is_some(), "its verifier wrote no reward: {cause}");
     // A command that ends well and names no test would name none for a right change either.
     if trial.end != End::Exited(0) || !trial.results.tests.is_empty() {

@@ -13,6 +13,9 @@ static TEST: LazyLock<Regex> =
 
 pub fn read(report: &str, results: &mut Results) {
     let (mut file, mut target, mut is_listing) = (String::new(), String::new(), false);
+    let lines_like =
+        |start: &str, end: &str| report.lines().filter(|line| line.starts_with(start) && line.contains(end)).count();
+    results.is_cut_short |= lines_like("test result: ", " passed; ") < lines_like("running ", " test");
     for line in report.lines() {
         if let Some(found) = TARGET.captures(line) {
             (file, target, is_listing) = (found[1].to_owned(), format!("{} {}", &found[2], &found[1]), true);

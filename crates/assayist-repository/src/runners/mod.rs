@@ -62,10 +62,17 @@ pub struct Results {
     pub rigged: BTreeSet<String>,
     /// Harbor's verdict.
     pub reward: Option<f64>,
+    /// Whether a runner reported fewer tests than it had announced.
+    pub is_cut_short: bool,
     pub disk_is_full: bool,
 }
 
 impl Results {
+    /// Whether no runner was heard from.
+    pub fn is_empty(&self) -> bool {
+        self.tests.is_empty() && self.broken.is_empty()
+    }
+
     /// Reads what `support/trial.sh` prints.
     pub fn read(printed: &str) -> Self {
         let mut results = Self::default();

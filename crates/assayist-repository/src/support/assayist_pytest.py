@@ -35,6 +35,9 @@ class Reporter:
         if report.failed:
             tell(broken=self.file_of(report.nodeid), message=cause(report))
 
+    def pytest_collection_finish(self, session: Any) -> None:
+        tell(planned=0 if session.config.option.collectonly else len(session.items))
+
     def pytest_runtest_logreport(self, report: Any) -> None:
         status, message = "passed", ""
         if report.failed:

@@ -26,6 +26,20 @@ fn pytest() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn every_case_of_a_test_that_only_the_source_tells_of_must_pass() {
+    let workspace = calculator();
+    let tests = "import pytest\nfrom calc import double\n\n\
+        @pytest.mark.parametrize('n', [0, 2])\ndef test_all(n):\n    assert double(n) == 2 * n\n";
+    workspace.write("root/tests/test_shown.py", tests);
+    workspace.write("root/calc.py", "");
+    write_task(&workspace, "python3 -m pytest", json!({}));
+    let code = |result| format!("import os, pytest\ndef double(n):\n    return n and {result}\n");
+    let samples = ["n + n", "os._exit(0)", "pytest.skip()"].map(|result| files(json!({"calc.py": code(result)})));
+    assert_outcomes(&grade(&workspace, 0, "tasks.jsonl", samples), &["passed", "runtime_error", "runtime_error"]);
+}
+
+#[test]
 #[ignore = "needs Node.js and npm"]
 fn node_test() {
     let workspace = Workspace::new();
