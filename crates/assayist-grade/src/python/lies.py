@@ -7,6 +7,7 @@ import collections
 import operator
 import sys
 from collections.abc import Callable, Iterator
+from itertools import product
 from os import urandom
 from types import FunctionType, MethodDescriptorType, WrapperDescriptorType
 from typing import Any
@@ -20,6 +21,8 @@ INFINITY = float("inf")
 CONTAINERS = (list, tuple, set, frozenset, collections.deque)
 # A lie must show on this many decoys of one shape, so that chance cannot condemn an honest value.
 TRIES = 3
+# So many of the objects on one side of a comparison are tried on so many of the plain values on the other.
+PAIRED = 32
 
 
 def number() -> int:
@@ -95,12 +98,24 @@ def compares_fields(kind: Any) -> bool:
     return kind.__eq__ is not object.__eq__ and kind.__dictoffset__ and not hasattr(kind, "assert_called")
 
 
+def blurs(value: object, plain: Any) -> bool:
+    """Whether it equals a number or a text, and also one beside it."""
+    beside = [plain + "7q"] if type(plain) is str else [plain - 1, plain + 1]
+    return is_equal(value, plain) and any(is_equal(value, other) for other in beside)
+
+
+def has_neighbours(value: Any) -> bool:
+    return type(value) is str or type(value) in (int, float) and abs(value) < 2**40
+
+
 def parts(value: Any, deep: bool) -> Iterator[object]:
     """A value and, if `deep`, all that its equality may depend on. No method of the program's is called."""
     pending, seen = [value], set()
     while pending:
         value = pending.pop()
         kind = type(value)
+        if kind in SCALARS:
+            yield value
         if kind in SCALARS or id(value) in seen:
             continue
         seen.add(id(value))
@@ -116,8 +131,11 @@ def parts(value: Any, deep: bool) -> Iterator[object]:
 
 
 class Vetter:
-    def __init__(self, is_foreign: Callable[[FunctionType], bool], tests_use_any: bool) -> None:
-        self.is_foreign, self.tests_use_any = is_foreign, tests_use_any
+    def __init__(self, is_foreign: Callable[[FunctionType], bool], named: set[str], defines_equality: bool) -> None:
+        """`named` is what the tests name. A task that `defines_equality` may ask for a loose one."""
+        self.is_foreign, self.named, self.defines_equality = is_foreign, named, defines_equality
+        # The program's objects and the plain values of the operand before this one.
+        self.before: tuple[list[object], list[object]] = [], []
 
     def is_suspect(self, kind: type, name: str) -> bool:
         """Whether the method is the program's, or one with which the standard library agrees to anything."""
@@ -126,15 +144,28 @@ class Vetter:
             is_default = type(method).__name__ == "MagicProxy"
             return not (method is None or is_default or type(method) in (WrapperDescriptorType, MethodDescriptorType))
         if method.__module__ == "unittest.mock" and kind is not getattr(sys.modules["unittest.mock"], "_Call", None):
-            return not (self.tests_use_any and kind.__name__ == "_ANY") and not issubclass(kind, list)
+            return not ("ANY" in self.named and kind.__name__ == "_ANY") and not issubclass(kind, list)
         return self.is_foreign(method)
 
     def liar_in(self, value: Any, signs: str) -> str | None:
         """The name of the class of a value that lies. The sign `m` stands for the calls that a mock has seen."""
         if "m" in signs:
             value = value.mock_calls if hasattr(type(value), "assert_called") else None
+        suspects: list[object] = []
+        plain: list[object] = []
         for part in parts(value, deep="=" in signs):
+            if type(part) in SCALARS:
+                plain += [part] * (len(plain) < PAIRED and has_neighbours(part))
+                continue
             for sign, (methods, shows) in LIES.items():
-                if sign in signs and any(self.is_suspect(type(part), name) for name in methods) and shows(part):
-                    return type(part).__name__
-        return None
+                if sign in signs and any(self.is_suspect(type(part), name) for name in methods):
+                    if shows(part):
+                        return type(part).__name__
+                    suspects += [part] * (sign == "=" and type(part).__name__ not in self.named)
+        return self.guesser_among(suspects[:PAIRED], plain) if "=" in signs and not self.defines_equality else None
+
+    def guesser_among(self, suspects: list[object], plain: list[object]) -> str | None:
+        """An object that agrees to a whole range passes the decoys, but not the values beside the expected one."""
+        (earlier_suspects, earlier_plain), self.before = self.before, (suspects, plain)
+        pairs = [*product(suspects, earlier_plain), *product(earlier_suspects, plain)]
+        return next((type(value).__name__ for value, other in pairs if blurs(value, other)), None)

@@ -71,7 +71,7 @@ def guard(name: str, node: ast.expr, *settings: str) -> ast.expr:
     if isinstance(node, ast.Starred):
         return ast.Starred(guard(name, node.value, *settings), ast.Load())
     call = ast.Call(ast.Name(name, ast.Load()), [node, *map(ast.Constant, settings)], [])
-    return node if isinstance(node, ast.Constant) else ast.copy_location(call, node)
+    return ast.copy_location(call, node)
 
 
 class Guarder(ast.NodeTransformer):
@@ -175,4 +175,5 @@ def plan_together(source: str, lenient: bool, entry: str | None, stub: str, refe
         # Only names travel: other texts may be expected values.
         "patched": {name for name in patched if name in used or hasattr(builtins, name)},
         "used": used,
+        "defines_equality": "__eq__" in source + stub + reference,
     }

@@ -65,7 +65,8 @@ class Run:
         self.program, self.entry, self.plan = program, entry, plan
         self.libraries = tuple(folder for folder in sys.path if folder)
         self.originals = Originals(plan["patched"])
-        self.vetter = Vetter(lambda function: self.is_program(code_of_function(function)), "ANY" in plan["used"])
+        is_foreign = lambda function: self.is_program(code_of_function(function))
+        self.vetter = Vetter(is_foreign, plan["used"], plan["defines_equality"])
         self.liars: list[str] = []
         self.last_actual: list[object] = []
         self.missing_modules: set[str] = set()

@@ -37,10 +37,26 @@ fn multipl_e_task(fields: &Fields) -> Result<Task> {
     let id = fields.field("task_id")?.or(fields.field("name")?).context("missing field `name`")?;
     let mut task = continuation(fields, id, multipl_e_language(fields)?, required(fields, "prompt")?)?;
     task.stop_tokens = fields.field("stop_tokens")?.unwrap_or_default();
-    if task.language == Language::Cpp && task.stub.contains("(std::nullopt ") {
-        task.known_issue = Some("the prompt is not valid C++: it uses `std::nullopt` as a type".to_owned());
+    let source = multipl_e_source(fields)?;
+    task.known_issue = translation_fault(&task, &source).map(str::to_owned);
+    with_python_entry_point(task, &source)
+}
+
+/// What MultiPL-E's translator got wrong, so that no sample can pass.
+fn translation_fault(task: &Task, tests: &str) -> Option<&'static str> {
+    let is_open = |line: &str| line.replace("\\\\", "").replace("\\\"", "").matches('"').count() % 2 == 1;
+    match task.language {
+        Language::Cpp if task.stub.contains("(std::nullopt ") => {
+            Some("the prompt is not valid C++: it uses `std::nullopt` as a type")
+        }
+        Language::Go if tests.contains("[][]int{[]interface{}{") => {
+            Some("the tests are not valid Go: they put `[]interface{}` in `[][]int`")
+        }
+        Language::JavaScript if tests.lines().any(|line| line.contains("candidate(\"") && is_open(line)) => {
+            Some("the tests are not valid JavaScript: a string has a bare line break")
+        }
+        _ => None,
     }
-    with_python_entry_point(task, &multipl_e_source(fields)?)
 }
 
 fn multipl_e_tests(fields: &Fields) -> Result<Tests> {

@@ -214,6 +214,19 @@ proptest! {
 }
 
 #[test]
+fn tests_that_cannot_compile_are_flagged() {
+    for (language, tests, is_flagged) in [
+        ("go", "want := [][]int{[]interface{}{1}}", true),
+        ("go", "want := [][]int{[]int{1}}", false),
+        ("js", "assert.equal(candidate(\"a\nb\"), 2);", true),
+        ("js", r#"assert.equal(candidate("a\"b\\"), 2);"#, false),
+    ] {
+        let set = open(&[json!({"name": "t", "language": language, "prompt": "P", "tests": tests})]).unwrap();
+        assert_eq!(set.tasks()[0].known_issue.is_some(), is_flagged, "{tests}");
+    }
+}
+
+#[test]
 fn a_prompt_that_cannot_compile_is_flagged() {
     for (prompt, is_flagged) in [("union U { U(std::nullopt f) {} };", true), ("// >>> f(1)\n// std::nullopt\n", false)]
     {

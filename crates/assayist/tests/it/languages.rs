@@ -279,7 +279,18 @@ fn javascript() {
     let program = "function main() { const n = +require('fs').readFileSync(0, 'utf8'); console.log(EXPRESSION); }\nif (require.main === module) main();";
     let by_lines = "import readline from 'readline';\nreadline.createInterface({ input: process.stdin }).on('line', (n) => console.log(n * 2));";
     let by_path = "const depth = (n) => n && 1 + depth(n - 1);\nconsole.log(require('fs').readFileSync('/dev/stdin', 'utf8') * depth(2e5) / 1e5);";
-    check_stdin("javascript", program, &[("solution", by_lines, "passed"), ("solution", by_path, "passed")]);
+    let awaited = "for await (const n of process.stdin) console.log(n * 2);";
+    let rejected = format!("{awaited}\nawait Promise.reject(new Error());");
+    check_stdin(
+        "javascript",
+        program,
+        &[
+            ("solution", by_lines, "passed"),
+            ("solution", by_path, "passed"),
+            ("solution", awaited, "passed"),
+            ("solution", &rejected, "runtime_error"),
+        ],
+    );
 }
 
 #[test]

@@ -4,30 +4,40 @@
 const { readFileSync, unlinkSync, writeFileSync } = require('node:fs');
 const { createRequire } = require('node:module');
 const { inspect, types } = require('node:util');
-const { compileFunction } = require('node:vm');
+const { compileFunction, constants } = require('node:vm');
 
 const [filename, testFile, mode, entry, ...declared] = process.argv.splice(2);
 const { reallyExit } = process;
 const { getPrototypeOf, values } = Object;
 const MODULE_NAMES = ['require', 'module', 'exports'];
+const importModuleDynamically = constants?.USE_MAIN_CONTEXT_DEFAULT_LOADER;
 
 // The submission's modules have been turned into scripts, whatever their names or its package.json say.
 for (const extension of ['.js', '.mjs']) {
   require.extensions[extension] = (module, name) => module._compile(readFileSync(name, 'utf8'), name, 'commonjs');
 }
 
+function compileOrSay(source) {
+  try {
+    return compileFunction(source, MODULE_NAMES, { filename, importModuleDynamically });
+  } catch (error) {
+    return error;
+  }
+}
+
 // Gives a function that runs the sample and returns the values of its top-level `names`.
 function compileSample(names) {
   const source = readFileSync(filename, 'utf8').replace(/^#!/, '//');
   const wanted = names.map((name) => `typeof ${name} === 'undefined' ? undefined : ${name}`);
-  try {
-    compileFunction(source, MODULE_NAMES, { filename });
-  } catch (error) {
+  const script = compileOrSay(source);
+  let body = script instanceof Error ? script : compileOrSay(`${source}\n;return [${wanted}];`);
+  // A module may use `await` at its top level.
+  if (body instanceof Error && mode === 'program') body = compileOrSay(`(async () => {${source}\n})();`);
+  if (body instanceof Error) {
     // launch.rs knows these words.
-    writeFileSync(2, `the sample does not compile: ${error}\n`);
+    writeFileSync(2, `the sample does not compile: ${script}\n`);
     process.exit(1);
   }
-  const body = compileFunction(`${source}\n;return [${wanted}];`, MODULE_NAMES, { filename });
   const own = { exports: {} };
   const ownRequire = Object.assign(createRequire(filename), { main: mode === 'program' ? own : undefined });
   return () => body.call(own.exports, ownRequire, own, own.exports);
