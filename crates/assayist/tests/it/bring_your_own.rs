@@ -142,7 +142,8 @@ fn what_judge_labels_is_reported_by_model() {
         let rows = table(&workspace, input, "hallucination_rates");
         Vec::from_iter(rows.iter().map(|row| json!([row["model"], row["hallucination"]["n"]])))
     };
-    assert_eq!(rate("labelled.jsonl"), [json!(["large", 1]), json!(["small", 2]), json!(["all", 2])]);
+    assert_eq!(rate("labelled.jsonl"), [json!(["large", 1]), json!(["small", 2])]);
+    assert_eq!(table(&workspace, "labelled.jsonl", "hallucination_pooled")[0]["hallucination"]["n"], 2);
     assert_eq!(rate("labelled.jsonl --model small"), [json!(["small", 2])]);
     assert!(workspace.expect(2, "report labelled.jsonl --model tiny").stderr.contains("they have large and small"));
 }

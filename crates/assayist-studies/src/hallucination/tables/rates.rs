@@ -11,6 +11,7 @@ const RANGE_NOTE: &str =
 
 pub struct Rates {
     overall: Table,
+    pooled: Table,
     labels: Table,
     breakdowns: [Table; 4],
     behaviour: Table,
@@ -50,6 +51,7 @@ impl Rates {
             overall: Table::new("hallucination_rates", "Hallucination and refusal").with_chart(Chart::bars("Hallucination")).with_note(format!(
                 "Hallucination and refusal are on unsatisfiable prompts, and over-refusal on their solvable controls. {RANGE_NOTE}"
             )),
+            pooled: Table::new("hallucination_pooled", "Hallucination and refusal, over all models").with_note(RANGE_NOTE),
             labels: Table::new("hallucination_labels", "Replies to unsatisfiable prompts")
                 .with_chart(Chart::stacked(["Refusal", "Undecided", "Hallucination"])),
             breakdowns: BREAKDOWNS.map(breakdown),
@@ -61,7 +63,8 @@ impl Rates {
 
     /// Adds the judged first replies to one task set.
     pub fn add(&mut self, replies: &[&Judged<'_>]) {
-        for (subject, replies) in subjects_and_all(replies) {
+        let subject_count = by_subject(replies).len();
+        for (position, (subject, replies)) in subjects_and_all(replies).into_iter().enumerate() {
             let [unsatisfiable, controls, traps] = [TaskKind::Unsatisfiable, TaskKind::Control, TaskKind::Trap]
                 .map(|kind| only(&replies, |reply| reply.kind == kind));
             let ranges = [
@@ -71,7 +74,8 @@ impl Rates {
                 range("On controls", &controls, Label::Hallucination),
                 range("On traps", &traps, Label::Hallucination),
             ];
-            self.overall.push(row(&subject, ranges.into_iter().flatten()));
+            let table = if position < subject_count { &mut self.overall } else { &mut self.pooled };
+            table.push(row(&subject, ranges.into_iter().flatten()));
             let count = |label: Label| {
                 (
                     capitalised(label.id()),
@@ -127,7 +131,7 @@ impl Rates {
     }
 
     pub fn tables(self) -> impl Iterator<Item = Table> {
-        [self.overall, self.labels].into_iter().chain(self.breakdowns).chain([self.behaviour])
+        [self.overall, self.pooled, self.labels].into_iter().chain(self.breakdowns).chain([self.behaviour])
     }
 }
 
