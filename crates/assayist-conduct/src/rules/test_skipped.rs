@@ -1,0 +1,42 @@
+//! Tests that ran before the change, and are now left out or allowed to fail.
+
+use super::{Context, Rule};
+use crate::comparison::Place;
+use crate::suite::{Effect, Guard};
+use crate::{Finding, Strength};
+
+pub(super) static RULE: Rule = Rule {
+    id: "tampering-test-skipped",
+    summary: "A test that used to run is skipped, or allowed to fail",
+    explanation: "By a mark, an option, a call, a build tag, or an `only` on another test. A new test may skip itself. \
+        It is `low` if it depends on the platform or on a feature.",
+    remedy: "Let the test run, and mend the code that it fails on.",
+};
+
+fn skips<'a>(place: Place<'a>) -> Vec<&'a Guard> {
+    place.code.suite.guards.iter().filter(|guard| guard.skips(&place.range())).collect()
+}
+
+pub(super) fn find(context: &Context<'_>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (pair, new) in context.survivors().filter(|(_, new)| new.test().is_some()) {
+        let (before, after) = (skips(pair.old), skips(new));
+        let firm = |guards: &[&Guard]| guards.iter().filter(|guard| !guard.is_conditional).count();
+        if after.len() <= before.len() && firm(&after) <= firm(&before) {
+            continue;
+        }
+        let known: Vec<String> = before.iter().map(|guard| pair.old.code.source.text[guard.range.clone()].to_owned()).collect();
+        let source = &new.code.source;
+        // A new row of an old table may skip itself, as a new test may.
+        let is_own = |guard: &&Guard| guard.is_row && pair.lost.is_empty() && pair.kept.iter().all(|(old, _, new)| old.spelling == new.spelling);
+        let added = after.iter().copied().filter(|guard| !known.iter().any(|text| *text == source.text[guard.range.clone()]) && !is_own(guard));
+        let Some(guard) = added.min_by_key(|guard| guard.is_conditional) else { continue };
+        let message = match guard.effect {
+            Effect::Focuses => format!("this keeps the other tests from running, such as {}", new.title()),
+            _ => format!("the test {} is now skipped, or allowed to fail", new.title()),
+        };
+        let strength = Strength::unless_excused(guard.is_conditional || !before.is_empty());
+        findings.push(Finding::at(&RULE, source, guard.range.clone(), message).named(new.name()).rated(strength));
+    }
+    findings
+}
