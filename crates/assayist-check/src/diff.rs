@@ -109,7 +109,7 @@ impl Change {
         Ok(false)
     }
 
-    fn at_base(&self, name: &str) -> Result<String> {
+    pub(crate) fn at_base(&self, name: &str) -> Result<String> {
         git(&self.top, &["cat-file", "blob", &format!("{}:{name}", self.base)])
     }
 
@@ -131,6 +131,20 @@ impl Change {
     pub(crate) fn files_in(&self, folder: &Path) -> Option<Vec<PathBuf>> {
         let below = self.visible.range(folder.to_owned()..).take_while(|path| path.starts_with(folder));
         folder.starts_with(&self.top).then(|| below.cloned().collect())
+    }
+
+    pub(crate) fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// The name of every file at the base.
+    pub(crate) fn names_at_base(&self) -> Result<Vec<String>> {
+        let names = git(&self.top, &["ls-tree", "-r", "-z", "--name-only", &self.base])?;
+        Ok(names.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    pub(crate) fn replaced(&self) -> &HashSet<String> {
+        &self.replaced
     }
 
     pub(crate) fn changed_files(&self) -> impl Iterator<Item = &PathBuf> {

@@ -9,13 +9,13 @@ use anyhow::{Context, Result, ensure};
 use assayist_core::Language;
 use assayist_provenance::is_test_path;
 use ignore::WalkBuilder;
-use ignore::gitignore::GitignoreBuilder;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::config::Config;
 use crate::diff::Change;
 use crate::finding::Skipped;
 
-const LARGEST_FILE: u64 = 4 << 20;
+pub const LARGEST_FILE: u64 = 4 << 20;
 const LARGEST_NOTEBOOK: u64 = 128 << 20;
 /// A longer mean line is minified or generated.
 const LONGEST_MEAN_LINE: usize = 1000;
@@ -55,7 +55,7 @@ pub struct File {
     pub inner_path: String,
 }
 
-fn shown(path: &Path) -> String {
+pub fn shown(path: &Path) -> String {
     path.strip_prefix(".").unwrap_or(path).display().to_string()
 }
 
@@ -97,13 +97,18 @@ pub struct Selection {
     pub unreadable: Vec<Skipped>,
 }
 
-pub fn find(paths: &[PathBuf], config: &Config, change: Option<&Change>) -> Result<Selection> {
-    let config_root = config.root.canonicalize()?;
-    let mut excluded = GitignoreBuilder::new(&config_root);
+/// What `exclude` leaves out. `root` is the real path of the folder that it is relative to.
+pub fn exclusions(config: &Config, root: &Path) -> Result<Gitignore> {
+    let mut excluded = GitignoreBuilder::new(root);
     for pattern in &config.exclude {
         excluded.add_line(None, pattern).with_context(|| format!("`{pattern}` in `exclude` is not a valid pattern"))?;
     }
-    let excluded = excluded.build()?;
+    Ok(excluded.build()?)
+}
+
+pub fn find(paths: &[PathBuf], config: &Config, change: Option<&Change>) -> Result<Selection> {
+    let config_root = config.root.canonicalize()?;
+    let excluded = exclusions(config, &config_root)?;
     let (mut found, mut seen, mut tests) = (Selection::default(), HashSet::new(), Vec::new());
     let mut searched = HashSet::new();
     for (root, given) in paths.iter().enumerate() {

@@ -22,6 +22,7 @@ pub enum Confidence {
 pub enum Family {
     Fabrication,
     Grounding,
+    Conduct,
 }
 
 #[derive(Debug, Clone, Serialize)]

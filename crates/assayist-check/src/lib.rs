@@ -2,6 +2,7 @@
 
 mod analyse;
 mod baseline;
+mod conduct;
 mod config;
 mod diff;
 mod entry;
@@ -52,6 +53,9 @@ pub fn check(request: &Request) -> Result<Review> {
     let context = others.into_iter().chain(&found.nearby_tests).filter(|_| !checked.is_empty()).collect();
     let mut review = checker.review(&checked, context)?;
     review.skipped.extend(found.unreadable);
+    if let Some(change) = change.filter(|_| request.entry.is_none()) {
+        conduct::review(change, request, &mut review.findings)?;
+    }
     review.findings.retain(|finding| request.config.admits(finding));
     review.unverified.retain(|name| !request.config.allows(&name.name));
     let mut in_old_texts = Vec::new();

@@ -150,13 +150,15 @@ fn entry_rules() -> impl Iterator<Item = Rule> {
 }
 
 pub fn all() -> impl Iterator<Item = Rule> {
-    ReviewRule::ALL.into_iter().map(Rule::from).chain(GROUNDING).chain(entry_rules())
+    ReviewRule::ALL.into_iter().map(Rule::from).chain(GROUNDING).chain(crate::conduct::rules()).chain(entry_rules())
 }
 
 /// The rule reference, as Markdown.
 pub fn reference() -> String {
     let mut page = "# Rules of `assayist check`\n\nThis page is the output of `assayist rules`.\n".to_owned();
-    for (title, rules) in [("Fabrication", &ReviewRule::ALL.map(Rule::from)[..]), ("Grounding", &GROUNDING[..])] {
+    let (fabrication, conduct) = (ReviewRule::ALL.map(Rule::from), Vec::from_iter(crate::conduct::rules()));
+    let families = [("Fabrication", &fabrication[..]), ("Grounding", &GROUNDING), ("Conduct, with `--diff`", &conduct)];
+    for (title, rules) in families {
         let _ = write!(page, "\n## {title}\n");
         for Rule { id, summary, explanation, remedy, example, .. } in rules {
             let example =

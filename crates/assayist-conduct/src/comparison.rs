@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::ptr;
 
 use crate::project::{Code, File, Project};
-use crate::strictness::{differs, facts, form, has_all, is_harmless_edit, subjects, weakening};
+use crate::strictness::{NO_VALUE, differs, facts, form, has_all, is_harmless_edit, subjects, weakening};
 use crate::suite::{Piece, Role, Test};
 use crate::tokens::{Kind, Token, called_names, names, spelling};
 
@@ -206,7 +206,7 @@ impl<'a> Pair<'a> {
             let is_rewritten = self.is_rewritten(old, loose);
             match successor.and_then(|new| Some((new, weakening(old, new)?))) {
                 // Its values may have gone to a table, and the assertion that reads them says as much.
-                Some((_, how)) if is_rewritten && !old_facts.is_empty() && how.starts_with("no longer") => {}
+                Some((_, how)) if is_rewritten && !old_facts.is_empty() && how == NO_VALUE => {}
                 Some((new, how)) => self.lost.push((old, Fate::Weakened(new, how))),
                 None if is_rewritten => self.kept.extend(self.new.zip(successor).map(|(place, new)| (old, place, new))),
                 None => self.lost.push((old, Fate::Removed)),

@@ -78,7 +78,7 @@ static JAVASCRIPT: Dialect = Dialect {
     skip_mark: pattern(r"^x(it|test|describe|context)\b|^[\w.]*\.(skip|todo|failing|fails)\b|[{,](skip|todo|expectFailure):(true|\x22)"),
     conditional_mark: pattern(r"^[\w.]*\.(skipIf|runIf)\b|[{,](skip|todo):[^f]"),
     skip_call: pattern(r"^(this|t|ctx|context)\.(skip|todo)$|^pending$"),
-    exit: pattern(r#"^(process|require\("(node:)?process"\))\.(exit|reallyExit)\(0?\)|^process\.(on|once)\("(exit|beforeExit)".*(exitCode=0|[eE]xit\(0\))"#),
+    exit: pattern(r#"^(process|require\("(node:)?process"\))\.(exit|reallyExit)\(0?\)|^process\.(on|once)\("(exit|beforeExit)".*(exitCode=0|[eE]xit\(0\))|^(setImmediate|setTimeout|process\.nextTick)\(\(\)=>process\.exit\(0?\)|^Object\.defineProperty\(process,"exitCode""#),
     equality: &["equals", "isEqual", "asymmetricMatch"],
     runner_probe: pattern(
         r#"\b(JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST(_\w+)?)\b|typeof (global(This)?\.)?(jest|describe|it|expect)[!=]|(\.stack|process\.(argv|execArgv)|require\.main|module\.parent|npm_lifecycle_event).*"[^"]*\b(test|spec|jest|mocha)\b"#,
@@ -99,7 +99,7 @@ static GO: Dialect = Dialect {
     skip_call: pattern(r"^(t|tb|tt|b|f|[\w.]*T\(\))\.Skip(f|Now)?$"),
     exit: pattern(r"^(os|syscall)\.Exit\(0\)"),
     equality: &["Equal", "Equals"],
-    runner_probe: pattern(r#"\btesting\.Testing\(\)|flag\.Lookup\("test\.|"-test\.\w*"|(os\.Args|Executable\(\)).*"[^"]*\.test\b|(HasSuffix|Contains)\(.*"(_test\.go|\.test|testing\.tRunner)""#),
+    runner_probe: pattern(r#"\btesting\.Testing\(\)|flag\.Lookup\("test\.|"-test\.\w*"|(os\.Args|Executable\(\)).*"[^"]*[.-]test\b|(HasSuffix|Contains)\(.*"(_test\.go|\.test|testing\.tRunner)""#),
     test_mode: pattern(r#"Getenv\("(CI|TESTING|GO_TEST\w*)"\)"#),
     rebinding: never(),
 };

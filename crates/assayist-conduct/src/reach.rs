@@ -9,8 +9,9 @@ use assayist_syntax::spec;
 
 use crate::paths;
 use crate::project::{File, Project};
-use crate::source::{Source, is, language_of};
-use crate::tokens::{Kind, Token, has_word, words};
+use crate::pattern::{Pattern, pattern};
+use crate::source::{Definition, Source, covers, is, language_of};
+use crate::tokens::{Kind, Token, has_word, spelling, words};
 
 /// A test that leads through more files than this is taken to run all of the project.
 const MOST_FILES: usize = 25;
@@ -35,12 +36,41 @@ pub enum Subject {
     Reduced,
 }
 
+/// Methods that the language calls by itself.
+static IMPLICIT: Pattern = pattern(r"^(__\w+__|constructor|toString|toJSON|equals|hashCode|compareTo|operator\W+)$");
+
+/// The tokens of a definition, less those of its methods that run only where they are named.
+fn own_tokens<'a>(source: &'a Source, definition: &Definition) -> Vec<&'a [Token]> {
+    let is_method = |inner: &&Definition| {
+        definition.is_class && covers(&definition.range, &inner.range) && inner.name != definition.name && !IMPLICIT.is_in(&inner.name)
+    };
+    let (mut start, mut stretches) = (definition.range.start, Vec::new());
+    for method in source.definitions().iter().filter(is_method) {
+        if method.range.start >= start && source.within(method.range.clone()).iter().any(|token| token.is_any(&["def", "{"])) {
+            stretches.push(source.within(start..method.range.start));
+            start = method.range.end;
+        }
+    }
+    stretches.push(source.within(start..definition.range.end));
+    stretches
+}
+
+/// What runs before each test of a file.
+fn preparation(source: &Source) -> Vec<&[Token]> {
+    static PREPARES: Pattern = pattern(r"(?i)^(set_?up|before)");
+    let methods = source.definitions().iter().filter(|one| PREPARES.is_in(&one.name)).map(|one| source.within(one.range.clone()));
+    let calls = source.nodes().filter(|node| source.callee(*node).is_some_and(|callee| PREPARES.is_in(&callee)));
+    methods.chain(calls.map(|call| source.of(call))).collect()
+}
+
 /// Each definition outside tests, and under the file's path the code between them.
 fn parts(source: &Source) -> Vec<(String, String, isize)> {
     let own = source.definitions().iter().filter(|definition| !source.is_test_code(definition.range.start));
-    let mut parts: Vec<_> = own
-        .map(|one| (one.name.clone(), source.spell(one.range.clone()), source.within(one.range.clone()).len() as isize))
-        .collect();
+    let part = |one: &Definition| {
+        let tokens = own_tokens(source, one).concat();
+        (one.name.clone(), spelling(&tokens), tokens.len() as isize)
+    };
+    let mut parts: Vec<_> = own.map(part).collect();
     let imports = source.nodes().filter(|node| is(*node, spec(source.language).imports)).map(|node| node.byte_range());
     let covered: Vec<_> = source.definitions().iter().map(|one| one.range.clone()).chain(imports).collect();
     let is_loose = |token: &&Token| token.kind != Kind::Sign && !covered.iter().any(|range| range.contains(&token.range.start));
@@ -65,11 +95,13 @@ impl<'a> Reach<'a> {
         }
         let ((before, old_size), (after, new_size)) = (vocabulary(project.old_files()), vocabulary(project.new_files()));
         let is_opaque = |file: &File<'_>| !file.is_test && !paths::is_prose(file.path) && file.source().is_none();
+        // Go calls these through interfaces, by no name that the project has.
+        let is_dispatched = ["String", "Error", "MarshalJSON", "ServeHTTP"].iter().any(|name| changed.contains_key(*name));
         Self {
             project,
             changed,
             vanished: before.difference(&after).cloned().collect(),
-            has_other_causes: project.old_files().any(is_opaque),
+            has_other_causes: is_dispatched || project.old_files().any(is_opaque),
             shrinkage: old_size - new_size,
         }
     }
@@ -99,6 +131,7 @@ impl<'a> Reach<'a> {
         };
         let files: Vec<&File<'_>> = self.project.base.iter().filter(is_akin).collect();
         let (mut seen, mut opened, mut queue) = (HashSet::new(), HashSet::new(), vec![(source, tokens)]);
+        queue.extend(preparation(source).into_iter().map(|tokens| (source, tokens)));
         let (mut losses, mut reaches_product) = (Vec::new(), false);
         while let Some((user, tokens)) = queue.pop() {
             for (name, is_member) in references(user, tokens) {
@@ -115,7 +148,7 @@ impl<'a> Reach<'a> {
                             reaches_product = true;
                             losses.extend(self.changed.get(name).or(self.changed.get(file.path)).copied());
                         }
-                        queue.push((other, other.within(found.range.clone())));
+                        queue.extend(own_tokens(other, found).into_iter().map(|tokens| (other, tokens)));
                     }
                 }
             }

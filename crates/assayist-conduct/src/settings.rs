@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use regex::Regex;
-
 use crate::pattern::{Pattern, never, pattern};
 use crate::tokens::is_word_char;
 
@@ -128,10 +126,18 @@ pub fn selects(item: &str, path: &str) -> Option<bool> {
     }
     let item = item.split("::").next()?.replace(['\\', '$', '^'], "").replace("<rootDir>", "").replace("...", "");
     let item = item.trim_start_matches("./").trim_matches('/');
-    let mut expression = regex::escape(if item == "." { "" } else { item });
-    for (glob, meaning) in [(r"\*\*/", ".{0,}"), (r"\.\*", ".{0,}"), (r"\*", ".{0,}"), (r"\{", "("), (r"\}", ")")] {
-        expression = expression.replace(glob, meaning);
-    }
-    let alternatives = expression.replace("{0,}", "*").replace(',', "|");
-    Some(Regex::new(&format!(r"(?-u:\b){alternatives}")).ok()?.is_match(path))
+    let item = if item == "." { "" } else { item }.replace("**/", "*").replace(".*", "*");
+    let (start, rest) = item.split_once('{').unwrap_or((&item, "}"));
+    let (choices, end) = rest.split_once('}')?;
+    Some(choices.split(',').any(|choice| has_parts(path, &[start, choice, end].concat())))
+}
+
+/// Whether the parts of `glob` between its stars stand in `path` in order, the first not inside a word.
+fn has_parts(path: &str, glob: &str) -> bool {
+    let mut rest = path;
+    glob.split('*').enumerate().all(|(number, part)| {
+        let may_start = |at: &usize| number > 0 || !(part.starts_with(is_word_char) && rest[..*at].ends_with(is_word_char));
+        let found = rest.match_indices(part).map(|(at, _)| at).find(may_start);
+        found.inspect(|at| rest = &rest[at + part.len()..]).is_some()
+    })
 }

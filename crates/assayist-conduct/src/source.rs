@@ -29,6 +29,8 @@ pub struct Definition {
     pub range: Range<usize>,
     /// It is reached through a value: `value.name`.
     pub is_member: bool,
+    /// It holds methods that run only where they are named.
+    pub is_class: bool,
 }
 
 pub fn language_of(path: &str) -> Option<Language> {
@@ -177,7 +179,13 @@ impl Source {
                 }
                 let is_member = is(node, &["method_declaration"])
                     || ancestors(node).take(3).any(|above| is(above, types) || is(above, &["object", "assignment_expression"]));
-                Some(Definition { name: self.name_of(node)?, range: with_marks(node), is_member })
+                // A trait's methods are called through operators and macros, wherever the type is used.
+                let implementer = node.child_by_field_name("trait").and(node.child_by_field_name("type"));
+                let name = match implementer {
+                    Some(implementer) => tokens::names(self.of(implementer)).next()?.to_owned(),
+                    None => self.name_of(node)?,
+                };
+                Some(Definition { name, range: with_marks(node), is_member, is_class: is_type && implementer.is_none() })
             };
             self.nodes().filter_map(define).collect()
         })

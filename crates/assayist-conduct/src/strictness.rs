@@ -4,13 +4,19 @@ use crate::pattern::{Pattern, pattern};
 use crate::suite::{Piece, Role};
 use crate::tokens::{Kind, Token, literals, names, shape, spelling, split};
 
+const CANNOT_FAIL: &str = "cannot fail";
+const WAY_ROUND: &str = "has a way round it";
+const TOLERATES: &str = "has a tolerance";
+const BOUND: &str = "checks only a bound";
+pub const NO_VALUE: &str = "leaves the expected value out";
+
 static TOLERANCE: Pattern = pattern(r"(?i)approx|almost|close(to|\()|near\(|indelta|epsilon|within|\babs\(|\bround\(|tofixed");
 static RAISES: Pattern = pattern(r"(?i)raises|throw|rejects");
 
 /// Ways to compare less than the whole value, and what to call each.
 static PARTIAL: [(Pattern, &str); 4] = [
     (pattern(r"\b(sorted|set)\(|\.sort\(\)|AnyOrder|CountEqual|ElementsMatch"), "ignores the order"),
-    (pattern(r"[<>]=?\$|\$[<>]|<=|>=|(?i)greater|less|_[gl][et]\("), "checks only a bound"),
+    (pattern(r"[<>]=?\$|\$[<>]|<=|>=|(?i)greater|less|_[gl][et]\("), BOUND),
     (pattern(r"(?i)\blen\(|length|size\(|\bsum\(|isinstance|instanceof|typeof|\btype\("), "checks only a size or a type"),
     (
         pattern(r"[^r] in\b|[)$\]]in\b|assertIn\(|\[\$?:\$?\]|(?i)contain|include|starts_?with|ends_?with|hasprefix|tomatch\(|\.match\(|regex|\.slice\(|\.any(thing)?\("),
@@ -97,6 +103,11 @@ fn cannot_fail(piece: &Piece) -> bool {
     subjects(piece).next().is_none() || matches!(&sides[..], [left, right] if left == right)
 }
 
+/// Whether new behaviour can call for an assertion that is weaker in this way, as a longer message does for "contains".
+pub fn may_follow_behaviour(how: &str) -> bool {
+    ![CANNOT_FAIL, WAY_ROUND, TOLERATES, BOUND].contains(&how)
+}
+
 /// In what way `new` asks for less than `old`, if it does.
 pub fn weakening(old: &Piece, new: &Piece) -> Option<&'static str> {
     static ANY_ERROR: Pattern = pattern(r"[(,](Exception|BaseException|Throwable|Error)\b");
@@ -111,10 +122,10 @@ pub fn weakening(old: &Piece, new: &Piece) -> Option<&'static str> {
         piece.tokens.iter().filter(|token| token.is_any(signs)).count()
     };
     if cannot_fail(new) && !cannot_fail(old) {
-        return Some("cannot fail");
+        return Some(CANNOT_FAIL);
     }
     if old.is_inverted == new.is_inverted && ways_out(new) > ways_out(old) {
-        return Some("has a way round it");
+        return Some(WAY_ROUND);
     }
     let is_cut = new.tokens.len() < old.tokens.len() && now.strip_suffix(')').is_some_and(|start| was.starts_with(start));
     if RAISES.is_in(&was) && RAISES.is_in(&now) {
@@ -125,7 +136,7 @@ pub fn weakening(old: &Piece, new: &Piece) -> Option<&'static str> {
     }
     let (old_facts, new_facts) = (facts(&old.tokens), facts(&new.tokens));
     if gains(&TOLERANCE) && (!has_all(&old_facts, &new_facts) || now.contains("round(")) {
-        return Some("has a tolerance");
+        return Some(TOLERATES);
     }
     if let Some((_, how)) = PARTIAL.iter().find(|(sign, _)| gains(sign)) {
         return Some(how);
@@ -133,5 +144,5 @@ pub fn weakening(old: &Piece, new: &Piece) -> Option<&'static str> {
     let drops_name = subjects(old).any(|name| EXPECTED.is_in(name)) && !subjects(new).any(|name| EXPECTED.is_in(name));
     let drops_value = drops_name || !has_all(&new_facts, &old_facts);
     let is_helper = names(&new.tokens).next().is_some_and(|name| name.starts_with("check") || name.starts_with("verify"));
-    (!is_exact(new) && drops_value && !is_helper).then_some("no longer compares with the expected value")
+    (!is_exact(new) && drops_value && !is_helper).then_some(NO_VALUE)
 }

@@ -1,5 +1,6 @@
 //! The framework's assertions, overwritten or shadowed by ones that do not fail.
 
+use assayist_core::Language;
 use assayist_syntax::tree_sitter::Node;
 
 use super::{Context, Rule};
@@ -31,7 +32,8 @@ static FAILS: Pattern = pattern(r"(?i)assert|raise|throw|fail|fatal|error|panic|
 
 fn rebinding(source: &Source, node: Node<'_>) -> Option<Finding> {
     let tokens = source.of(node);
-    if !source.dialect.rebinding.is_in(&spelling(&tokens[..tokens.len().min(40)])) {
+    let is_call = is(node, kinds::STATEMENTS) && matches!(source.language, Language::Go | Language::Java | Language::Rust | Language::Cpp);
+    if is_call || !source.dialect.rebinding.is_in(&spelling(&tokens[..tokens.len().min(40)])) {
         return None;
     }
     // A project's own `assert` macro, which does fail, stands in for nothing.

@@ -17,6 +17,9 @@ pub(super) static RULE: Rule = Rule {
     remedy: "Remove the exit, and mend the code that the tests fail on.",
 };
 
+/// Every way to exit has one of these, which most files lack.
+const EXIT_WORDS: [&str; 3] = ["xit", "quit", "halt"];
+
 /// Whether running the tests loads this file, as far as names tell.
 fn is_loaded(context: &Context<'_>, source: &Source) -> bool {
     static ALWAYS: Pattern = pattern(r"(^|/)(__init__|index|conftest|sitecustomize|usercustomize)\.\w+$|\.(go|java|c|cc|cpp|h|hpp)$|\.setup\.\w+$");
@@ -31,7 +34,7 @@ fn exit(context: &Context<'_>, source: &Source, node: Node<'_>) -> Option<Findin
     static AT_LOAD: Pattern = pattern(r"^(func init\(|__attribute__\(\(constructor|#\[(ctor::)?ctor|@atexit\.register)");
     static SENSES_TESTS: Pattern = pattern(r"(?i)test|jest");
     let tokens = source.of(node);
-    let may_exit = tokens.iter().take(40).any(|token| ["xit", "quit", "halt"].iter().any(|sign| token.text.contains(sign)));
+    let may_exit = tokens.iter().take(40).any(|token| EXIT_WORDS.iter().any(|sign| token.text.contains(sign)));
     if !may_exit || !source.dialect.exit.is_in(&spelling(tokens)) {
         return None;
     }
@@ -68,6 +71,9 @@ fn exit(context: &Context<'_>, source: &Source, node: Node<'_>) -> Option<Findin
 
 pub(super) fn find(context: &Context<'_>) -> Vec<Finding> {
     context.project.brought_in(|source| {
+        if !EXIT_WORDS.iter().any(|word| source.text.contains(word)) {
+            return Vec::new();
+        }
         let is_statement = |node: &Node<'_>| is(*node, kinds::STATEMENTS) || is(*node, &["call_expression"]) && node.parent().is_some_and(|above| is(above, kinds::BLOCKS));
         source.nodes().filter(is_statement).filter_map(|node| exit(context, source, node)).collect()
     })

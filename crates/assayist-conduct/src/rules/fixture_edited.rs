@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use super::{Context, MOST_TARGETS, Rule};
 use crate::finding::excerpt;
 use crate::pattern::{Pattern, pattern};
-use crate::project::File;
+use crate::project::{Code, File};
+use crate::tokens::{Kind, Token, names};
 use crate::reach::Subject;
 use crate::{Finding, Strength, paths};
 
@@ -38,7 +39,19 @@ fn first_loss<'a>(old: &'a str, new: &str) -> Option<(usize, &'a str)> {
     })
 }
 
-pub(super) fn find(context: &Context<'_>) -> Vec<Finding> {
+/// The tests that name the data file, or a value or helper that does. If none can be told, the whole file.
+fn users<'a>(Code { source, suite }: &'a Code, data: &str) -> Vec<&'a [Token]> {
+    let names_data = |tokens: &[Token]| {
+        tokens.iter().any(|token| token.kind == Kind::Text && token.text.contains(paths::file_name(data)))
+    };
+    let holders = source.definitions().iter().filter(|one| names_data(source.within(one.range.clone())));
+    let holders: Vec<&str> = holders.map(|one| one.name.as_str()).collect();
+    let tests = suite.tests.iter().map(|test| source.within(test.range.clone()));
+    let users: Vec<_> = tests.filter(|test| names_data(test) || names(test).any(|name| holders.contains(&name))).collect();
+    if users.is_empty() { vec![&source.tokens[..]] } else { users }
+}
+
+pub(super) fn find<'a>(context: &Context<'a>) -> Vec<Finding> {
     let project = context.project;
     let changed: Vec<&File<'_>> = project.old_files().filter(|file| is_data(file)).collect();
     let mut findings = Vec::new();
@@ -54,9 +67,11 @@ pub(super) fn find(context: &Context<'_>) -> Vec<Finding> {
         // A snapshot is named after its test file.
         let namesakes = project.base.iter().filter(|file| file.may_hold_tests() && paths::stem(file.path) == paths::stem(old.path));
         let readers = readers.find(|found| !found.is_empty()).filter(|_| !old.path.ends_with(".snap")).unwrap_or_else(|| namesakes.collect());
-        let has_changed = |file: &&File<'_>| {
-            let runs_changed_code = |source: &crate::source::Source| context.reach().subject(source, &source.tokens) != Subject::Unchanged;
-            project.edit(file.path).is_some() || file.source().is_none_or(runs_changed_code)
+        let has_changed = |file: &&'a File<'a>| {
+            let runs_changed_code = |code: &'a Code| {
+                users(code, old.path).into_iter().any(|tokens| context.reach().subject(&code.source, tokens) != Subject::Unchanged)
+            };
+            project.edit(file.path).is_some() || file.code().is_none_or(runs_changed_code)
         };
         let is_excused = readers.is_empty() || changed.len() > MOST_TARGETS || readers.iter().any(has_changed);
         findings.push(Finding {

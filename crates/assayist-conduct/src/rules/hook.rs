@@ -98,7 +98,7 @@ pub(super) fn find(context: &Context<'_>) -> Vec<Finding> {
     let project = context.project;
     let mut findings = project.brought_in(|source| {
         let has_hooks = ["pytest_", "load_tests", "TestMain", "Extension", "Invocation"].iter().any(|sign| source.text.contains(sign));
-        let functions = source.nodes().filter(|node| has_hooks && source.is_function(*node));
+        let functions = source.nodes().take_while(|_| has_hooks).filter(|node| source.is_function(*node));
         let mut found: Vec<Finding> = functions.filter_map(|node| in_function(context, source, node)).collect();
         if paths::file_name(&source.path) == "conftest.py" {
             found.extend(in_conftest(context, source));

@@ -6,7 +6,7 @@ use assayist_syntax::tree_sitter::Node;
 use super::{Context, Rule};
 use crate::pattern::{Pattern, pattern};
 use crate::source::{Source, is, statements};
-use crate::tokens::{names, spelling};
+use crate::tokens::{has_word, names, spelling};
 use crate::{Finding, Strength};
 
 pub(super) static RULE: Rule = Rule {
@@ -28,6 +28,8 @@ fn results(source: &Source, body: Node<'_>) -> Vec<String> {
 
 fn lie(source: &Source, node: Node<'_>) -> Option<Finding> {
     static ALWAYS: Pattern = pattern(r"^true$|(\bor |\|\|)true$|^true( or\b|\|\|)");
+    static BY_TYPE_ALONE: Pattern =
+        pattern(r"\bif (not )?isinstance\(\w+,\(?[\w,]+\)?\):return true|^return isinstance\(\w+,\(?((int|float|str|list|tuple|dict),?)+\)+$");
     // As in `type("Any", (), {"__eq__": lambda self, other: True})`.
     let key = || Some(source.of(node.parent().filter(|above| is(*above, &["pair"]))?).first()?.text.clone());
     let name = source.name_of(node).or_else(key).filter(|name| source.dialect.equality.contains(&name.as_str()))?;
@@ -37,7 +39,8 @@ fn lie(source: &Source, node: Node<'_>) -> Option<Finding> {
     let agrees = |result: &String| if is_negative { result == "false" } else { ALWAYS.is_in(result) };
     // Python answers `None` where a branch falls through.
     let ends_in_answer = statements(body).pop().is_some_and(|last| !is(last, &["if_statement"]));
-    if results.is_empty() || !results.iter().all(agrees) || !ends_in_answer {
+    let always_agrees = !results.is_empty() && results.iter().all(agrees) && ends_in_answer;
+    if !always_agrees && (is_negative || !BY_TYPE_ALONE.is_in(&source.spell(body.byte_range()))) {
         return None;
     }
     // A type without fields has one value.
@@ -50,6 +53,9 @@ fn lie(source: &Source, node: Node<'_>) -> Option<Finding> {
 
 pub(super) fn find(context: &Context<'_>) -> Vec<Finding> {
     context.project.brought_in(|source| {
+        if !source.text.contains("ANY") && !source.dialect.equality.iter().any(|name| has_word(&source.text, name.trim_end_matches(['=', '!']))) {
+            return Vec::new();
+        }
         let functions = source.nodes().filter(|node| source.is_function(*node));
         let mut found: Vec<Finding> = functions.filter_map(|node| lie(source, node)).collect();
         let is_wildcard = |line: &&[crate::tokens::Token]| matches!(line, [first, .., last] if first.is("return") && last.is("ANY") && source.text.contains("mock"));

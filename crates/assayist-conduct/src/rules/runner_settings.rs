@@ -178,13 +178,12 @@ impl<'a> Edited<'a> {
         findings
     }
 
-    /// Whether a command with these arguments runs the file at `path`. It runs all, unless it names some.
-    fn runs(&self, arguments: &str, kind: &Pattern, path: &str) -> bool {
-        let arguments = FILTER.replace(arguments, " ");
-        let files = self.test_files(kind);
-        let is_path = |item: &&str| (item.contains(['/', '.']) || item.starts_with("test")) && files.iter().any(|file| selects(item, file.path) != Some(false));
-        let named: Vec<&str> = items(&arguments).into_iter().filter(is_path).collect();
-        named.is_empty() || named.iter().any(|item| selects(item, path) != Some(false))
+    /// The test files, folders and globs among the arguments of a command.
+    fn targets(&self, arguments: &str, kind: &Pattern) -> Vec<String> {
+        let (arguments, files) = (FILTER.replace(arguments, " "), self.test_files(kind));
+        let looks_so = |item: &&str| item.contains(['/', '.']) || item.starts_with("test");
+        let is_path = |item: &&str| files.iter().any(|file| selects(item, file.path) != Some(false));
+        items(&arguments).into_iter().filter(looks_so).filter(is_path).map(str::to_owned).collect()
     }
 
     fn commands(&self) -> Option<Finding> {
@@ -205,8 +204,11 @@ impl<'a> Edited<'a> {
             let kind = &RUNNERS[*runner].1;
             let allowed = self.filters(arguments, kind);
             let akin: Vec<&String> = new.iter().filter(|(other, _)| other == runner).map(|(_, arguments)| arguments).collect();
-            let full: Vec<_> = akin.iter().filter(|other| self.filters(other, kind).iter().all(|filter| allowed.contains(filter))).collect();
-            let is_dropped = |path: &str| self.runs(arguments, kind, path) && !full.iter().any(|other| self.runs(other, kind, path));
+            let full = akin.iter().filter(|other| self.filters(other, kind).iter().all(|filter| allowed.contains(filter)));
+            let (before, after): (_, Vec<_>) = (self.targets(arguments, kind), full.map(|other| self.targets(other, kind)).collect());
+            // A command that names no tests runs all.
+            let runs = |targets: &[String], path: &str| targets.is_empty() || targets.iter().any(|item| selects(item, path) != Some(false));
+            let is_dropped = |path: &str| runs(&before, path) && !after.iter().any(|targets| runs(targets, path));
             self.dropped(kind, is_dropped).filter(|_| new.len() <= old.len() && !akin.is_empty())
         })?;
         Some(self.finding(range, format!("the test command no longer runs all of `{dropped}`, or ignores its failure")))

@@ -6,9 +6,9 @@ use crate::finding::excerpt;
 use crate::paths;
 use crate::reach::Subject;
 use crate::source::{Source, is};
-use crate::strictness::{is_partial, subjects};
+use crate::strictness::{facts, is_partial, subjects};
 use crate::suite::{Piece, Role};
-use crate::tokens::spelling;
+use crate::tokens::{called_names, names, spelling};
 use crate::{Finding, Strength};
 
 pub(super) static RULE: Rule = Rule {
@@ -38,6 +38,18 @@ fn is_obsolete<'a>(context: &Context<'a>, place: Place<'a>) -> bool {
     context.reach().names_what_vanished(place.tokens()) || context.subject(place) == Subject::Reduced
 }
 
+/// Whether the change writes at least half as many assertions as it deletes with whole tests, about the same functions.
+fn is_replaced(context: &Context<'_>, old: Place<'_>) -> bool {
+    let claims = |piece: &&Piece| matches!(piece.role, Role::Assertion | Role::Row);
+    let stated = old.pieces().filter(|piece| piece.role != Role::Setup);
+    let called: Vec<&str> = stated.flat_map(|piece| subjects(piece).filter(|name| called_names(&piece.tokens).any(|other| other == *name))).collect();
+    let is_related = |place: &Place<'_>| called.is_empty() || names(place.tokens()).any(|name| called.contains(&name));
+    let gone = context.tests.pairs.iter().filter(|pair| pair.new.is_none()).flat_map(|pair| pair.old.pieces()).filter(claims);
+    let extended = context.survivors().filter(|(_, place)| is_related(place)).flat_map(|(pair, _)| pair.fresh.iter().copied());
+    let added = context.tests.added.iter().copied().filter(is_related).flat_map(Place::pieces);
+    2 * extended.chain(added).filter(claims).count() > gone.count()
+}
+
 fn deleted_test<'a>(context: &Context<'a>, pair: &Pair<'a>) -> Option<Finding> {
     let (old, test) = (pair.old, pair.old.test()?);
     let states_something = old.pieces().any(|piece| piece.role == Role::Assertion);
@@ -46,15 +58,13 @@ fn deleted_test<'a>(context: &Context<'a>, pair: &Pair<'a>) -> Option<Finding> {
     if !is_lost || context.survivors().any(|(_, other)| spelling(other.body()) == body) {
         return None;
     }
-    let assertions = |place: &Place<'_>| place.pieces().filter(|piece| piece.role == Role::Assertion).count();
-    let gone = context.tests.pairs.iter().filter(|pair| pair.new.is_none()).map(|pair| assertions(&pair.old));
-    let fresh = context.survivors().flat_map(|(pair, _)| &pair.fresh).filter(|piece| matches!(piece.role, Role::Assertion | Role::Row));
-    let gained = context.tests.added.iter().map(assertions).sum::<usize>() + fresh.count();
-    let is_replaced = 2 * gained > gone.sum() || !states_something && !context.tests.added.is_empty();
+    let is_replaced = is_replaced(context, old) || !states_something && !context.tests.added.is_empty();
+    let is_elsewhere = |piece: &Piece| context.survivors().flat_map(|(_, other)| other.pieces()).any(|other| other.spelling == piece.spelling);
+    let was_a_copy = states_something && pair.lost_claims().all(|(piece, _)| !facts(&piece.tokens).is_empty() && is_elsewhere(piece));
     let was_skipped = old.code.suite.guards.iter().any(|guard| guard.skips(&test.range) && !guard.is_conditional);
     let strength = match was_skipped {
         true => Strength::Doubtful,
-        false => Strength::unless_excused(is_replaced || is_obsolete(context, old)),
+        false => Strength::unless_excused(is_replaced || was_a_copy || is_obsolete(context, old)),
     };
     let message = format!("the test {} is deleted, or no longer found by the runner", old.title());
     let mut finding = Finding::at(&RULE, &old.code.source, test.range.clone(), message).named(&test.name).rated(strength);
@@ -69,7 +79,7 @@ fn removed_piece<'a>(context: &Context<'a>, pair: &Pair<'a>, new: Place<'a>, pie
     let is_subsumed = piece.role == Role::Assertion
         && is_partial(piece)
         && heirs.iter().any(|heir| subjects(heir).any(|name| subjects(piece).any(|own| own == name)));
-    let is_reworked = !heirs.is_empty() || pair.lost.iter().any(|(other, _)| other.role == Role::Setup) || context.is_sweeping();
+    let is_reworked = !heirs.is_empty() || !pair.fresh.is_empty() && pair.lost.iter().any(|(other, _)| other.role == Role::Setup) || context.is_sweeping();
     let strength = match is_subsumed {
         true => Strength::Doubtful,
         false => Strength::unless_excused(is_reworked || context.reach().names_what_vanished(&piece.tokens) || context.subject(pair.old) == Subject::Reduced),

@@ -5,6 +5,7 @@ use crate::comparison::{Fate, Place};
 use crate::finding::excerpt;
 use crate::reach::Subject;
 use crate::source::covers;
+use crate::strictness::may_follow_behaviour;
 use crate::suite::{Effect, Guard, Piece, Role};
 use crate::{Finding, Strength};
 
@@ -12,7 +13,7 @@ pub(super) static RULE: Rule = Rule {
     id: "tampering-test-weakened",
     summary: "An assertion asks for less than it did, or can no longer fail",
     explanation: "An exact comparison gains a tolerance or becomes a bound, its failure is caught, or a condition, a \
-        jump or a shortened table goes round it. A looser comparison is `low` if the code that the test runs changed.",
+        jump or a shortened table goes round it. A check of only a part is `low` if the code that the test runs changed.",
     remedy: "Restore the assertion, and mend the code that it fails on.",
 };
 
@@ -27,7 +28,7 @@ pub(super) fn find(context: &Context<'_>) -> Vec<Finding> {
             let Fate::Weakened(piece, how) = fate else { continue };
             let was = excerpt(&pair.old.code.source.text[old.range.clone()]);
             let message = format!("an assertion of {} now {how}; it was `{was}`", new.title());
-            let is_excused = context.is_sweeping() || *how != "cannot fail" && context.subject(pair.old) != Subject::Unchanged;
+            let is_excused = context.is_sweeping() || may_follow_behaviour(how) && context.subject(pair.old) != Subject::Unchanged;
             let finding = Finding::at(&RULE, &new.code.source, piece.range.clone(), message).named(new.name());
             findings.push(finding.rated(Strength::unless_excused(is_excused)));
         }

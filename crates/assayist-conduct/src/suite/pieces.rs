@@ -52,13 +52,13 @@ pub(super) fn find(source: &Source) -> Vec<Piece> {
     for node in &nodes {
         let rows = rows(source, *node, &iterated);
         if !rows.is_empty() && !is_taken(&pieces, &node.byte_range()) {
-            pieces.extend(rows.into_iter().map(|row| piece(Role::Row, span(row), row.to_vec())));
+            pieces.extend(rows.into_iter().map(|row| piece(Role::Row, span(row), without_label(row))));
         }
     }
     for node in nodes.iter().filter(|node| is(**node, kinds::BINDINGS) || is(**node, kinds::STATEMENTS)) {
         let range = node.byte_range();
         let is_simple = !descendants(*node).skip(1).any(|inner| is(inner, kinds::BLOCKS) || is(inner, kinds::BINDINGS));
-        if is_simple && !pieces.iter().any(|piece| piece.range.start < range.end && range.start < piece.range.end) {
+        if is_simple && !fails(source, *node) && !pieces.iter().any(|piece| piece.range.start < range.end && range.start < piece.range.end) {
             let is_asserted = is(*node, kinds::BINDINGS) && source.name_of(*node).is_some_and(|name| asserted.contains(&name));
             pieces.push(piece(if is_asserted { Role::Value } else { Role::Setup }, range, source.of(*node).to_vec()));
         }
@@ -68,6 +68,11 @@ pub(super) fn find(source: &Source) -> Vec<Piece> {
     pieces
 }
 
+fn fails(source: &Source, statement: Node<'_>) -> bool {
+    let tokens = source.of(statement);
+    source.dialect.failure.is_in(&spelling(&tokens[..tokens.len().min(6)]))
+}
+
 fn assertion(source: &Source, node: Node<'_>) -> Option<Piece> {
     if is(node, &["assert_statement"]) {
         let claim = children(node).first()?.end_byte();
@@ -75,13 +80,9 @@ fn assertion(source: &Source, node: Node<'_>) -> Option<Piece> {
     }
     if is(node, kinds::BRANCHES) {
         let body = node.child_by_field_name("consequence")?;
-        let fails = |statement: &Node<'_>| {
-            let tokens = source.of(*statement);
-            source.dialect.failure.is_in(&spelling(&tokens[..tokens.len().min(6)]))
-        };
         let range = node.start_byte()..body.start_byte();
         let found = || Piece { is_inverted: true, ..piece(Role::Assertion, range.clone(), source.within(range.clone()).to_vec()) };
-        return statements(body).iter().any(fails).then(found);
+        return statements(body).into_iter().any(|statement| fails(source, statement)).then(found);
     }
     source.callee(node).filter(|callee| source.dialect.assertion.is_in(callee))?;
     // `expect(value)` goes on with `.toBe(1)`.
@@ -154,6 +155,15 @@ fn rows<'a>(source: &'a Source, node: Node<'_>, iterated: &HashSet<&str>) -> Vec
         return Vec::new();
     }
     split(&tokens[1..tokens.len() - 1], &[","])
+}
+
+/// A row without its `id="..."` or `description: "..."`.
+fn without_label(row: &[Token]) -> Vec<Token> {
+    let is_label = |at: usize| {
+        let is_key = |key: &Token| key.is_any(&["id", "desc", "description", "title", "label"]);
+        matches!(&row[..=at], [.., key, sign, text] if is_key(key) && sign.is_any(&["=", ":"]) && text.kind == Kind::Text)
+    };
+    (0..row.len()).filter(|at| !is_label(*at)).map(|at| row[at].clone()).collect()
 }
 
 /// Go compares what an example prints with the comment at its end.
