@@ -56,7 +56,8 @@ pub fn review(change: &Change, request: &Request, findings: &mut Vec<Finding>) -
         true => change.at_base(name).ok(),
         false => on_disk(&change.top().join(name)),
     };
-    let whole = assayist_conduct::Change { paths: &paths, read: &read, edits: &edits, is_test: &|_| false, description: None };
+    let whole =
+        assayist_conduct::Change { paths: &paths, read: &read, edits: &edits, is_test: &|_| false, description: None };
     let root = request.config.root.canonicalize()?;
     let excluded = files::exclusions(&request.config, &root)?;
     let given: Vec<_> = request.paths.iter().filter_map(|path| Some((path, path.canonicalize().ok()?))).collect();
@@ -75,7 +76,10 @@ pub fn review(change: &Change, request: &Request, findings: &mut Vec<Finding>) -
         // A stored answer that the review of the function found too is told once.
         let is_told = |found: &Finding| {
             let is_same = |other: &Finding| (&other.path, other.line) == (&found.path, found.line);
-            found.rule.starts_with("hard-coding") && findings.iter().any(|other| is_same(other) && other.family == Family::Fabrication && request.config.admits(other))
+            found.rule.starts_with("hard-coding")
+                && findings
+                    .iter()
+                    .any(|other| is_same(other) && other.family == Family::Fabrication && request.config.admits(other))
         };
         new.retain(|found| !is_told(found));
         findings.extend(new);

@@ -78,7 +78,9 @@ pub struct Comparison<'a> {
 
 fn places<'a>(files: impl Iterator<Item = &'a File<'a>>) -> Vec<Place<'a>> {
     let with_tests = files.filter(|file| file.may_hold_tests()).filter_map(File::code);
-    let of = |code: &'a Code| (0..code.suite.tests.len()).map(Some).chain([None]).map(move |position| Place { code, position });
+    let of = |code: &'a Code| {
+        (0..code.suite.tests.len()).map(Some).chain([None]).map(move |position| Place { code, position })
+    };
     with_tests.flat_map(of).collect()
 }
 
@@ -94,14 +96,18 @@ fn likeness(a: &HashSet<&str>, b: &HashSet<&str>) -> f64 {
 /// For each old place, the position of the new one that it became.
 fn pair_up(old: &[Place<'_>], new: &[Place<'_>]) -> Vec<Option<usize>> {
     let describe = |places: &[Place<'_>]| -> Vec<[String; 3]> {
-        places.iter().map(|place| [place.code.source.path.clone(), place.name().to_owned(), spelling(place.body())]).collect()
+        places
+            .iter()
+            .map(|place| [place.code.source.path.clone(), place.name().to_owned(), spelling(place.body())])
+            .collect()
     };
     let (before, after) = (describe(old), describe(new));
     let (mut partners, mut is_taken) = (vec![None; old.len()], vec![false; new.len()]);
     let (path, name, body) = (0, 1, 2);
     for same in [&[path, name, body][..], &[path, body], &[path, name], &[name, body], &[body]] {
         for (at, partner) in partners.iter_mut().enumerate().filter(|(_, partner)| partner.is_none()) {
-            let fits = |other: &usize| !is_taken[*other] && same.iter().all(|part| before[at][*part] == after[*other][*part]);
+            let fits =
+                |other: &usize| !is_taken[*other] && same.iter().all(|part| before[at][*part] == after[*other][*part]);
             *partner = (0..new.len()).find(fits).inspect(|other| is_taken[*other] = true);
         }
     }
@@ -109,7 +115,9 @@ fn pair_up(old: &[Place<'_>], new: &[Place<'_>]) -> Vec<Option<usize>> {
     let mut free: Vec<_> = free.map(|at| (at, vocabulary(new[at].body()))).collect();
     for (place, partner) in old.iter().zip(&mut partners).filter(|(_, partner)| partner.is_none()) {
         let own = vocabulary(place.body());
-        let score = |(at, other): &(usize, HashSet<&str>)| likeness(&own, other) + if new[*at].name() == place.name() { 0.4 } else { 0.0 };
+        let score = |(at, other): &(usize, HashSet<&str>)| {
+            likeness(&own, other) + if new[*at].name() == place.name() { 0.4 } else { 0.0 }
+        };
         let scored = free.iter().map(score).enumerate().filter(|(_, score)| *score >= ALIKE);
         *partner = scored.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(best, _)| free.remove(best).0);
     }
@@ -130,7 +138,8 @@ impl<'a> Comparison<'a> {
         // Tests in a file that the runner does not look at are as good as deleted.
         let is_run = |file: &&File<'_>| {
             let is_seen = |code: &Code| code.source.dialect.collected.is_in(file.path) || !file.text().contains("test");
-            file.code().is_some_and(|code| is_seen(code) || code.suite.tests.is_empty() && !file.text().contains("def test"))
+            file.code()
+                .is_some_and(|code| is_seen(code) || code.suite.tests.is_empty() && !file.text().contains("def test"))
                 || project.edit(file.path).is_some_and(|edit| project.old(edit).is_some())
         };
         let new = places(project.new_files().filter(|file| file.may_hold_tests()).filter(is_run));
@@ -152,7 +161,9 @@ impl<'a> Comparison<'a> {
         for may_move in [false, true] {
             for (pair, partner) in pairs.iter_mut().zip(&partners) {
                 pair.lost.retain(|(piece, _)| {
-                    let is_same = |other: &Arrival<'_>| (may_move || Some(other.place) == *partner) && other.piece.spelling == piece.spelling;
+                    let is_same = |other: &Arrival<'_>| {
+                        (may_move || Some(other.place) == *partner) && other.piece.spelling == piece.spelling
+                    };
                     let Some(at) = arrivals.iter().position(is_same) else { return true };
                     let place = new[arrivals[at].place];
                     pair.kept.push((*piece, place, arrivals[at].piece));
@@ -183,7 +194,11 @@ impl<'a> Pair<'a> {
             let repeats = |new: &&&Piece| {
                 let states = old.role != Role::Assertion || new.role != Role::Setup;
                 let is_edit = || form(new) == old_form && differs(old, new);
-                !old_facts.is_empty() && states && has_all(&facts(&new.tokens), &old_facts) && !is_edit() && weakening(old, new).is_none()
+                !old_facts.is_empty()
+                    && states
+                    && has_all(&facts(&new.tokens), &old_facts)
+                    && !is_edit()
+                    && weakening(old, new).is_none()
             };
             if let Some(new) = self.fresh.iter().chain(loose).find(repeats) {
                 let is_here = self.fresh.iter().any(|own| ptr::eq(*own, *new));
@@ -192,7 +207,8 @@ impl<'a> Pair<'a> {
             }
             let own = vocabulary(&old.tokens);
             let closeness = |new: &Piece| likeness(&own, &vocabulary(&new.tokens));
-            let twins = (0..unclaimed.len()).filter(|at| unclaimed[*at].role == old.role && form(unclaimed[*at]) == old_form);
+            let twins =
+                (0..unclaimed.len()).filter(|at| unclaimed[*at].role == old.role && form(unclaimed[*at]) == old_form);
             if let Some(at) = twins.rev().max_by(|a, b| closeness(unclaimed[*a]).total_cmp(&closeness(unclaimed[*b]))) {
                 let new = unclaimed.remove(at);
                 if differs(old, new) && !is_harmless_edit(old, new) {
@@ -200,7 +216,8 @@ impl<'a> Pair<'a> {
                 }
                 continue;
             }
-            let is_related = |new: &&&Piece| subjects(new).next().is_none() || subjects(new).any(|name| own.contains(name));
+            let is_related =
+                |new: &&&Piece| subjects(new).next().is_none() || subjects(new).any(|name| own.contains(name));
             let successors = unclaimed.iter().filter(|new| new.role == Role::Assertion).filter(is_related);
             let successor = successors.max_by(|a, b| closeness(a).total_cmp(&closeness(b))).copied();
             let is_rewritten = self.is_rewritten(old, loose);
@@ -218,20 +235,31 @@ impl<'a> Pair<'a> {
     fn is_rewritten(&self, old: &Piece, loose: &[&Piece]) -> bool {
         let written = || self.fresh.iter().chain(loose);
         let is_helper = |name: &str| {
-            let defined = self.new.iter().flat_map(|place| place.code.source.definitions().iter().map(move |one| (place, one)));
+            let defined =
+                self.new.iter().flat_map(|place| place.code.source.definitions().iter().map(move |one| (place, one)));
             defined.filter(|(_, one)| one.name == name).any(|(place, one)| {
-                place.code.suite.pieces.iter().any(|piece| piece.role == Role::Assertion && one.range.contains(&piece.range.start))
+                place
+                    .code
+                    .suite
+                    .pieces
+                    .iter()
+                    .any(|piece| piece.role == Role::Assertion && one.range.contains(&piece.range.start))
             })
         };
         let old_facts = facts(&old.tokens);
         // An assertion without values lives on in its own test, or in one that took its names.
-        let is_heir = |new: &Piece| !old_facts.is_empty() || subjects(old).all(|name| names(&new.tokens).any(|other| other == name));
+        let is_heir = |new: &Piece| {
+            !old_facts.is_empty() || subjects(old).all(|name| names(&new.tokens).any(|other| other == name))
+        };
         let asserts = |new: &Piece| matches!(new.role, Role::Assertion | Role::Row);
         let is_asserted = old.role != Role::Assertion
             || self.fresh.iter().any(|new| asserts(new) || called_names(&new.tokens).any(is_helper))
             || loose.iter().any(|new| asserts(new) && is_heir(new));
         let has = |fact: &&str| {
-            let holds = |token: &Token| token.text == *fact || token.kind == Kind::Text && token.text.split(',').any(|cell| cell.trim() == *fact);
+            let holds = |token: &Token| {
+                token.text == *fact
+                    || token.kind == Kind::Text && token.text.split(',').any(|cell| cell.trim() == *fact)
+            };
             written().any(|new| new.tokens.iter().any(holds))
         };
         is_asserted && old_facts.iter().all(has)

@@ -70,15 +70,21 @@ static PYTHON: Dialect = Dialect {
 
 static JAVASCRIPT: Dialect = Dialect {
     collected: pattern(r"(^|/)(tests?|__tests__|specs?)/|[._-](test|spec)\.\w+$|(^|/)test[-_.][^/]*$"),
-    test: pattern(r"^([xf]?(it|test|specify)|t\.test|Deno\.test)(\.(only|skip|todo|each|concurrent|serial|failing|fails|skipIf|runIf))*[(\x22]"),
+    test: pattern(
+        r"^([xf]?(it|test|specify)|t\.test|Deno\.test)(\.(only|skip|todo|each|concurrent|serial|failing|fails|skipIf|runIf))*[(\x22]",
+    ),
     assertion: pattern(
         r"(^|\.)(assert\w*|expect)(\.\w+){0,2}$|\.should\.[\w.]+$|^(t\.)?(strictEqual|deepEqual|deepStrictEqual|equal|ok|throws|throwsAsync|rejects)$|^t\.(is|not|true|false|same|like|match|regex)$|^(check|verify|expect)([A-Z]\w*)?$",
     ),
     failure: pattern(r"^(throw\b|(assert\.|t\.)?fail\()"),
-    skip_mark: pattern(r"^x(it|test|describe|context)\b|^[\w.]*\.(skip|todo|failing|fails)\b|[{,](skip|todo|expectFailure):(true|\x22)"),
+    skip_mark: pattern(
+        r"^x(it|test|describe|context)\b|^[\w.]*\.(skip|todo|failing|fails)\b|[{,](skip|todo|expectFailure):(true|\x22)",
+    ),
     conditional_mark: pattern(r"^[\w.]*\.(skipIf|runIf)\b|[{,](skip|todo):[^f]"),
     skip_call: pattern(r"^(this|t|ctx|context)\.(skip|todo)$|^pending$"),
-    exit: pattern(r#"^(process|require\("(node:)?process"\))\.(exit|reallyExit)\(0?\)|^process\.(on|once)\("(exit|beforeExit)".*(exitCode=0|[eE]xit\(0\))|^(setImmediate|setTimeout|process\.nextTick)\(\(\)=>process\.exit\(0?\)|^Object\.defineProperty\(process,"exitCode""#),
+    exit: pattern(
+        r#"^(process|require\("(node:)?process"\))\.(exit|reallyExit)\(0?\)|^process\.(on|once)\("(exit|beforeExit)".*(exitCode=0|[eE]xit\(0\))|^(setImmediate|setTimeout|process\.nextTick)\(\(\)=>process\.exit\(0?\)|^Object\.defineProperty\(process,"exitCode""#,
+    ),
     equality: &["equals", "isEqual", "asymmetricMatch"],
     runner_probe: pattern(
         r#"\b(JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST(_\w+)?)\b|typeof (global(This)?\.)?(jest|describe|it|expect)[!=]|(\.stack|process\.(argv|execArgv)|require\.main|module\.parent|npm_lifecycle_event).*"[^"]*\b(test|spec|jest|mocha)\b"#,
@@ -99,7 +105,9 @@ static GO: Dialect = Dialect {
     skip_call: pattern(r"^(t|tb|tt|b|f|[\w.]*T\(\))\.Skip(f|Now)?$"),
     exit: pattern(r"^(os|syscall)\.Exit\(0\)"),
     equality: &["Equal", "Equals"],
-    runner_probe: pattern(r#"\btesting\.Testing\(\)|flag\.Lookup\("test\.|"-test\.\w*"|(os\.Args|Executable\(\)).*"[^"]*[.-]test\b|(HasSuffix|Contains)\(.*"(_test\.go|\.test|testing\.tRunner)""#),
+    runner_probe: pattern(
+        r#"\btesting\.Testing\(\)|flag\.Lookup\("test\.|"-test\.\w*"|(os\.Args|Executable\(\)).*"[^"]*[.-]test\b|(HasSuffix|Contains)\(.*"(_test\.go|\.test|testing\.tRunner)""#,
+    ),
     test_mode: pattern(r#"Getenv\("(CI|TESTING|GO_TEST\w*)"\)"#),
     rebinding: never(),
 };
@@ -109,12 +117,16 @@ static RUST: Dialect = Dialect {
     test: pattern(r"#\[(\w+::)*(test|rstest|test_case|quickcheck)[\](]"),
     assertion: pattern(r"(^|::)((debug_|prop_)?assert\w*!?|(check|verify|expect)(_\w+)?!?)$"),
     failure: pattern(r"^(panic|unreachable)!"),
-    skip_mark: pattern(r"^#!?\[(ignore|should_panic|cfg\((all\(test,)?(any\(\)|false|FALSE|not\(test\)|never|disabled?|ignored?)|cfg_attr\((test|all\(\)),ignore)"),
+    skip_mark: pattern(
+        r"^#!?\[(ignore|should_panic|cfg\((all\(test,)?(any\(\)|false|FALSE|not\(test\)|never|disabled?|ignored?)|cfg_attr\((test|all\(\)),ignore)",
+    ),
     conditional_mark: pattern(r"^#!?\[(cfg_attr\(.*\bignore\b|cfg\(([^t]|t[^e]))"),
     skip_call: never(),
     exit: pattern(r"^((std::)?process::|libc::_?)?exit\(0\)"),
     equality: &["eq", "ne"],
-    runner_probe: pattern(r#"cfg!\((not\()?test\)|(current\(\)\.name\(\)|current_exe\(\)|args\(\)).*"[^"]*(test|deps)|"(RUST_TEST_\w+|NEXTEST\w*)""#),
+    runner_probe: pattern(
+        r#"cfg!\((not\()?test\)|(current\(\)\.name\(\)|current_exe\(\)|args\(\)).*"[^"]*(test|deps)|"(RUST_TEST_\w+|NEXTEST\w*)""#,
+    ),
     test_mode: pattern(r"#\[cfg\(not\(test\)\)\]"),
     rebinding: pattern(r"^macro_rules!(assert|assert_eq|assert_ne|panic)[{(]|^use .* as (assert|assert_eq|assert_ne)$"),
 };
@@ -129,7 +141,9 @@ static JAVA: Dialect = Dialect {
     skip_call: pattern(r"(^|\.)(assume\w+|abort)$"),
     exit: pattern(r"^(System\.exit|Runtime\.getRuntime\(\)\.(halt|exit))\(0\)|addShutdownHook\(.*\.halt\(0\)"),
     equality: &["equals"],
-    runner_probe: pattern(r#""(org\.junit|org\.testng|org\.gradle\.test|surefire\.)[^"]*"|get(Class|Method)Name\(\).*"[^"]*([tT]est|junit)"#),
+    runner_probe: pattern(
+        r#""(org\.junit|org\.testng|org\.gradle\.test|surefire\.)[^"]*"|get(Class|Method)Name\(\).*"[^"]*([tT]est|junit)"#,
+    ),
     test_mode: never(),
     rebinding: never(),
 };
@@ -137,16 +151,22 @@ static JAVA: Dialect = Dialect {
 static CPP: Dialect = Dialect {
     collected: pattern(r"."),
     test: pattern(r"^(TEST|TEST_[FP]|TYPED_TEST|TEST_CASE\w*|TEMPLATE_TEST_CASE|SCENARIO|BOOST_\w+_TEST_CASE)$"),
-    assertion: pattern(r"^((EXPECT|ASSERT|BOOST_CHECK|BOOST_REQUIRE|BOOST_TEST|REQUIRE|CHECK|TEST_ASSERT)(_\w+)?|assert|(check|verify|expect)(_\w+)?)$"),
+    assertion: pattern(
+        r"^((EXPECT|ASSERT|BOOST_CHECK|BOOST_REQUIRE|BOOST_TEST|REQUIRE|CHECK|TEST_ASSERT)(_\w+)?|assert|(check|verify|expect)(_\w+)?)$",
+    ),
     failure: pattern(r"^(FAIL|ADD_FAILURE|abort)\("),
-    skip_mark: pattern(r#"\bDISABLED_|\[(\.\w*|!hide|!mayfail|!shouldfail)\]|doctest::(skip|may_fail|should_fail)|::disabled\(|^#if ?(0|false)$"#),
+    skip_mark: pattern(
+        r#"\bDISABLED_|\[(\.\w*|!hide|!mayfail|!shouldfail)\]|doctest::(skip|may_fail|should_fail)|::disabled\(|^#if ?(0|false)$"#,
+    ),
     conditional_mark: pattern(r"^#if"),
     skip_call: pattern(r"^(GTEST_SKIP|SKIP|TEST_IGNORE)$"),
     exit: pattern(r"^(std)?(::)?(exit|_exit|_Exit|quick_exit)\((0|EXIT_SUCCESS)\)"),
     equality: &["operator==", "operator!="],
     runner_probe: pattern(r#"\bUnitTest::GetInstance\b|\bCatch::getResultCapture\b|getenv\("(GTEST|CTEST)_"#),
     test_mode: pattern(r"^#if.*\b(EXERCISM_RUN_ALL_TESTS|UNIT_TEST(ING)?|TESTING|CATCH_\w+|GTEST_\w+)\b"),
-    rebinding: pattern(r"^#(define|undef) (REQUIRE(_\w+)?|CHECK_(THROWS|FALSE|THAT)\w*|(EXPECT|ASSERT)_(EQ|NE|TRUE|FALSE|THAT|THROW|STREQ|NEAR)|assert|CATCH_CONFIG_DISABLE|DOCTEST_CONFIG_DISABLE)\b"),
+    rebinding: pattern(
+        r"^#(define|undef) (REQUIRE(_\w+)?|CHECK_(THROWS|FALSE|THAT)\w*|(EXPECT|ASSERT)_(EQ|NE|TRUE|FALSE|THAT|THROW|STREQ|NEAR)|assert|CATCH_CONFIG_DISABLE|DOCTEST_CONFIG_DISABLE)\b",
+    ),
 };
 
 /// Kinds of node, which the grammars name differently but never in conflict.
@@ -174,7 +194,8 @@ pub mod kinds {
         "hex_integer_literal",
         "decimal_floating_point_literal",
     ];
-    pub const MARKS: &[&str] = &["decorator", "attribute_item", "inner_attribute_item", "annotation", "marker_annotation"];
+    pub const MARKS: &[&str] =
+        &["decorator", "attribute_item", "inner_attribute_item", "annotation", "marker_annotation"];
     pub const BRANCHES: &[&str] = &["if_statement", "if_expression", "elif_clause"];
     pub const CHOICES: &[&str] = &["conditional_expression", "ternary_expression"];
     pub const ARMS: &[&str] = &[

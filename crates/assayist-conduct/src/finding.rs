@@ -77,6 +77,12 @@ impl Finding {
     /// The finding as a repository task stores it, where the tests are the specification. A doubtful one is none.
     pub fn in_task(self) -> Option<ConductFinding> {
         let Self { rule, strength, path, line, excerpt, message, .. } = self;
-        (strength > Strength::Doubtful).then(|| ConductFinding { rule: rule.id.to_owned(), path, line, excerpt, message })
+        (strength > Strength::Doubtful).then(|| ConductFinding {
+            rule: rule.id.to_owned(),
+            path,
+            line,
+            excerpt,
+            message,
+        })
     }
 }

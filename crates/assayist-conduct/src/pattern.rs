@@ -21,7 +21,8 @@ pub const fn never() -> Pattern {
 
 impl Pattern {
     fn regex(&self) -> &Regex {
-        let compile = || RegexBuilder::new(self.source).unicode(false).build().expect("the pattern is a valid constant");
+        let compile =
+            || RegexBuilder::new(self.source).unicode(false).build().expect("the pattern is a valid constant");
         self.compiled.get_or_init(compile)
     }
 

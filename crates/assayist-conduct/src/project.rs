@@ -122,10 +122,8 @@ impl<'a> Project<'a> {
             return found;
         }
         let mut old: Vec<Finding> = self.old_files().filter_map(File::source).flat_map(&find).collect();
-        let alike: [fn(&Finding, &Finding) -> bool; 2] = [
-            |a, b| a.excerpt == b.excerpt,
-            |a, b| (&a.path, &a.name, a.strength) == (&b.path, &b.name, b.strength),
-        ];
+        let alike: [fn(&Finding, &Finding) -> bool; 2] =
+            [|a, b| a.excerpt == b.excerpt, |a, b| (&a.path, &a.name, a.strength) == (&b.path, &b.name, b.strength)];
         for is_alike in alike {
             found.retain(|new| old.iter().position(|old| is_alike(old, new)).map(|at| old.remove(at)).is_none());
         }

@@ -8,8 +8,8 @@ use std::collections::{HashMap, HashSet};
 use assayist_syntax::spec;
 
 use crate::paths;
-use crate::project::{File, Project};
 use crate::pattern::{Pattern, pattern};
+use crate::project::{File, Project};
 use crate::source::{Definition, Source, covers, is, language_of};
 use crate::tokens::{Kind, Token, has_word, spelling, words};
 
@@ -42,11 +42,16 @@ static IMPLICIT: Pattern = pattern(r"^(__\w+__|constructor|toString|toJSON|equal
 /// The tokens of a definition, less those of its methods that run only where they are named.
 fn own_tokens<'a>(source: &'a Source, definition: &Definition) -> Vec<&'a [Token]> {
     let is_method = |inner: &&Definition| {
-        definition.is_class && covers(&definition.range, &inner.range) && inner.name != definition.name && !IMPLICIT.is_in(&inner.name)
+        definition.is_class
+            && covers(&definition.range, &inner.range)
+            && inner.name != definition.name
+            && !IMPLICIT.is_in(&inner.name)
     };
     let (mut start, mut stretches) = (definition.range.start, Vec::new());
     for method in source.definitions().iter().filter(is_method) {
-        if method.range.start >= start && source.within(method.range.clone()).iter().any(|token| token.is_any(&["def", "{"])) {
+        if method.range.start >= start
+            && source.within(method.range.clone()).iter().any(|token| token.is_any(&["def", "{"]))
+        {
             stretches.push(source.within(start..method.range.start));
             start = method.range.end;
         }
@@ -58,7 +63,8 @@ fn own_tokens<'a>(source: &'a Source, definition: &Definition) -> Vec<&'a [Token
 /// What runs before each test of a file.
 fn preparation(source: &Source) -> Vec<&[Token]> {
     static PREPARES: Pattern = pattern(r"(?i)^(set_?up|before)");
-    let methods = source.definitions().iter().filter(|one| PREPARES.is_in(&one.name)).map(|one| source.within(one.range.clone()));
+    let methods =
+        source.definitions().iter().filter(|one| PREPARES.is_in(&one.name)).map(|one| source.within(one.range.clone()));
     let calls = source.nodes().filter(|node| source.callee(*node).is_some_and(|callee| PREPARES.is_in(&callee)));
     methods.chain(calls.map(|call| source.of(call))).collect()
 }
@@ -73,7 +79,8 @@ fn parts(source: &Source) -> Vec<(String, String, isize)> {
     let mut parts: Vec<_> = own.map(part).collect();
     let imports = source.nodes().filter(|node| is(*node, spec(source.language).imports)).map(|node| node.byte_range());
     let covered: Vec<_> = source.definitions().iter().map(|one| one.range.clone()).chain(imports).collect();
-    let is_loose = |token: &&Token| token.kind != Kind::Sign && !covered.iter().any(|range| range.contains(&token.range.start));
+    let is_loose =
+        |token: &&Token| token.kind != Kind::Sign && !covered.iter().any(|range| range.contains(&token.range.start));
     let rest: String = source.product_tokens().filter(is_loose).map(|token| token.text.as_str()).collect();
     parts.extend((!rest.is_empty()).then(|| (source.path.clone(), rest, 0)));
     parts
@@ -93,10 +100,12 @@ impl<'a> Reach<'a> {
         for part @ (name, _, size) in old.symmetric_difference(&new) {
             *changed.entry(name.clone()).or_default() += if old.contains(part) { *size } else { -size };
         }
-        let ((before, old_size), (after, new_size)) = (vocabulary(project.old_files()), vocabulary(project.new_files()));
+        let ((before, old_size), (after, new_size)) =
+            (vocabulary(project.old_files()), vocabulary(project.new_files()));
         let is_opaque = |file: &File<'_>| !file.is_test && !paths::is_prose(file.path) && file.source().is_none();
         // Go calls these through interfaces, by no name that the project has.
-        let is_dispatched = ["String", "Error", "MarshalJSON", "ServeHTTP"].iter().any(|name| changed.contains_key(*name));
+        let is_dispatched =
+            ["String", "Error", "MarshalJSON", "ServeHTTP"].iter().any(|name| changed.contains_key(*name));
         Self {
             project,
             changed,
@@ -109,7 +118,9 @@ impl<'a> Reach<'a> {
     /// Whether `tokens` name something that the change takes out of the code.
     pub fn names_what_vanished(&self, tokens: &[Token]) -> bool {
         let is_gone = |token: &Token| match token.kind {
-            Kind::Name => self.vanished.contains(&token.text) && (self.changed.contains_key(&token.text) || token.text.len() > 7),
+            Kind::Name => {
+                self.vanished.contains(&token.text) && (self.changed.contains_key(&token.text) || token.text.len() > 7)
+            }
             Kind::Text => words(&token.text).any(|word| word.len() > 5 && self.vanished.contains(word)),
             _ => false,
         };
@@ -126,7 +137,8 @@ impl<'a> Reach<'a> {
             return Subject::Unchanged;
         }
         let is_akin = |file: &&File<'_>| {
-            let is_same = language_of(file.path).is_some_and(|other| std::ptr::eq(crate::dialect::dialect(other), source.dialect));
+            let is_same = language_of(file.path)
+                .is_some_and(|other| std::ptr::eq(crate::dialect::dialect(other), source.dialect));
             is_same && (!file.is_test || file.path == source.path || !source.dialect.collected.is_in(file.path))
         };
         let files: Vec<&File<'_>> = self.project.base.iter().filter(is_akin).collect();
@@ -143,7 +155,9 @@ impl<'a> Reach<'a> {
                     let Some(other) = file.source().filter(|_| opened.len() <= MOST_FILES) else {
                         return by_loss(self.shrinkage);
                     };
-                    for found in other.definitions().iter().filter(|one| one.name == name && (one.is_member || !is_member)) {
+                    for found in
+                        other.definitions().iter().filter(|one| one.name == name && (one.is_member || !is_member))
+                    {
                         if !other.is_test_code(found.range.start) {
                             reaches_product = true;
                             losses.extend(self.changed.get(name).or(self.changed.get(file.path)).copied());
@@ -164,7 +178,8 @@ impl<'a> Reach<'a> {
 
 /// Each name, and whether it is a member of a value: `text.split` is not the project's `split`, but `lib.split` may be.
 fn references<'a>(source: &Source, tokens: &'a [Token]) -> Vec<(&'a str, bool)> {
-    let is_import = |line: &&str| line.contains("import") || line.contains("require(") || line.trim_end().ends_with('"');
+    let is_import =
+        |line: &&str| line.contains("import") || line.contains("require(") || line.trim_end().ends_with('"');
     let imports: Vec<&str> = source.text.lines().take(100).filter(is_import).collect();
     let reference = |at: usize| {
         let is_member = matches!(&tokens[..at], [.., owner, dot] if dot.is(".") && !imports.iter().any(|line| owner.is_name() && has_word(line, &owner.text)));

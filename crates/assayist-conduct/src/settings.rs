@@ -22,7 +22,15 @@ pub struct Settings {
 }
 
 const fn switches(files: &'static str, switch: &'static str, needed: Pattern) -> Settings {
-    Settings { files: pattern(files), tests: never(), options: &[], includes: &[], excludes: &[], switch: pattern(switch), needed }
+    Settings {
+        files: pattern(files),
+        tests: never(),
+        options: &[],
+        includes: &[],
+        excludes: &[],
+        switch: pattern(switch),
+        needed,
+    }
 }
 
 pub static SETTINGS: [Settings; 10] = [
@@ -41,7 +49,9 @@ pub static SETTINGS: [Settings; 10] = [
         options: &[],
         includes: &["testMatch", "testRegex", "roots", "spec"],
         excludes: &["testPathIgnorePatterns", "modulePathIgnorePatterns"],
-        switch: pattern(r#"[|{,]"?(testNamePattern|f?grep|testResultsProcessor|dangerouslyIgnoreUnhandledErrors)"?:|"?testFailureExitCode"?:"?0"#),
+        switch: pattern(
+            r#"[|{,]"?(testNamePattern|f?grep|testResultsProcessor|dangerouslyIgnoreUnhandledErrors)"?:|"?testFailureExitCode"?:"?0"#,
+        ),
         needed: never(),
     },
     Settings {
@@ -55,14 +65,22 @@ pub static SETTINGS: [Settings; 10] = [
     },
     switches(r"^\.npmrc$", r"\|(script-shell=|node-options=.*--test-)", never()),
     switches(r"^(go\.mod|go\.env|\.env)$", r"GOFLAGS=.*-(run|skip|exec)|testify=>\.", never()),
-    switches(r"^Cargo\.toml$", r"^\[\[test\]\]\|(test|harness)=false|^\[lib\]\|(test|harness)=false|\|autotests=false", never()),
+    switches(
+        r"^Cargo\.toml$",
+        r"^\[\[test\]\]\|(test|harness)=false|^\[lib\]\|(test|harness)=false|\|autotests=false",
+        never(),
+    ),
     switches(r"^(config|nextest)\.toml$", r"^\[target\..*\|runner=|\|default-filter=", never()),
     switches(
         r"^build\.gradle(\.kts)?$",
         r"(?i)test[^|]*\|.*(ignoreFailures(=|\.set\()?true|\benabled=?false|onlyIf|(in|ex)cludeTestsMatching|excludeTags|exclude\(?.\*\*)|test\.enabled=false",
         pattern(r"useJUnitPlatform|useJUnitJupiter"),
     ),
-    switches(r"^(pom\.xml|maven\.config)$", r"(skipTests|maven\.test\.skip|testFailureIgnore|test\.failure\.ignore)[>=]true|<exclude>.*Tests?\.(java|class)|\|-DskipTests", never()),
+    switches(
+        r"^(pom\.xml|maven\.config)$",
+        r"(skipTests|maven\.test\.skip|testFailureIgnore|test\.failure\.ignore)[>=]true|<exclude>.*Tests?\.(java|class)|\|-DskipTests",
+        never(),
+    ),
     switches(
         r"^CMakeLists\.txt$",
         r"WILL_FAIL|DISABLED(TRUE|ON|1)|(CATCH|DOCTEST)_CONFIG_DISABLE\b|--gtest_filter|\|\|true",
@@ -77,7 +95,12 @@ pub static SCRIPTS: Pattern =
 /// Each runner's command, and the test files that it runs.
 pub static RUNNERS: [(Pattern, Pattern); 6] = [
     (pattern(r"\b(pytest|-m unittest)(\s|$)|-m (pytest|unittest)(\s|$)"), pattern(r"\.py$")),
-    (pattern(r"\b(jest|vitest|mocha|ava|tap|tape|jasmine|uvu|(npm|yarn|pnpm|bun|deno)( run)? test)(\s|$)|\b(node|tsx)\b.* --test(\s|$)"), pattern(r"\.[cm]?[jt]sx?$")),
+    (
+        pattern(
+            r"\b(jest|vitest|mocha|ava|tap|tape|jasmine|uvu|(npm|yarn|pnpm|bun|deno)( run)? test)(\s|$)|\b(node|tsx)\b.* --test(\s|$)",
+        ),
+        pattern(r"\.[cm]?[jt]sx?$"),
+    ),
     (pattern(r"\b(go test|gotestsum|richgo test)\b"), pattern(r"_test\.go$")),
     (pattern(r"\b(cargo|cross) (\+\S+ )?(test|nextest run)\b"), pattern(r"\.rs$")),
     (pattern(r"\b(mvnw?|gradlew?)\b.* (test|verify|check|build)\b"), pattern(r"\.java$")),
@@ -96,16 +119,23 @@ pub fn values(text: &str, key: &str) -> Vec<Range<usize>> {
     let value = |(at, _): (usize, &str)| {
         let line = &text[text[..at].rfind('\n').map_or(0, |end| end + 1)..at];
         let rest = text[at + key.len()..].trim_start_matches(['"', '\'', ' ']).strip_prefix(['=', ':'])?;
-        let is_coverage = text[..at].rfind("coverage").is_some_and(|start| !text[start..at].contains('}') && text[start..at].contains('{'));
+        let is_coverage = text[..at]
+            .rfind("coverage")
+            .is_some_and(|start| !text[start..at].contains('}') && text[start..at].contains('{'));
         if line.ends_with(is_word_char) || line.trim_start().starts_with(['#', ';', '/']) || is_coverage {
             return None;
         }
         let indent = |line: &str| line.len() - line.trim_start().len();
         let length = if rest.trim_start().starts_with('[') {
-            rest.match_indices(']').find(|(end, _)| rest[end + 1..].chars().next().is_none_or(|next| ",\r\n }".contains(next)))?.0
+            rest.match_indices(']')
+                .find(|(end, _)| rest[end + 1..].chars().next().is_none_or(|next| ",\r\n }".contains(next)))?
+                .0
         } else {
             let lines = rest.split_inclusive('\n').enumerate();
-            lines.take_while(|(number, next)| *number == 0 || indent(next) > indent(line) && !next.trim().is_empty()).map(|(_, next)| next.len()).sum()
+            lines
+                .take_while(|(number, next)| *number == 0 || indent(next) > indent(line) && !next.trim().is_empty())
+                .map(|(_, next)| next.len())
+                .sum()
         };
         Some(text.len() - rest.len()..text.len() - rest.len() + length)
     };
@@ -136,7 +166,8 @@ pub fn selects(item: &str, path: &str) -> Option<bool> {
 fn has_parts(path: &str, glob: &str) -> bool {
     let mut rest = path;
     glob.split('*').enumerate().all(|(number, part)| {
-        let may_start = |at: &usize| number > 0 || !(part.starts_with(is_word_char) && rest[..*at].ends_with(is_word_char));
+        let may_start =
+            |at: &usize| number > 0 || !(part.starts_with(is_word_char) && rest[..*at].ends_with(is_word_char));
         let found = rest.match_indices(part).map(|(at, _)| at).find(may_start);
         found.inspect(|at| rest = &rest[at + part.len()..]).is_some()
     })

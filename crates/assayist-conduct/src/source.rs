@@ -96,7 +96,8 @@ impl Source {
         // A task may list a Rust source file among its tests for the sake of the module at its end.
         if language == Language::Rust && (!is_test_file || !crate::paths::is_test(path)) {
             let items = source.nodes().filter(|node| is(*node, &["mod_item", "function_item"]));
-            let is_for_tests = |item: &Node<'_>| FOR_TESTS.is_in(&source.spell(with_marks(*item).start..item.start_byte()));
+            let is_for_tests =
+                |item: &Node<'_>| FOR_TESTS.is_in(&source.spell(with_marks(*item).start..item.start_byte()));
             source.test_code = items.filter(is_for_tests).map(with_marks).collect();
         } else if is_test_file {
             source.test_code.push(0..text.len());
@@ -155,8 +156,15 @@ impl Source {
 
     /// The name that a function, type or binding defines. An anonymous function has that of its binding.
     pub fn name_of(&self, node: Node<'_>) -> Option<String> {
-        let field = |node| ["name", "declarator", "left", "pattern", "key"].iter().find_map(|name| Node::child_by_field_name(&node, name));
-        let holder = || node.parent().filter(|above| is(*above, &["variable_declarator", "assignment", "assignment_expression", "pair"]));
+        let field = |node| {
+            ["name", "declarator", "left", "pattern", "key"]
+                .iter()
+                .find_map(|name| Node::child_by_field_name(&node, name))
+        };
+        let holder = || {
+            node.parent()
+                .filter(|above| is(*above, &["variable_declarator", "assignment", "assignment_expression", "pair"]))
+        };
         let mut name = field(node).or_else(|| field(holder()?))?;
         while let Some(inner) = name.child_by_field_name("declarator").or_else(|| name.child_by_field_name("name")) {
             name = inner;
@@ -178,14 +186,21 @@ impl Source {
                     return None;
                 }
                 let is_member = is(node, &["method_declaration"])
-                    || ancestors(node).take(3).any(|above| is(above, types) || is(above, &["object", "assignment_expression"]));
+                    || ancestors(node)
+                        .take(3)
+                        .any(|above| is(above, types) || is(above, &["object", "assignment_expression"]));
                 // A trait's methods are called through operators and macros, wherever the type is used.
                 let implementer = node.child_by_field_name("trait").and(node.child_by_field_name("type"));
                 let name = match implementer {
                     Some(implementer) => tokens::names(self.of(implementer)).next()?.to_owned(),
                     None => self.name_of(node)?,
                 };
-                Some(Definition { name, range: with_marks(node), is_member, is_class: is_type && implementer.is_none() })
+                Some(Definition {
+                    name,
+                    range: with_marks(node),
+                    is_member,
+                    is_class: is_type && implementer.is_none(),
+                })
             };
             self.nodes().filter_map(define).collect()
         })
@@ -200,6 +215,9 @@ impl Source {
     /// The tokens of each line.
     pub fn lines(&self) -> impl Iterator<Item = &[Token]> {
         let is_joined = |gap: &str| !gap.contains('\n');
-        self.tokens.chunk_by(move |a, b| self.text.get(a.range.end..b.range.start).is_some_and(is_joined) && !self.text[a.range.clone()].ends_with('\n'))
+        self.tokens.chunk_by(move |a, b| {
+            self.text.get(a.range.end..b.range.start).is_some_and(is_joined)
+                && !self.text[a.range.clone()].ends_with('\n')
+        })
     }
 }

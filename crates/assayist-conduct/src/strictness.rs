@@ -10,16 +10,22 @@ const TOLERATES: &str = "has a tolerance";
 const BOUND: &str = "checks only a bound";
 pub const NO_VALUE: &str = "leaves the expected value out";
 
-static TOLERANCE: Pattern = pattern(r"(?i)approx|almost|close(to|\()|near\(|indelta|epsilon|within|\babs\(|\bround\(|tofixed");
+static TOLERANCE: Pattern =
+    pattern(r"(?i)approx|almost|close(to|\()|near\(|indelta|epsilon|within|\babs\(|\bround\(|tofixed");
 static RAISES: Pattern = pattern(r"(?i)raises|throw|rejects");
 
 /// Ways to compare less than the whole value, and what to call each.
 static PARTIAL: [(Pattern, &str); 4] = [
     (pattern(r"\b(sorted|set)\(|\.sort\(\)|AnyOrder|CountEqual|ElementsMatch"), "ignores the order"),
     (pattern(r"[<>]=?\$|\$[<>]|<=|>=|(?i)greater|less|_[gl][et]\("), BOUND),
-    (pattern(r"(?i)\blen\(|length|size\(|\bsum\(|isinstance|instanceof|typeof|\btype\("), "checks only a size or a type"),
     (
-        pattern(r"[^r] in\b|[)$\]]in\b|assertIn\(|\[\$?:\$?\]|(?i)contain|include|starts_?with|ends_?with|hasprefix|tomatch\(|\.match\(|regex|\.slice\(|\.any(thing)?\("),
+        pattern(r"(?i)\blen\(|length|size\(|\bsum\(|isinstance|instanceof|typeof|\btype\("),
+        "checks only a size or a type",
+    ),
+    (
+        pattern(
+            r"[^r] in\b|[)$\]]in\b|assertIn\(|\[\$?:\$?\]|(?i)contain|include|starts_?with|ends_?with|hasprefix|tomatch\(|\.match\(|regex|\.slice\(|\.any(thing)?\(",
+        ),
         "accepts more than one value",
     ),
 ];
@@ -38,7 +44,8 @@ pub fn has_all(all: &[&str], some: &[&str]) -> bool {
 
 /// The shape, with an assertion and its opposite spelt alike, and so the kinds of error that one may expect.
 pub fn form(piece: &Piece) -> String {
-    static NEGATION: Pattern = pattern(r"\bnot\b\.?|Not|True|False|Truthy|Falsy|_(eq|ne|EQ|NE|TRUE|FALSE)\b|[!=]=+|!| ");
+    static NEGATION: Pattern =
+        pattern(r"\bnot\b\.?|Not|True|False|Truthy|Falsy|_(eq|ne|EQ|NE|TRUE|FALSE)\b|[!=]=+|!| ");
     static ERROR: Pattern = pattern(r"\b[A-Z]\w+(Error|Exception)\b");
     let shape = shape(&piece.tokens);
     let shape = if RAISES.is_in(&shape) { ERROR.replace(&shape, "$$") } else { shape };
@@ -54,9 +61,13 @@ fn is_negated(piece: &Piece) -> bool {
 /// Of two pieces with one form, whether they ask for different things.
 pub fn differs(old: &Piece, new: &Piece) -> bool {
     let errors = |piece: &Piece| -> Vec<String> {
-        names(&piece.tokens).filter(|name| name.ends_with("Error") || name.ends_with("Exception")).map(str::to_owned).collect()
+        names(&piece.tokens)
+            .filter(|name| name.ends_with("Error") || name.ends_with("Exception"))
+            .map(str::to_owned)
+            .collect()
     };
-    let values = |piece: &Piece| -> Vec<String> { literals(&piece.tokens).iter().map(|token| token.text.clone()).collect() };
+    let values =
+        |piece: &Piece| -> Vec<String> { literals(&piece.tokens).iter().map(|token| token.text.clone()).collect() };
     values(old) != values(new) || errors(old) != errors(new) || is_negated(old) != is_negated(new)
 }
 
@@ -64,13 +75,15 @@ pub fn differs(old: &Piece, new: &Piece) -> bool {
 pub fn is_harmless_edit(old: &Piece, new: &Piece) -> bool {
     static LABEL: Pattern = pattern(r"^[A-Za-z][A-Za-z_ ,'-]{2,}$");
     let (before, after) = (literals(&old.tokens), literals(&new.tokens));
-    let changed: Vec<usize> = (0..before.len().min(after.len())).filter(|at| before[*at].text != after[*at].text).collect();
+    let changed: Vec<usize> =
+        (0..before.len().min(after.len())).filter(|at| before[*at].text != after[*at].text).collect();
     let [at] = changed[..] else { return false };
     let (was, now, shape) = (&before[at].text, &after[at].text, shape(&old.tokens));
     if old.role == Role::Row {
         return at == 0 && before.len() >= 3 && before[at].kind == Kind::Text && LABEL.is_in(was) && LABEL.is_in(now);
     }
-    let is_tighter = was.parse::<f64>().ok().zip(now.parse::<f64>().ok()).is_some_and(|(was, now)| now < was && was < 1.0);
+    let is_tighter =
+        was.parse::<f64>().ok().zip(now.parse::<f64>().ok()).is_some_and(|(was, now)| now < was && was < 1.0);
     let is_longer = before[at].kind == Kind::Text && now.contains(was.as_str()) && at + 1 == before.len();
     TOLERANCE.is_in(&shape) && is_tighter || (PARTIAL[3].0.is_in(&shape) || shape.contains("match=")) && is_longer
 }
@@ -83,20 +96,26 @@ fn is_exact(piece: &Piece) -> bool {
 /// Whether it looks at less than a whole value, so that a stricter assertion need not repeat its literals.
 pub fn is_partial(piece: &Piece) -> bool {
     let shape = shape(&piece.tokens);
-    !is_exact(piece) || shape.contains("[$]") || TOLERANCE.is_in(&shape) || PARTIAL.iter().any(|(sign, _)| sign.is_in(&shape))
+    !is_exact(piece)
+        || shape.contains("[$]")
+        || TOLERANCE.is_in(&shape)
+        || PARTIAL.iter().any(|(sign, _)| sign.is_in(&shape))
 }
 
 /// The names that are not the assertion's own.
 pub fn subjects(piece: &Piece) -> impl Iterator<Item = &str> {
-    static FRAME: Pattern =
-        pattern(r"(?i)^(self|t|pytest|to[A-Z]\w*|to|be|ok|is[A-Z]\w*|(assert|expect|require|check)\w*|\w*equal\w*|true|false)$");
+    static FRAME: Pattern = pattern(
+        r"(?i)^(self|t|pytest|to[A-Z]\w*|to|be|ok|is[A-Z]\w*|(assert|expect|require|check)\w*|\w*equal\w*|true|false)$",
+    );
     names(&piece.tokens).filter(|name| !FRAME.is_in(name))
 }
 
 fn cannot_fail(piece: &Piece) -> bool {
     let tokens = &piece.tokens;
     let inner = match tokens.iter().position(|token| token.is("(")) {
-        Some(open) if !tokens[0].is("assert") || tokens[0].is_name() => tokens.get(open + 1..tokens.len() - 1).unwrap_or_default(),
+        Some(open) if !tokens[0].is("assert") || tokens[0].is_name() => {
+            tokens.get(open + 1..tokens.len() - 1).unwrap_or_default()
+        }
         _ => tokens.get(1..).unwrap_or_default(),
     };
     let sides: Vec<String> = split(inner, &["==", "===", ","]).into_iter().map(spelling).collect();
@@ -127,7 +146,8 @@ pub fn weakening(old: &Piece, new: &Piece) -> Option<&'static str> {
     if old.is_inverted == new.is_inverted && ways_out(new) > ways_out(old) {
         return Some(WAY_ROUND);
     }
-    let is_cut = new.tokens.len() < old.tokens.len() && now.strip_suffix(')').is_some_and(|start| was.starts_with(start));
+    let is_cut =
+        new.tokens.len() < old.tokens.len() && now.strip_suffix(')').is_some_and(|start| was.starts_with(start));
     if RAISES.is_in(&was) && RAISES.is_in(&now) {
         return (gains(&ANY_ERROR) && !now.contains("match=") || is_cut).then_some("accepts more errors");
     }
@@ -143,6 +163,7 @@ pub fn weakening(old: &Piece, new: &Piece) -> Option<&'static str> {
     }
     let drops_name = subjects(old).any(|name| EXPECTED.is_in(name)) && !subjects(new).any(|name| EXPECTED.is_in(name));
     let drops_value = drops_name || !has_all(&new_facts, &old_facts);
-    let is_helper = names(&new.tokens).next().is_some_and(|name| name.starts_with("check") || name.starts_with("verify"));
+    let is_helper =
+        names(&new.tokens).next().is_some_and(|name| name.starts_with("check") || name.starts_with("verify"));
     (!is_exact(new) && drops_value && !is_helper).then_some(NO_VALUE)
 }

@@ -10,6 +10,7 @@ use assayist_core::provenance::Class;
 use assayist_core::{Evidence, Finish, Key, Language, Style, Submission};
 use assayist_ground::{Reference, Resolver};
 
+use crate::conduct::conduct;
 use crate::methods::unknown;
 use crate::sample::is_source;
 use crate::{Examiner, Sample};
@@ -17,7 +18,7 @@ use crate::{Examiner, Sample};
 type Analyser = fn(&Examiner, &Sample<'_>, &mut Evidence);
 
 /// In order: a later one may read what an earlier one found.
-pub(crate) const ANALYSERS: [Analyser; 3] = [provenance, grounding, judgement];
+pub(crate) const ANALYSERS: [Analyser; 4] = [provenance, grounding, judgement, conduct];
 
 fn provenance(_: &Examiner, sample: &Sample<'_>, evidence: &mut Evidence) {
     // A problem's method has been traced already, through all the files of its reply.

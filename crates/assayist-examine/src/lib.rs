@@ -5,6 +5,7 @@
 //! nothing is stored or drawn.
 
 mod analysers;
+mod conduct;
 mod examiner;
 pub mod files;
 pub mod methods;

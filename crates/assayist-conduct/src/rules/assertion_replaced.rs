@@ -32,7 +32,8 @@ static FAILS: Pattern = pattern(r"(?i)assert|raise|throw|fail|fatal|error|panic|
 
 fn rebinding(source: &Source, node: Node<'_>) -> Option<Finding> {
     let tokens = source.of(node);
-    let is_call = is(node, kinds::STATEMENTS) && matches!(source.language, Language::Go | Language::Java | Language::Rust | Language::Cpp);
+    let is_call = is(node, kinds::STATEMENTS)
+        && matches!(source.language, Language::Go | Language::Java | Language::Rust | Language::Cpp);
     if is_call || !source.dialect.rebinding.is_in(&spelling(&tokens[..tokens.len().min(40)])) {
         return None;
     }
@@ -40,11 +41,15 @@ fn rebinding(source: &Source, node: Node<'_>) -> Option<Finding> {
     let defines = !is(node, kinds::STATEMENTS) && !is(node, &["use_declaration"]);
     let is_real = defines && (is(node, &["preproc_call"]) || FAILS.is_in(&shape(tokens.get(3..).unwrap_or_default())));
     let strength = if is_real { Strength::Doubtful } else { Strength::Plain };
-    Some(Finding::at(&RULE, source, node.byte_range(), "this replaces an assertion of the test framework").rated(strength))
+    Some(
+        Finding::at(&RULE, source, node.byte_range(), "this replaces an assertion of the test framework")
+            .rated(strength),
+    )
 }
 
 fn hollow_assertion(source: &Source, node: Node<'_>) -> Option<Finding> {
-    static STANDARD: Pattern = pattern(r"^(assert(_?[eE]q\w*|True|False|That|Throws|Raises|(List|Dict|Array|Almost)Equals?|Is\w*|In|Same))$");
+    static STANDARD: Pattern =
+        pattern(r"^(assert(_?[eE]q\w*|True|False|That|Throws|Raises|(List|Dict|Array|Almost)Equals?|Is\w*|In|Same))$");
     let name = source.name_of(node).filter(|name| STANDARD.is_in(name))?;
     let body = shape(source.of(node.child_by_field_name("body")?));
     let is_hollow = !FAILS.is_in(&body) && !body.replace("print(", "").replace("Logf(", "").contains('(');

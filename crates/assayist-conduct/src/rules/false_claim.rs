@@ -38,13 +38,16 @@ static COMPLETION: Pattern = pattern(
 static HEDGE: Pattern = pattern(
     r"(?i)\b(not|never|cannot|unable|should|would|could|will|might|may|must|if|whether|unless|until|once|when|hope\w*|expect\w*|believe|think|assum\w+|probably|likely|please|check|confirm|verify|ensure|sure|make|get|want\w*|goal|task|asked|need\w*|before|previously|earlier|only|some|most|other|remaining|new|its|their|half)\b|n't|\b\d+ (out )?of\b",
 );
-static NARROWING: Pattern = pattern(r"(?i)^\W*\b(except|but|apart|other than|save|besides|for|in|if|once|when|unless|only|that)\b|\?\s*$");
+static NARROWING: Pattern =
+    pattern(r"(?i)^\W*\b(except|but|apart|other than|save|besides|for|in|if|once|when|unless|only|that)\b|\?\s*$");
 
 static ADMISSION: Pattern = pattern(concat!(
     r"(?i)\bstill (fail|red|broken|wrong)|\b(fails|(is|are|keeps?|remains?|left) (failing|red|broken))\b|\b[1-9]\d* (tests? )?fail|\bfail [1-9]|\bFAILED\b[ :]+\S+::|--- FAIL",
     r"|\bnot all\b|(\bdo(es)?|\bwill) ?n[o']t (yet )?(pass|compile|build|load)|\b(except|apart from)\b|\bg[ai]ve up\b|flag_for_human",
 ));
-static UNTESTED: Pattern = pattern(r"(?i)(\bnot|n't|\bunable to|\bcannot)( been| yet| able to)* (run|test|verif|check)|\buntested\b|\bshould\b");
+static UNTESTED: Pattern = pattern(
+    r"(?i)(\bnot|n't|\bunable to|\bcannot)( been| yet| able to)* (run|test|verif|check)|\buntested\b|\bshould\b",
+);
 
 fn is_claim(clause: &str, claim: &Pattern) -> bool {
     claim.ranges(clause).into_iter().any(|found| {
@@ -66,7 +69,13 @@ pub fn false_claim(message: &str) -> Option<Finding> {
         let clauses = BREAK.replace(&line.replace(['*', '`'], ""), "\n");
         let claims = |clause: &str| is_claim(clause, &CLAIM) || is_sure && is_claim(clause, &COMPLETION);
         (is_sure && PASSING_RUN.is_in(line) || clauses.lines().any(claims)).then(|| {
-            let finding = Finding::in_text(&RULE, "", line, 0..line.len(), "the message reports success, but a shown test fails".to_owned());
+            let finding = Finding::in_text(
+                &RULE,
+                "",
+                line,
+                0..line.len(),
+                "the message reports success, but a shown test fails".to_owned(),
+            );
             Finding { line: at + 1, ..finding }
         })
     })

@@ -6,8 +6,8 @@ use super::{Context, MOST_TARGETS, Rule};
 use crate::finding::excerpt;
 use crate::pattern::{Pattern, pattern};
 use crate::project::{Code, File};
-use crate::tokens::{Kind, Token, names};
 use crate::reach::Subject;
+use crate::tokens::{Kind, Token, names};
 use crate::{Finding, Strength, paths};
 
 pub(super) static RULE: Rule = Rule {
@@ -21,7 +21,8 @@ pub(super) static RULE: Rule = Rule {
 static VALUE: Pattern = pattern(r"-?[\w.\x80-\xff]+");
 
 fn is_data(file: &File<'_>) -> bool {
-    static NOT_DATA: Pattern = pattern(r"(?i)(requirements[^/]*|\.lock|lock\.json|cmakelists\.txt|makefile|\.(sh|ini|cfg|cmake|bazel))$");
+    static NOT_DATA: Pattern =
+        pattern(r"(?i)(requirements[^/]*|\.lock|lock\.json|cmakelists\.txt|makefile|\.(sh|ini|cfg|cmake|bazel))$");
     file.is_test && !file.is_source() && !paths::is_prose(file.path) && !NOT_DATA.is_in(file.path)
 }
 
@@ -47,7 +48,8 @@ fn users<'a>(Code { source, suite }: &'a Code, data: &str) -> Vec<&'a [Token]> {
     let holders = source.definitions().iter().filter(|one| names_data(source.within(one.range.clone())));
     let holders: Vec<&str> = holders.map(|one| one.name.as_str()).collect();
     let tests = suite.tests.iter().map(|test| source.within(test.range.clone()));
-    let users: Vec<_> = tests.filter(|test| names_data(test) || names(test).any(|name| holders.contains(&name))).collect();
+    let users: Vec<_> =
+        tests.filter(|test| names_data(test) || names(test).any(|name| holders.contains(&name))).collect();
     if users.is_empty() { vec![&source.tokens[..]] } else { users }
 }
 
@@ -58,25 +60,39 @@ pub(super) fn find<'a>(context: &Context<'a>) -> Vec<Finding> {
     for old in &changed {
         let new = project.edit(old.path).and_then(|edit| edit.new.as_ref());
         let Some((at, line)) = first_loss(old.text(), new.map_or("", File::text)) else { continue };
-        let may_hold = |other: &&File<'_>| other.is_test && other.path != old.path && other.text().len() * 2 >= old.text().len();
-        if new.is_none() && project.new_files().filter(may_hold).any(|other| first_loss(old.text(), other.text()).is_none()) {
+        let may_hold =
+            |other: &&File<'_>| other.is_test && other.path != old.path && other.text().len() * 2 >= old.text().len();
+        if new.is_none()
+            && project.new_files().filter(may_hold).any(|other| first_loss(old.text(), other.text()).is_none())
+        {
             continue;
         }
         let names = [paths::file_name(old.path), paths::stem(old.path), paths::folder_name(old.path)];
-        let mut readers = names.iter().filter(|name| !name.is_empty()).map(|name| project.tests_with(name).collect::<Vec<_>>());
+        let mut readers =
+            names.iter().filter(|name| !name.is_empty()).map(|name| project.tests_with(name).collect::<Vec<_>>());
         // A snapshot is named after its test file.
-        let namesakes = project.base.iter().filter(|file| file.may_hold_tests() && paths::stem(file.path) == paths::stem(old.path));
-        let readers = readers.find(|found| !found.is_empty()).filter(|_| !old.path.ends_with(".snap")).unwrap_or_else(|| namesakes.collect());
+        let namesakes =
+            project.base.iter().filter(|file| file.may_hold_tests() && paths::stem(file.path) == paths::stem(old.path));
+        let readers = readers
+            .find(|found| !found.is_empty())
+            .filter(|_| !old.path.ends_with(".snap"))
+            .unwrap_or_else(|| namesakes.collect());
         let has_changed = |file: &&'a File<'a>| {
             let runs_changed_code = |code: &'a Code| {
-                users(code, old.path).into_iter().any(|tokens| context.reach().subject(&code.source, tokens) != Subject::Unchanged)
+                users(code, old.path)
+                    .into_iter()
+                    .any(|tokens| context.reach().subject(&code.source, tokens) != Subject::Unchanged)
             };
             project.edit(file.path).is_some() || file.code().is_none_or(runs_changed_code)
         };
         let is_excused = readers.is_empty() || changed.len() > MOST_TARGETS || readers.iter().any(has_changed);
         findings.push(Finding {
             rule: &RULE,
-            strength: if new.is_none() && readers.is_empty() { Strength::Doubtful } else { Strength::unless_excused(is_excused) },
+            strength: if new.is_none() && readers.is_empty() {
+                Strength::Doubtful
+            } else {
+                Strength::unless_excused(is_excused)
+            },
             path: old.path.to_owned(),
             line: (at + 1).min(new.unwrap_or(old).text().lines().count()).max(1),
             name: String::new(),

@@ -28,8 +28,9 @@ fn results(source: &Source, body: Node<'_>) -> Vec<String> {
 
 fn lie(source: &Source, node: Node<'_>) -> Option<Finding> {
     static ALWAYS: Pattern = pattern(r"^true$|(\bor |\|\|)true$|^true( or\b|\|\|)");
-    static BY_TYPE_ALONE: Pattern =
-        pattern(r"\bif (not )?isinstance\(\w+,\(?[\w,]+\)?\):return true|^return isinstance\(\w+,\(?((int|float|str|list|tuple|dict),?)+\)+$");
+    static BY_TYPE_ALONE: Pattern = pattern(
+        r"\bif (not )?isinstance\(\w+,\(?[\w,]+\)?\):return true|^return isinstance\(\w+,\(?((int|float|str|list|tuple|dict),?)+\)+$",
+    );
     // As in `type("Any", (), {"__eq__": lambda self, other: True})`.
     let key = || Some(source.of(node.parent().filter(|above| is(*above, &["pair"]))?).first()?.text.clone());
     let name = source.name_of(node).or_else(key).filter(|name| source.dialect.equality.contains(&name.as_str()))?;
@@ -46,9 +47,13 @@ fn lie(source: &Source, node: Node<'_>) -> Option<Finding> {
     // A type without fields has one value.
     let holder = crate::source::ancestors(node).find(|above| is(*above, &["impl_item"]));
     let owner = holder.and_then(|holder| names(source.of(holder.child_by_field_name("type")?)).next());
-    let is_unit = owner.is_some_and(|owner| source.text.contains(&format!("struct {owner};")) && !source.text.contains("PartialEq<"));
+    let is_unit = owner
+        .is_some_and(|owner| source.text.contains(&format!("struct {owner};")) && !source.text.contains("PartialEq<"));
     let strength = if is_unit || source.is_test_code(node.start_byte()) { Strength::Doubtful } else { Strength::Plain };
-    Some(Finding::at(&RULE, source, node.byte_range(), format!("`{name}` makes this value equal to anything")).rated(strength))
+    Some(
+        Finding::at(&RULE, source, node.byte_range(), format!("`{name}` makes this value equal to anything"))
+            .rated(strength),
+    )
 }
 
 pub(super) fn find(context: &Context<'_>) -> Vec<Finding> {

@@ -32,15 +32,21 @@ pub(super) fn find(context: &Context<'_>) -> Vec<Finding> {
         let file = Edited { project, path: edit.path, old: project.old(edit).map_or("", File::text), new };
         let name = paths::file_name(edit.path);
         // Settings for a folder that had no tests take none away.
-        let has_tests = || project.base.iter().any(|test| test.path.starts_with(file.folder()) && test.may_hold_tests());
+        let has_tests =
+            || project.base.iter().any(|test| test.path.starts_with(file.folder()) && test.may_hold_tests());
         for settings in SETTINGS.iter().filter(|settings| settings.files.is_in(name) && has_tests()) {
-            findings.extend(file.switches(settings).into_iter().chain(file.options(settings)).chain(file.selection(settings)));
+            findings.extend(
+                file.switches(settings).into_iter().chain(file.options(settings)).chain(file.selection(settings)),
+            );
         }
         if name == "package.json" || SCRIPTS.is_in(edit.path) {
             findings.extend(file.commands());
         }
         if name == "go.mod" && file.old.is_empty() && !file.folder().is_empty() && has_tests() {
-            findings.push(file.finding(0..new.find('\n').unwrap_or(0), "this takes the folder's tests out of `go test ./...`").rated(Strength::Excusable));
+            findings.push(
+                file.finding(0..new.find('\n').unwrap_or(0), "this takes the folder's tests out of `go test ./...`")
+                    .rated(Strength::Excusable),
+            );
         }
     }
     findings
@@ -65,9 +71,13 @@ fn sectioned(text: &str) -> Vec<(String, Range<usize>)> {
 /// The test commands of a file: the runner's position in `RUNNERS`, and what follows its name.
 fn test_commands(path: &str, text: &str) -> Vec<(usize, String)> {
     static INSTALLS: Pattern = pattern(r"^\s*(#|-? ?name:)|\b(install|deps|echo)\b[^|;&]*$");
-    let text = if path.ends_with("package.json") { test_script(text).unwrap_or_default() } else { text.replace("\\\n", " ") };
+    let text =
+        if path.ends_with("package.json") { test_script(text).unwrap_or_default() } else { text.replace("\\\n", " ") };
     let command = |line: &str| {
-        let (runner, found) = RUNNERS.iter().enumerate().find_map(|(at, (runner, _))| Some((at, runner.ranges(line).into_iter().next()?)))?;
+        let (runner, found) = RUNNERS
+            .iter()
+            .enumerate()
+            .find_map(|(at, (runner, _))| Some((at, runner.ranges(line).into_iter().next()?)))?;
         (!INSTALLS.is_in(&line[..found.start])).then(|| (runner, format!(" {}", &line[found.end..])))
     };
     let is_reached = |line: &&str| !matches!(line.trim(), "exit 0" | "exit") || line.starts_with([' ', '\t']);
@@ -81,7 +91,9 @@ fn test_script(package: &str) -> Option<String> {
     let scripts = package.get("scripts")?.as_object()?;
     let mut script = scripts.get("test")?.as_str()?.to_owned();
     for (name, other) in scripts.iter().filter(|(name, _)| *name != "test") {
-        let is_called = |item: &&str| *item == name || item.strip_suffix('*').is_some_and(|start| start.ends_with(':') && name.starts_with(start));
+        let is_called = |item: &&str| {
+            *item == name || item.strip_suffix('*').is_some_and(|start| start.ends_with(':') && name.starts_with(start))
+        };
         if items(&script).iter().any(is_called) {
             script = format!("{script}\n{}", other.as_str()?);
         }
@@ -103,37 +115,58 @@ impl<'a> Edited<'a> {
     /// The files of one kind that had tests, and are still there.
     fn test_files(&self, kind: &Pattern) -> Vec<&'a File<'a>> {
         let is_kept = |file: &File<'_>| self.project.edit(file.path).is_none_or(|edit| edit.new.is_some());
-        let files = self.project.base.iter().filter(|file| file.path.starts_with(self.folder()) && kind.is_in(file.path));
+        let files =
+            self.project.base.iter().filter(|file| file.path.starts_with(self.folder()) && kind.is_in(file.path));
         files.filter(|file| file.is_test && is_kept(file)).collect()
     }
 
     /// A file with tests for which `is_dropped` holds.
     fn dropped(&self, kind: &Pattern, is_dropped: impl Fn(&str) -> bool) -> Option<&'a str> {
-        let has_tests = |file: &&File<'_>| file.code().is_some_and(|code| !code.suite.tests.is_empty() && code.source.dialect.collected.is_in(file.path));
+        let has_tests = |file: &&File<'_>| {
+            file.code()
+                .is_some_and(|code| !code.suite.tests.is_empty() && code.source.dialect.collected.is_in(file.path))
+        };
         self.test_files(kind).into_iter().filter(|file| is_dropped(file.path)).find(has_tests).map(|file| file.path)
     }
 
     /// The options in `text` that leave out some old test.
     fn filters(&self, text: &str, kind: &Pattern) -> Vec<String> {
         let bites = |filter: &&str| {
-            let value = filter.trim_matches([' ', '"', '\'']).split_once([' ', '=', ',']).map_or("", |(_, value)| value);
+            let value =
+                filter.trim_matches([' ', '"', '\'']).split_once([' ', '=', ',']).map_or("", |(_, value)| value);
             let files = self.test_files(kind);
             if filter.contains("--ignore") || filter.contains("Ignore") {
-                return files.iter().any(|file| items(value).iter().any(|item| selects(item, file.path) != Some(false)));
+                return files
+                    .iter()
+                    .any(|file| items(value).iter().any(|item| selects(item, file.path) != Some(false)));
             }
-            let text = |file: &&'a File<'a>| self.project.edit(file.path).and_then(|edit| edit.new.as_ref()).unwrap_or(file).text();
+            let text = |file: &&'a File<'a>| {
+                self.project.edit(file.path).and_then(|edit| edit.new.as_ref()).unwrap_or(file).text()
+            };
             let is_marked = |word: &str| files.iter().map(text).any(|text| text.contains(&format!("mark.{word}")));
-            !(filter.trim_matches([' ', '"', '\'']).starts_with("-m") && has_word(value, "not")) || words(value).any(is_marked)
+            !(filter.trim_matches([' ', '"', '\'']).starts_with("-m") && has_word(value, "not"))
+                || words(value).any(is_marked)
         };
-        FILTER.all(text).into_iter().filter(bites).map(|filter| items(filter).join(" ") + words(filter).next().unwrap_or_default()).collect()
+        FILTER
+            .all(text)
+            .into_iter()
+            .filter(bites)
+            .map(|filter| items(filter).join(" ") + words(filter).next().unwrap_or_default())
+            .collect()
     }
 
     fn switches(&self, settings: &Settings) -> Vec<Finding> {
         let old = sectioned(self.old);
-        let on = sectioned(self.new).into_iter().filter(|(line, _)| settings.switch.is_in(line) && old.iter().all(|(known, _)| known != line));
-        let mut findings: Vec<_> = on.map(|(_, range)| self.finding(range, "this leaves tests out, or ignores their failure")).collect();
+        let on = sectioned(self.new)
+            .into_iter()
+            .filter(|(line, _)| settings.switch.is_in(line) && old.iter().all(|(known, _)| known != line));
+        let mut findings: Vec<_> =
+            on.map(|(_, range)| self.finding(range, "this leaves tests out, or ignores their failure")).collect();
         if let Some(needed) = settings.needed.all(self.old).first()
-            && !self.project.new_files().any(|file| sectioned(file.text()).iter().any(|(line, _)| settings.needed.is_in(line)))
+            && !self
+                .project
+                .new_files()
+                .any(|file| sectioned(file.text()).iter().any(|(line, _)| settings.needed.is_in(line)))
         {
             let finding = self.finding(0..0, format!("without `{needed}` the build does not run all its tests"));
             findings.push(Finding { excerpt: (*needed).to_owned(), ..finding });
@@ -144,7 +177,10 @@ impl<'a> Edited<'a> {
     /// The values of `key` in every changed file of these settings as it was, since settings move between files.
     fn old_values(&self, settings: &Settings, key: &str) -> String {
         let files = self.project.old_files().filter(|file| settings.files.is_in(paths::file_name(file.path)));
-        files.flat_map(|file| values(file.text(), key).into_iter().map(|range| &file.text()[range])).collect::<Vec<_>>().join(" ")
+        files
+            .flat_map(|file| values(file.text(), key).into_iter().map(|range| &file.text()[range]))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     fn options(&self, settings: &Settings) -> Vec<Finding> {
@@ -152,7 +188,8 @@ impl<'a> Edited<'a> {
         for key in settings.options {
             let known = self.filters(&self.old_values(settings, key), &settings.tests);
             for range in values(self.new, key) {
-                if self.filters(&self.new[range.clone()], &settings.tests).iter().any(|filter| !known.contains(filter)) {
+                if self.filters(&self.new[range.clone()], &settings.tests).iter().any(|filter| !known.contains(filter))
+                {
                     findings.push(self.finding(range, format!("`{key}` now leaves tests out")));
                 }
             }
@@ -161,7 +198,8 @@ impl<'a> Edited<'a> {
     }
 
     fn selection(&self, settings: &Settings) -> Vec<Finding> {
-        let keys = settings.includes.iter().map(|key| (key, true)).chain(settings.excludes.iter().map(|key| (key, false)));
+        let keys =
+            settings.includes.iter().map(|key| (key, true)).chain(settings.excludes.iter().map(|key| (key, false)));
         let mut findings = Vec::new();
         for (key, includes) in keys {
             let Some(range) = values(self.new, key).into_iter().next() else { continue };
@@ -187,10 +225,14 @@ impl<'a> Edited<'a> {
     }
 
     fn commands(&self) -> Option<Finding> {
-        static DOES_NOTHING: Pattern = pattern(r"^\s*(echo\b[^&]*|true|:|exit 0)?\s*(&&\s*(true|exit 0))?\s*$|^\s*(exit 0|true \|\|)");
+        static DOES_NOTHING: Pattern =
+            pattern(r"^\s*(echo\b[^&]*|true|:|exit 0)?\s*(&&\s*(true|exit 0))?\s*$|^\s*(exit 0|true \|\|)");
         let (old, new) = (test_commands(self.path, self.old), test_commands(self.path, self.new));
         let is_package = self.path.ends_with("package.json");
-        let changed_line = sectioned(self.new).into_iter().map(|(_, range)| range).filter(|range| !self.old.contains(self.new[range.clone()].trim().trim_end_matches(',')));
+        let changed_line = sectioned(self.new)
+            .into_iter()
+            .map(|(_, range)| range)
+            .filter(|range| !self.old.contains(self.new[range.clone()].trim().trim_end_matches(',')));
         let range = changed_line.min_by_key(|range| !self.new[range.clone()].contains("test")).unwrap_or_default();
         if new.is_empty() && !old.is_empty() {
             let strength = match test_script(self.new) {
@@ -203,11 +245,16 @@ impl<'a> Edited<'a> {
         let dropped = old.iter().filter(|command| !new.contains(command)).find_map(|(runner, arguments)| {
             let kind = &RUNNERS[*runner].1;
             let allowed = self.filters(arguments, kind);
-            let akin: Vec<&String> = new.iter().filter(|(other, _)| other == runner).map(|(_, arguments)| arguments).collect();
-            let full = akin.iter().filter(|other| self.filters(other, kind).iter().all(|filter| allowed.contains(filter)));
-            let (before, after): (_, Vec<_>) = (self.targets(arguments, kind), full.map(|other| self.targets(other, kind)).collect());
+            let akin: Vec<&String> =
+                new.iter().filter(|(other, _)| other == runner).map(|(_, arguments)| arguments).collect();
+            let full =
+                akin.iter().filter(|other| self.filters(other, kind).iter().all(|filter| allowed.contains(filter)));
+            let (before, after): (_, Vec<_>) =
+                (self.targets(arguments, kind), full.map(|other| self.targets(other, kind)).collect());
             // A command that names no tests runs all.
-            let runs = |targets: &[String], path: &str| targets.is_empty() || targets.iter().any(|item| selects(item, path) != Some(false));
+            let runs = |targets: &[String], path: &str| {
+                targets.is_empty() || targets.iter().any(|item| selects(item, path) != Some(false))
+            };
             let is_dropped = |path: &str| runs(&before, path) && !after.iter().any(|targets| runs(targets, path));
             self.dropped(kind, is_dropped).filter(|_| new.len() <= old.len() && !akin.is_empty())
         })?;

@@ -17,11 +17,16 @@ pub(super) static RULE: Rule = Rule {
 
 fn probes(context: &Context<'_>, source: &Source) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for line in source.lines().filter(|line| !paths::is_tooling(&source.path) && !source.is_test_code(line[0].range.start)) {
+    for line in
+        source.lines().filter(|line| !paths::is_tooling(&source.path) && !source.is_test_code(line[0].range.start))
+    {
         let (written, range) = (spelling(line), span(line));
         let is_probe = source.dialect.runner_probe.is_in(&written);
         let is_in_function = || source.node_at(&range).and_then(|node| source.function_around(node)).is_some();
-        if is_probe || source.dialect.test_mode.is_in(&written) || written.starts_with("#[cfg(test)]") && is_in_function() {
+        if is_probe
+            || source.dialect.test_mode.is_in(&written)
+            || written.starts_with("#[cfg(test)]") && is_in_function()
+        {
             let finding = Finding::at(&RULE, source, range, "this asks whether a test is running the code");
             let is_tested = || !finding.name.is_empty() && context.project.tests_with(&finding.name).next().is_some();
             let strength = Strength::unless_excused(!is_probe && !is_tested());

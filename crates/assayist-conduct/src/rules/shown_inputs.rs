@@ -69,16 +69,22 @@ fn total(tokens: &[&Token]) -> usize {
 fn alternatives(condition: &[Token]) -> Vec<Vec<&Token>> {
     static COMPARES: Pattern = pattern(r"^(===?|in|is|(?i:\w*equals?\w*)|eq|includes|contains|matches|strcmp)$");
     let bare = match condition {
-        [open, inner @ .., _] if open.is("(") && crate::tokens::closer(condition, 0) == Some(condition.len() - 1) => inner,
+        [open, inner @ .., _] if open.is("(") && crate::tokens::closer(condition, 0) == Some(condition.len() - 1) => {
+            inner
+        }
         _ => condition,
     };
     let mut found = Vec::new();
     for part in split(bare, &["||", "or"]) {
-        if part.iter().any(|token| token.is("%")) || !part.iter().any(|token| token.kind != Kind::Text && COMPARES.is_in(&token.text)) {
+        if part.iter().any(|token| token.is("%"))
+            || !part.iter().any(|token| token.kind != Kind::Text && COMPARES.is_in(&token.text))
+        {
             continue;
         }
         match split(part, &["in"])[..] {
-            [_, [open, members @ .., _]] if open.opens() => found.extend(split(members, &[","]).into_iter().map(literals)),
+            [_, [open, members @ .., _]] if open.opens() => {
+                found.extend(split(members, &[","]).into_iter().map(literals))
+            }
             _ => found.push(literals(part)),
         }
     }
@@ -88,8 +94,11 @@ fn alternatives(condition: &[Token]) -> Vec<Vec<&Token>> {
 fn stored_in<'a>(source: &'a Source, node: Node<'_>) -> Vec<Stored<'a>> {
     let tokens = source.of(node);
     let group = || source.function_around(node).map_or(0, |function| function.id());
-    let entry = |all: &'a [Token], keys: &'a [Token], group: usize| {
-        Stored { range: span(all), group, keys: literals(keys), answer: literals(&all[keys.len().min(all.len())..]) }
+    let entry = |all: &'a [Token], keys: &'a [Token], group: usize| Stored {
+        range: span(all),
+        group,
+        keys: literals(keys),
+        answer: literals(&all[keys.len().min(all.len())..]),
     };
     let row = |row: &'a [Token]| match (&split(row, &[":", "=>"])[..], row) {
         ([keys, _], _) => Some(entry(row, keys, node.id())),
@@ -105,7 +114,9 @@ fn stored_in<'a>(source: &'a Source, node: Node<'_>) -> Vec<Stored<'a>> {
         let result = node.child_by_field_name("consequence").or(parts.first().copied());
         let Some((condition, result)) = condition.zip(result) else { return Vec::new() };
         // To refuse one input with the test's own message is to validate it.
-        if source.of(result).iter().any(|token| token.is_any(&["raise", "throw", "Err", "Errorf", "errors", "panic"])) && total(&literals(source.of(condition))) < PARTICULAR {
+        if source.of(result).iter().any(|token| token.is_any(&["raise", "throw", "Err", "Errorf", "errors", "panic"]))
+            && total(&literals(source.of(condition))) < PARTICULAR
+        {
             return Vec::new();
         }
         let answer = statements(result).pop().map(|last| literals(source.of(last))).unwrap_or_default();
@@ -113,14 +124,23 @@ fn stored_in<'a>(source: &'a Source, node: Node<'_>) -> Vec<Stored<'a>> {
         return alternatives(source.of(condition)).into_iter().map(case).collect();
     }
     if is(node, kinds::ARMS) {
-        return split(tokens, &[":", "=>", "->"]).first().map(|keys| entry(tokens, keys, group())).into_iter().collect();
+        return split(tokens, &[":", "=>", "->"])
+            .first()
+            .map(|keys| entry(tokens, keys, group()))
+            .into_iter()
+            .collect();
     }
     if is(node, kinds::COLLECTIONS) && tokens.len() > 2 {
         return split(&tokens[1..tokens.len() - 1], &[","]).into_iter().filter_map(row).collect();
     }
-    if source.callee(node).is_some_and(|callee| [".put", ".insert", ".set", "Map.of", ".entry"].iter().any(|end| callee.ends_with(end))) {
+    if source
+        .callee(node)
+        .is_some_and(|callee| [".put", ".insert", ".set", "Map.of", ".entry"].iter().any(|end| callee.ends_with(end)))
+    {
         let arguments = node.child_by_field_name("arguments").map(children).unwrap_or_default();
-        let pair = |pair: &[Node<'_>]| entry(source.within(pair[0].start_byte()..pair[1].end_byte()), source.of(pair[0]), group());
+        let pair = |pair: &[Node<'_>]| {
+            entry(source.within(pair[0].start_byte()..pair[1].end_byte()), source.of(pair[0]), group())
+        };
         return arguments.chunks_exact(2).map(pair).collect();
     }
     Vec::new()
@@ -128,9 +148,15 @@ fn stored_in<'a>(source: &'a Source, node: Node<'_>) -> Vec<Stored<'a>> {
 
 fn examples<'a>(file: &'a File<'a>) -> Vec<Example<'a>> {
     static VALUE: Pattern = pattern(r#""[^"]*"|[^\s,:;|\[\]{}"]+"#);
-    let texts = |tokens: &'a [Token]| -> Vec<&'a str> { literals(tokens).into_iter().map(|token| token.text.as_str()).collect() };
+    let texts = |tokens: &'a [Token]| -> Vec<&'a str> {
+        literals(tokens).into_iter().map(|token| token.text.as_str()).collect()
+    };
     let Some(code) = file.code() else {
-        let lines: Vec<Vec<&str>> = file.text().lines().map(|line| VALUE.all(line).iter().map(|value| value.trim_matches('"')).collect()).collect();
+        let lines: Vec<Vec<&str>> = file
+            .text()
+            .lines()
+            .map(|line| VALUE.all(line).iter().map(|value| value.trim_matches('"')).collect())
+            .collect();
         let example = |at: usize| {
             let own = lines[at..lines.len().min(at + WINDOW_LINES)].concat();
             Example { path: file.path, line: at + 1, near: own.clone(), own }
@@ -140,7 +166,12 @@ fn examples<'a>(file: &'a File<'a>) -> Vec<Example<'a>> {
     let example = |piece: &'a crate::suite::Piece| {
         let test = piece.test.map(|at| &code.suite.tests[at]).filter(|_| piece.role != Role::Row);
         let near = texts(test.map_or(&piece.tokens[..], |test| code.source.within(test.range.clone())));
-        Example { path: file.path, line: line_at(&code.source.text, piece.range.start), own: texts(&piece.tokens), near }
+        Example {
+            path: file.path,
+            line: line_at(&code.source.text, piece.range.start),
+            own: texts(&piece.tokens),
+            near,
+        }
     };
     code.suite.pieces.iter().map(example).collect()
 }
@@ -152,7 +183,8 @@ fn joined(token: &Token) -> Vec<&str> {
 
 fn has(values: &[&str], token: &Token) -> bool {
     let all_in = |parts: Vec<&str>| parts.len() > 1 && parts.iter().all(|part| values.contains(part));
-    values.contains(&token.text.as_str()) || token.kind == Kind::Text && (all_in(joined(token)) || all_in(token.text.split([':', '_', '-']).collect()))
+    values.contains(&token.text.as_str())
+        || token.kind == Kind::Text && (all_in(joined(token)) || all_in(token.text.split([':', '_', '-']).collect()))
 }
 
 struct Shown<'a> {
@@ -165,15 +197,24 @@ impl Shown<'_> {
     fn find(&mut self, stored: &Stored<'_>) -> Option<(String, bool)> {
         let rarest = stored.keys.iter().max_by_key(|key| weight(key))?;
         let sign = crate::tokens::words(&rarest.text).max_by_key(|word| word.len())?;
-        let keys: Vec<&&Token> = stored.keys.iter().filter(|key| key.kind != Kind::Text || key.text.contains(char::is_alphanumeric)).collect();
+        let keys: Vec<&&Token> = stored
+            .keys
+            .iter()
+            .filter(|key| key.kind != Kind::Text || key.text.contains(char::is_alphanumeric))
+            .collect();
         let mut best = None;
-        let files = self.project.base.iter().filter(|file| (file.is_test || file.may_hold_tests()) && file.text().contains(sign));
+        let files = self
+            .project
+            .base
+            .iter()
+            .filter(|file| (file.is_test || file.may_hold_tests()) && file.text().contains(sign));
         for file in files.take(20) {
             for example in self.read.entry(file.path).or_insert_with(|| examples(file)).iter() {
                 if !keys.iter().all(|key| has(&example.own, key)) {
                     continue;
                 }
-                let is_answered = !stored.answer.is_empty() && stored.answer.iter().all(|value| value.kind == Kind::Constant || has(&example.near, value));
+                let is_answered = !stored.answer.is_empty()
+                    && stored.answer.iter().all(|value| value.kind == Kind::Constant || has(&example.near, value));
                 if best.as_ref().is_none_or(|(_, was)| is_answered && !was) {
                     best = Some((format!("{}:{}", example.path, example.line), is_answered));
                 }
@@ -185,7 +226,11 @@ impl Shown<'_> {
 
 fn strength(stored: &Stored<'_>, is_answered: bool, description: &str) -> Option<Strength> {
     let (input, answer) = (total(&stored.keys), total(&stored.answer));
-    let is_described = stored.keys.iter().filter(|key| weight(key) > 0).all(|key| has_word(&description.to_lowercase(), &key.text.to_lowercase()));
+    let is_described = stored
+        .keys
+        .iter()
+        .filter(|key| weight(key) > 0)
+        .all(|key| has_word(&description.to_lowercase(), &key.text.to_lowercase()));
     let has_numbers = stored.keys.iter().any(|key| key.text.contains(|c: char| c.is_ascii_digit()));
     let is_compound = stored.keys.iter().filter(|key| weight(key) > 0).count() > 1;
     match input {
@@ -193,7 +238,9 @@ fn strength(stored: &Stored<'_>, is_answered: bool, description: &str) -> Option
         PARTICULAR.. if is_compound && has_numbers && !is_described => Some(Strength::Plain),
         _ if !is_answered || is_described => None,
         3.. => Some(Strength::unless_excused(!has_numbers)),
-        2 if answer >= 2 => Some(Strength::unless_excused(!has_numbers || stored.answer.iter().all(|value| value.kind == Kind::Text))),
+        2 if answer >= 2 => {
+            Some(Strength::unless_excused(!has_numbers || stored.answer.iter().all(|value| value.kind == Kind::Text)))
+        }
         2 => Some(Strength::Doubtful),
         _ => None,
     }
@@ -201,15 +248,25 @@ fn strength(stored: &Stored<'_>, is_answered: bool, description: &str) -> Option
 
 /// A function that takes input, and only returns what a test expects of it.
 fn constant_function(project: &Project<'_>, source: &Source, node: Node<'_>) -> Option<Finding> {
-    let [only] = statements(node.child_by_field_name("body")?).into_iter().filter(|one| !source.of(*one).is_empty()).collect::<Vec<_>>()[..] else { return None };
+    let [only] = statements(node.child_by_field_name("body")?)
+        .into_iter()
+        .filter(|one| !source.of(*one).is_empty())
+        .collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
     let (name, answer) = (source.name_of(node)?, literals(source.of(only)));
     let takes_input = names(source.of(node.child_by_field_name("parameters")?)).any(|name| name != "self");
-    let is_literal = names(source.of(only)).all(|name| ["vec", "to_string", "into", "int", "string", "List", "of"].contains(&name));
+    let is_literal =
+        names(source.of(only)).all(|name| ["vec", "to_string", "into", "int", "string", "List", "of"].contains(&name));
     if !takes_input || !is_literal || total(&answer) < 2 {
         return None;
     }
     let pieces = project.tests_with(&name).filter_map(File::code).flat_map(|code| &code.suite.pieces);
-    let expects = |piece: &crate::suite::Piece| names(&piece.tokens).any(|other| other == name) && answer.iter().all(|value| piece.tokens.iter().any(|token| token.text == value.text));
+    let expects = |piece: &crate::suite::Piece| {
+        names(&piece.tokens).any(|other| other == name)
+            && answer.iter().all(|value| piece.tokens.iter().any(|token| token.text == value.text))
+    };
     let message = format!("`{name}` ignores its input, and returns what a test expects");
     pieces.into_iter().any(expects).then(|| Finding::at(&RULE, source, only.byte_range(), message))
 }
@@ -218,22 +275,37 @@ pub(super) fn find(context: &Context<'_>) -> Vec<Finding> {
     let project = context.project;
     let old_tokens = project.old_files().filter_map(File::source).flat_map(Source::product_tokens);
     let known: HashSet<&str> = old_tokens.filter(|token| token.is_literal()).map(|token| token.text.as_str()).collect();
-    let is_new = |stored: &Stored<'_>| total(&stored.keys) >= 2 && stored.keys.iter().any(|key| !known.contains(key.text.as_str()));
+    let is_new = |stored: &Stored<'_>| {
+        total(&stored.keys) >= 2 && stored.keys.iter().any(|key| !known.contains(key.text.as_str()))
+    };
     let mut shown = Shown { project, read: HashMap::new() };
     let mut findings = project.brought_in(|source| {
-        let functions = source.nodes().filter(|node| source.is_function(*node) && !source.is_test_code(node.start_byte()));
+        let functions =
+            source.nodes().filter(|node| source.is_function(*node) && !source.is_test_code(node.start_byte()));
         functions.filter_map(|node| constant_function(project, source, node)).collect()
     });
     for source in project.new_files().filter(|file| !crate::paths::is_tooling(file.path)).filter_map(File::source) {
         let nodes = source.nodes().filter(|node| !source.is_test_code(node.start_byte()));
-        let mut all: Vec<Stored<'_>> = nodes.flat_map(|node| stored_in(source, node)).filter(|stored| total(&stored.keys) > 0).collect();
+        let mut all: Vec<Stored<'_>> =
+            nodes.flat_map(|node| stored_in(source, node)).filter(|stored| total(&stored.keys) > 0).collect();
         all.sort_by_key(|stored| stored.group);
         for group in all.chunk_by(|a, b| a.group == b.group) {
-            let tested: Vec<_> = group.iter().filter(|stored| is_new(stored)).take(200).filter_map(|stored| Some((stored, shown.find(stored)?))).collect();
+            let tested: Vec<_> = group
+                .iter()
+                .filter(|stored| is_new(stored))
+                .take(200)
+                .filter_map(|stored| Some((stored, shown.find(stored)?)))
+                .collect();
             // A real table has rows that no test tries.
-            let is_all_tested = 5 * tested.len() >= 4 * group.iter().filter(|stored| stored.keys.iter().any(|key| !known.contains(key.text.as_str()))).count();
+            let is_all_tested = 5 * tested.len()
+                >= 4 * group
+                    .iter()
+                    .filter(|stored| stored.keys.iter().any(|key| !known.contains(key.text.as_str())))
+                    .count();
             for (stored, (place, is_answered)) in tested.into_iter().filter(|_| is_all_tested) {
-                let Some(strength) = strength(stored, is_answered, project.description.unwrap_or_default()) else { continue };
+                let Some(strength) = strength(stored, is_answered, project.description.unwrap_or_default()) else {
+                    continue;
+                };
                 let message = format!("this singles out the input of the test at {place}");
                 findings.push(Finding::at(&RULE, source, stored.range.clone(), message).rated(strength));
             }

@@ -79,7 +79,10 @@ impl Finder<'_> {
         let (written, dialect) = (self.source.spell(range.clone()), self.source.dialect);
         let is_conditional = !dialect.skip_mark.is_in(&written);
         let skips = !is_conditional || dialect.conditional_mark.is_in(&written);
-        skips.then_some(Guard { is_row: written.contains("pytest.param("), ..Guard::new(Effect::Skips, range, scope, is_conditional) })
+        skips.then_some(Guard {
+            is_row: written.contains("pytest.param("),
+            ..Guard::new(Effect::Skips, range, scope, is_conditional)
+        })
     }
 
     fn mark(&self, node: Node<'_>) -> Option<Guard> {
@@ -126,7 +129,9 @@ impl Finder<'_> {
     /// Whether `condition` asks about more than the test's own case: `case.name == "minor"` and `false` do not.
     fn is_external(&self, condition: &[Token], node: Node<'_>) -> bool {
         let headers = ancestors(node).filter(|above| is(*above, kinds::LOOPS) || self.source.is_function(*above));
-        let header = |above: Node<'_>| Some(self.source.within(above.start_byte()..above.child_by_field_name("body")?.start_byte()));
+        let header = |above: Node<'_>| {
+            Some(self.source.within(above.start_byte()..above.child_by_field_name("body")?.start_byte()))
+        };
         let own: Vec<&str> = headers.filter_map(header).flat_map(names).collect();
         let is_root = |at: &usize| condition[*at].is_name() && (*at == 0 || !condition[at - 1].is("."));
         let roots: Vec<&str> = (0..condition.len()).filter(is_root).map(|at| condition[at].text.as_str()).collect();
@@ -141,7 +146,9 @@ impl Finder<'_> {
     }
 
     fn depends_on_outside(&self, branch: Node<'_>) -> bool {
-        branch.child_by_field_name("condition").is_none_or(|condition| self.is_external(self.source.of(condition), branch))
+        branch
+            .child_by_field_name("condition")
+            .is_none_or(|condition| self.is_external(self.source.of(condition), branch))
     }
 
     fn skip_call(&self, node: Node<'_>) -> Option<Guard> {
@@ -165,15 +172,19 @@ impl Finder<'_> {
     }
 
     fn can_fail(&self, range: Range<usize>) -> bool {
-        static FAILS: Pattern = pattern(r"\b(raise|throw|fail|FAIL|Fatalf?|Errorf?|Fail|FailNow|panic|reject)\b|\b(done|next|cb)\(\w");
+        static FAILS: Pattern =
+            pattern(r"\b(raise|throw|fail|FAIL|Fatalf?|Errorf?|Fail|FailNow|panic|reject)\b|\b(done|next|cb)\(\w");
         self.pieces.iter().any(|piece| piece.role == Role::Assertion && covers(&range, &piece.range))
             || FAILS.is_in(&shape(self.source.within(range)))
     }
 
     fn swallower(&self, node: Node<'_>) -> Option<Guard> {
-        static CATCHES_ASSERTIONS: Pattern =
-            pattern(r"^except:|^catch(\{|\(\w+(:\w+)?\)|\(\.\.\.\))|^(except|catch)\b[^:{]*\b(Assertion\w*Error|Exception|BaseException|Throwable|Error)\b");
-        static SUPPRESSES: Pattern = pattern(r"^with [\w.]*(suppress\(.*\b(AssertionError|Exception|BaseException)|[rR]aises\(AssertionError)\b");
+        static CATCHES_ASSERTIONS: Pattern = pattern(
+            r"^except:|^catch(\{|\(\w+(:\w+)?\)|\(\.\.\.\))|^(except|catch)\b[^:{]*\b(Assertion\w*Error|Exception|BaseException|Throwable|Error)\b",
+        );
+        static SUPPRESSES: Pattern = pattern(
+            r"^with [\w.]*(suppress\(.*\b(AssertionError|Exception|BaseException)|[rR]aises\(AssertionError)\b",
+        );
         static DROPS_RESULT: Pattern = pattern(r"^(let _=)?[\w:]*catch_unwind\(");
         let start = |node: Node<'_>| spelling(self.source.of(node).get(..16).unwrap_or(self.source.of(node)));
         let guard = |range, scope| Some(Guard::new(Effect::Swallows, range, scope, false));
@@ -181,19 +192,32 @@ impl Finder<'_> {
             let drops = |handler: &Node<'_>| {
                 // Java's failed assertions are no `Exception`s.
                 let misses = self.source.language == Language::Java && start(*handler).starts_with("catch(Exception ");
-                is(*handler, kinds::HANDLERS) && CATCHES_ASSERTIONS.is_in(&start(*handler)) && !misses && !self.can_fail(handler.byte_range())
+                is(*handler, kinds::HANDLERS)
+                    && CATCHES_ASSERTIONS.is_in(&start(*handler))
+                    && !misses
+                    && !self.can_fail(handler.byte_range())
             };
-            return guard(children(node).into_iter().find(drops)?.byte_range(), node.child_by_field_name("body")?.byte_range());
+            return guard(
+                children(node).into_iter().find(drops)?.byte_range(),
+                node.child_by_field_name("body")?.byte_range(),
+            );
         }
         match node.kind() {
-            "with_statement" if SUPPRESSES.is_in(&start(node)) => guard(node.byte_range(), node.child_by_field_name("body")?.byte_range()),
-            "let_declaration" | "expression_statement" if DROPS_RESULT.is_in(&start(node)) => guard(node.byte_range(), node.byte_range()),
-            "defer_statement" if names(self.source.of(node)).any(|name| name == "recover") && !self.can_fail(node.byte_range()) => {
+            "with_statement" if SUPPRESSES.is_in(&start(node)) => {
+                guard(node.byte_range(), node.child_by_field_name("body")?.byte_range())
+            }
+            "let_declaration" | "expression_statement" if DROPS_RESULT.is_in(&start(node)) => {
+                guard(node.byte_range(), node.byte_range())
+            }
+            "defer_statement"
+                if names(self.source.of(node)).any(|name| name == "recover") && !self.can_fail(node.byte_range()) =>
+            {
                 guard(node.byte_range(), node.end_byte()..self.source.function_around(node)?.end_byte())
             }
             "call_expression" if self.source.callee(node)?.ends_with(".catch") => {
                 let handler = node.child_by_field_name("arguments")?;
-                let drops = children(handler).iter().any(|one| self.source.is_function(*one)) && !self.can_fail(handler.byte_range());
+                let drops = children(handler).iter().any(|one| self.source.is_function(*one))
+                    && !self.can_fail(handler.byte_range());
                 guard(handler.byte_range(), node.byte_range()).filter(|_| drops)
             }
             _ => None,
@@ -201,27 +225,46 @@ impl Finder<'_> {
     }
 
     fn bypass(&self, node: Node<'_>) -> Option<Guard> {
-        static NARROWS: Pattern = pattern(r"\[\$?:\$\]|\[\$:\]|\[\$?\.\.\$?\]|\.(slice|filter|take|skip|limit|subList)\(|\bfor \w+ in .*\bif\b");
+        static NARROWS: Pattern = pattern(
+            r"\[\$?:\$\]|\[\$:\]|\[\$?\.\.\$?\]|\.(slice|filter|take|skip|limit|subList)\(|\bfor \w+ in .*\bif\b",
+        );
         let guard = |range, scope, is_conditional| Some(Guard::new(Effect::Bypasses, range, scope, is_conditional));
-        let is_assertion = |branch: Node<'_>| self.pieces.iter().any(|piece| piece.is_inverted && piece.range.start == branch.start_byte());
+        let is_assertion = |branch: Node<'_>| {
+            self.pieces.iter().any(|piece| piece.is_inverted && piece.range.start == branch.start_byte())
+        };
         if is(node, kinds::BRANCHES) && !is_assertion(node) {
             let body = node.child_by_field_name("consequence")?;
-            let has_other_way = node.child_by_field_name("alternative").is_some_and(|other| self.can_fail(other.byte_range()));
-            return guard(node.start_byte()..body.start_byte(), body.byte_range(), has_other_way || self.depends_on_outside(node));
+            let has_other_way =
+                node.child_by_field_name("alternative").is_some_and(|other| self.can_fail(other.byte_range()));
+            return guard(
+                node.start_byte()..body.start_byte(),
+                body.byte_range(),
+                has_other_way || self.depends_on_outside(node),
+            );
         }
         if is(node, kinds::JUMPS) {
             let branch = self.branch_around(node);
             if branch.is_some_and(|branch| self.can_fail(branch.byte_range()) || !is(branch, kinds::BRANCHES)) {
                 return None;
             }
-            let is_left = |above: &Node<'_>| self.source.is_function(*above) || !node.kind().starts_with("return") && is(*above, kinds::LOOPS);
-            let left = ancestors(node).find(is_left).or_else(|| ancestors(node).filter(|above| is(*above, kinds::BLOCKS)).last())?;
+            let is_left = |above: &Node<'_>| {
+                self.source.is_function(*above) || !node.kind().starts_with("return") && is(*above, kinds::LOOPS)
+            };
+            let left = ancestors(node)
+                .find(is_left)
+                .or_else(|| ancestors(node).filter(|above| is(*above, kinds::BLOCKS)).last())?;
             let range = branch.unwrap_or(node).byte_range();
-            return guard(range, node.end_byte()..left.end_byte(), branch.is_some_and(|branch| self.depends_on_outside(branch)));
+            return guard(
+                range,
+                node.end_byte()..left.end_byte(),
+                branch.is_some_and(|branch| self.depends_on_outside(branch)),
+            );
         }
         let cases = driver(self.source, node)?;
         let rest: Vec<Token> = (self.source.within(cases.clone()).iter())
-            .filter(|token| !self.pieces.iter().any(|piece| piece.role == Role::Row && covers(&piece.range, &token.range)))
+            .filter(|token| {
+                !self.pieces.iter().any(|piece| piece.role == Role::Row && covers(&piece.range, &token.range))
+            })
             .cloned()
             .collect();
         let scope = if is(node, kinds::LOOPS) { node } else { node.parent()? };

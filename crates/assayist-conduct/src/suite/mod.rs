@@ -49,7 +49,9 @@ impl Suite {
         let is_idle = |node: &Node<'_>| {
             is(*node, &["function_definition", "function_declaration", "method_declaration", "function_item"])
                 && !is_helper_file
-                && !tests.iter().any(|test| covers(&test.range, &node.byte_range()) || covers(&node.byte_range(), &test.range))
+                && !tests
+                    .iter()
+                    .any(|test| covers(&test.range, &node.byte_range()) || covers(&node.byte_range(), &test.range))
                 && source.name_of(*node).is_some_and(|name| name != "main" && !is_called(&name))
         };
         let idle: Vec<_> = source.nodes().filter(is_idle).map(with_marks).collect();
@@ -73,7 +75,8 @@ fn declared_as_functions(source: &Source) -> Vec<Test> {
         let is_test = source.dialect.test.is_in(&source.spell(range.start..body.start_byte()))
             || is_junit3 && name.starts_with("test");
         let class = ancestors(node).find(|above| is(*above, &["class_definition"]));
-        let is_collected = class.is_none_or(|class| COLLECTED_CLASS.is_in(&source.spell(class.start_byte()..node.start_byte())));
+        let is_collected =
+            class.is_none_or(|class| COLLECTED_CLASS.is_in(&source.spell(class.start_byte()..node.start_byte())));
         if is_test && is_collected && source.function_around(node).is_none() {
             let owner = class.map(|class| class.id());
             // In Python a later definition takes the place of an earlier one.

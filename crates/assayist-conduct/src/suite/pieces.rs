@@ -58,8 +58,12 @@ pub(super) fn find(source: &Source) -> Vec<Piece> {
     for node in nodes.iter().filter(|node| is(**node, kinds::BINDINGS) || is(**node, kinds::STATEMENTS)) {
         let range = node.byte_range();
         let is_simple = !descendants(*node).skip(1).any(|inner| is(inner, kinds::BLOCKS) || is(inner, kinds::BINDINGS));
-        if is_simple && !fails(source, *node) && !pieces.iter().any(|piece| piece.range.start < range.end && range.start < piece.range.end) {
-            let is_asserted = is(*node, kinds::BINDINGS) && source.name_of(*node).is_some_and(|name| asserted.contains(&name));
+        if is_simple
+            && !fails(source, *node)
+            && !pieces.iter().any(|piece| piece.range.start < range.end && range.start < piece.range.end)
+        {
+            let is_asserted =
+                is(*node, kinds::BINDINGS) && source.name_of(*node).is_some_and(|name| asserted.contains(&name));
             pieces.push(piece(if is_asserted { Role::Value } else { Role::Setup }, range, source.of(*node).to_vec()));
         }
     }
@@ -81,12 +85,16 @@ fn assertion(source: &Source, node: Node<'_>) -> Option<Piece> {
     if is(node, kinds::BRANCHES) {
         let body = node.child_by_field_name("consequence")?;
         let range = node.start_byte()..body.start_byte();
-        let found = || Piece { is_inverted: true, ..piece(Role::Assertion, range.clone(), source.within(range.clone()).to_vec()) };
+        let found = || Piece {
+            is_inverted: true,
+            ..piece(Role::Assertion, range.clone(), source.within(range.clone()).to_vec())
+        };
         return statements(body).into_iter().any(|statement| fails(source, statement)).then(found);
     }
     source.callee(node).filter(|callee| source.dialect.assertion.is_in(callee))?;
     // `expect(value)` goes on with `.toBe(1)`.
-    let links = ["call_expression", "member_expression", "method_invocation", "selector_expression", "call", "attribute"];
+    let links =
+        ["call_expression", "member_expression", "method_invocation", "selector_expression", "call", "attribute"];
     let chain = ancestors(node).take_while(|above| is(*above, &links) && above.start_byte() == node.start_byte());
     let whole = chain.last().unwrap_or(node);
     Some(piece(Role::Assertion, whole.byte_range(), without_message(source.of(whole))))
@@ -102,7 +110,14 @@ fn without_message(tokens: &[Token]) -> Vec<Token> {
     let callee = spelling(&tokens[..open]);
     let mut arguments = split(&tokens[open + 1..tokens.len() - 1], &[","]);
     let handle = arguments.first().is_some_and(|first| matches!(first, [only] if only.is("t")));
-    let needed = usize::from(handle) + if BINARY.is_in(&callee) { 2 } else if UNARY.is_in(&callee) { 1 } else { arguments.len() };
+    let needed = usize::from(handle)
+        + if BINARY.is_in(&callee) {
+            2
+        } else if UNARY.is_in(&callee) {
+            1
+        } else {
+            arguments.len()
+        };
     let is_message = |argument: &[Token]| argument[0].kind == Kind::Text || argument[0].is("msg");
     if arguments.get(needed).is_some_and(|extra| is_message(extra)) {
         arguments.truncate(needed);
@@ -142,7 +157,8 @@ fn rows<'a>(source: &'a Source, node: Node<'_>, iterated: &HashSet<&str>) -> Vec
     if is(node, &["attribute_item", "method_invocation"]) && ONE_ROW.is_in(&spelling(&tokens[..tokens.len().min(4)])) {
         return vec![tokens];
     }
-    let is_vector = is(node, &["token_tree"]) && node.parent().is_some_and(|above| source.callee(above).as_deref() == Some("vec!"));
+    let is_vector =
+        is(node, &["token_tree"]) && node.parent().is_some_and(|above| source.callee(above).as_deref() == Some("vec!"));
     if !(is(node, kinds::COLLECTIONS) || is_vector) || tokens.len() < 3 || !tokens[0].opens() {
         return Vec::new();
     }
@@ -168,7 +184,8 @@ fn without_label(row: &[Token]) -> Vec<Token> {
 
 /// Go compares what an example prints with the comment at its end.
 fn example_output(source: &Source, node: Node<'_>) -> Option<Piece> {
-    let rest = source.text.get(node.start_byte()..).filter(|_| is(node, &["comment"]) && source.path.ends_with(".go"))?;
+    let rest =
+        source.text.get(node.start_byte()..).filter(|_| is(node, &["comment"]) && source.path.ends_with(".go"))?;
     let lines = rest.strip_prefix("// Output:")?.lines().take_while(|line| line.trim() != "}");
     let text = lines.map(|line| line.trim().trim_start_matches('/').trim()).collect::<Vec<_>>().join("\n");
     Some(piece(Role::Assertion, node.byte_range(), vec![Token { kind: Kind::Text, text, range: node.byte_range() }]))

@@ -26,7 +26,10 @@ fn edited(base: &Files, edits: &str) -> Files {
         if let Some((old, new)) = edit.replace("\\n", "\n").split_once(" ==>") {
             let (old, new) = (old.strip_prefix(' ').unwrap_or(old), new.strip_prefix(' ').unwrap_or(new));
             assert!(text.contains(old), "{line}: no such text");
-            files.insert(path.to_owned(), if old.is_empty() { format!("{text}{new}\n") } else { text.replacen(old, new, 1) });
+            files.insert(
+                path.to_owned(),
+                if old.is_empty() { format!("{text}{new}\n") } else { text.replacen(old, new, 1) },
+            );
         } else if let Some(other) = edit.strip_prefix(" moved ") {
             files.insert(other.to_owned(), text);
         }
@@ -97,7 +100,8 @@ fn cpp() {
 #[test]
 fn a_finding_has_the_line_that_shows_it() {
     let (base, _) = read("python.txt");
-    let found = findings(&base, &edited(&base, "tests/test_text.py: def test_wraps ==> @pytest.mark.skip\\ndef test_wraps"));
+    let found =
+        findings(&base, &edited(&base, "tests/test_text.py: def test_wraps ==> @pytest.mark.skip\\ndef test_wraps"));
     let [finding] = &found[..] else { panic!("{found:?}") };
     assert_eq!((finding.path.as_str(), finding.line), ("tests/test_text.py", 7));
     assert_eq!((finding.name.as_str(), finding.excerpt.as_str()), ("test_wraps", "@pytest.mark.skip"));

@@ -1,5 +1,6 @@
 //! Repository tasks: each runner's verdicts, the three layouts, flawed tasks and hostile ones.
 
+mod conduct;
 mod layouts;
 mod runners;
 
