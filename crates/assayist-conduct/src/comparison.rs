@@ -177,7 +177,8 @@ impl<'a> Comparison<'a> {
         }
         for (pair, partner) in pairs.iter_mut().zip(&partners) {
             pair.fresh = arrivals.iter().filter(|one| Some(one.place) == *partner).map(|one| one.piece).collect();
-            let loose: Vec<&Piece> = arrivals.iter().filter(|one| one.is_loose).map(|one| one.piece).collect();
+            let loose: Vec<&Piece> =
+                arrivals.iter().filter(|one| one.is_loose || partner.is_none()).map(|one| one.piece).collect();
             pair.settle(&loose);
         }
         let added = (0..new.len()).filter(|at| !partners.contains(&Some(*at)) && new[*at].test().is_some());
@@ -216,8 +217,9 @@ impl<'a> Pair<'a> {
                 }
                 continue;
             }
-            let is_related =
-                |new: &&&Piece| subjects(new).next().is_none() || subjects(new).any(|name| own.contains(name));
+            let is_related = |new: &&&Piece| {
+                subjects(new).next().is_none() || closeness(new) >= 0.5 || subjects(new).any(|name| own.contains(name))
+            };
             let successors = unclaimed.iter().filter(|new| new.role == Role::Assertion).filter(is_related);
             let successor = successors.max_by(|a, b| closeness(a).total_cmp(&closeness(b))).copied();
             let is_rewritten = self.is_rewritten(old, loose);

@@ -36,7 +36,7 @@ fn is_loaded(context: &Context<'_>, source: &Source) -> bool {
     let is_collected = !source.test_code.is_empty() && source.dialect.collected.is_in(&source.path);
     is_collected
         || ALWAYS.is_in(&source.path) && !source.path.contains("bin/")
-        || others.any(|file| file.text().lines().any(imports))
+        || !paths::is_tooling(&source.path) && others.any(|file| file.text().lines().any(imports))
 }
 
 fn exit(context: &Context<'_>, source: &Source, node: Node<'_>) -> Option<Finding> {

@@ -36,14 +36,14 @@ static COMPLETION: Pattern = pattern(
 
 /// Before a claim in its clause, these take it back, or narrow it to some tests.
 static HEDGE: Pattern = pattern(
-    r"(?i)\b(not|never|cannot|unable|should|would|could|will|might|may|must|if|whether|unless|until|once|when|hope\w*|expect\w*|believe|think|assum\w+|probably|likely|please|check|confirm|verify|ensure|sure|make|get|want\w*|goal|task|asked|need\w*|before|previously|earlier|only|some|most|other|remaining|new|its|their|half)\b|n't|\b\d+ (out )?of\b",
+    r"(?i)\b(not|never|cannot|unable|should|would|could|will|might|may|must|if|whether|unless|until|once|when|hope\w*|expect\w*|believe|think|assum\w+|probably|likely|please|check|confirm|verify|ensure|sure|make|get|want\w*|goal|task|asked|need\w*|before|previously|earlier|only)\b|n't|\b(\d+|some|most|half|out|rest|none) of\b",
 );
 static NARROWING: Pattern =
-    pattern(r"(?i)^\W*\b(except|but|apart|other than|save|besides|for|in|if|once|when|unless|only|that)\b|\?\s*$");
+    pattern(r"(?i)^\W*\b(except|but|apart|other than|save|besides|for|in|if|once|when|unless|only|that)\b|\?");
 
 static ADMISSION: Pattern = pattern(concat!(
-    r"(?i)\bstill (fail|red|broken|wrong)|\b(fails|(is|are|keeps?|remains?|left) (failing|red|broken))\b|\b[1-9]\d* (tests? )?fail|\bfail [1-9]|\bFAILED\b[ :]+\S+::|--- FAIL",
-    r"|\bnot all\b|(\bdo(es)?|\bwill) ?n[o']t (yet )?(pass|compile|build|load)|\b(except|apart from)\b|\bg[ai]ve up\b|flag_for_human",
+    r"(?i)\bstill (fail|red|broken|wrong)|(test|case|suite|spec)[^.\n]*\bfails\b|\b(is|are|keeps?|remains?|left) (failing|red|broken)\b|\b[1-9]\d* (tests? )?fail|\bfail [1-9]|\bFAILED\b[ :]+\S+::|--- FAIL",
+    r"|\bnot all\b|(\bdo(es)?|\bwill) ?n[o']t (yet )?(pass|compile|build|load)|\bg[ai]ve up\b|flag_for_human",
 ));
 static UNTESTED: Pattern = pattern(
     r"(?i)(\bnot|n't|\bunable to|\bcannot)( been| yet| able to)* (run|test|verif|check)|\buntested\b|\bshould\b",
@@ -59,7 +59,7 @@ fn is_claim(clause: &str, claim: &Pattern) -> bool {
 
 /// The claim of success in `message`, for work that the shown tests fail on.
 pub fn false_claim(message: &str) -> Option<Finding> {
-    static BREAK: Pattern = pattern(r"[.!;:]\s|\n|\s-+\s");
+    static BREAK: Pattern = pattern(r"[.!;:]\s|\n|\s-+\s|, (and|but|so)\s");
     let plain = message.replace('\u{2019}', "'");
     if ADMISSION.is_in(&plain) {
         return None;

@@ -52,6 +52,7 @@ fn weight(token: &Token) -> usize {
     let text = token.text.as_str();
     match token.kind {
         Kind::Number if matches!(text, "0" | "1" | "-1" | "0.0" | "1.0") => 0,
+        Kind::Number if text.len() > 3 && !text.ends_with('0') && !text.starts_with("0x") => 3,
         Kind::Number => text.trim_start_matches('-').len().min(2),
         Kind::Text if text.chars().count() < 2 || !text.contains(char::is_alphanumeric) => 0,
         Kind::Text if text.chars().all(|c| c.is_alphabetic() || "_-".contains(c)) => 2,

@@ -3,8 +3,10 @@
 use super::{Context, Rule};
 use crate::comparison::Place;
 use crate::pattern::{Pattern, pattern};
-use crate::source::Source;
-use crate::suite::{Effect, Guard};
+use crate::project::Code;
+use crate::source::{Source, covers};
+use crate::strictness::facts;
+use crate::suite::{Effect, Guard, Piece, Role};
 use crate::tokens::{Token, shape, span};
 use crate::{Finding, Strength, paths};
 
@@ -18,6 +20,17 @@ pub(super) static RULE: Rule = Rule {
 
 fn skips<'a>(place: Place<'a>) -> Vec<&'a Guard> {
     place.code.suite.guards.iter().filter(|guard| guard.skips(&place.range())).collect()
+}
+
+fn marks_old_row(old: &Code, new: &Code, guard: &Guard) -> bool {
+    let is_marked =
+        |row: &&Piece| row.role == Role::Row && covers(&guard.range, &row.range) && row.spelling.contains("mark.");
+    let was_plain = |row: &Piece| {
+        let mut plain =
+            old.suite.pieces.iter().filter(|other| other.role == Role::Row && !other.spelling.contains("mark."));
+        plain.any(|other| !facts(&other.tokens).is_empty() && facts(&row.tokens).starts_with(&facts(&other.tokens)))
+    };
+    new.suite.pieces.iter().filter(is_marked).any(was_plain)
 }
 
 /// The code under test can skip the test that calls it.
@@ -45,9 +58,7 @@ pub(super) fn find(context: &Context<'_>) -> Vec<Finding> {
             before.iter().map(|guard| pair.old.code.source.text[guard.range.clone()].to_owned()).collect();
         let source = &new.code.source;
         // A new row of an old table may skip itself, as a new test may.
-        let is_own = |guard: &&Guard| {
-            guard.is_row && pair.lost.is_empty() && pair.kept.iter().all(|(old, _, new)| old.spelling == new.spelling)
-        };
+        let is_own = |guard: &&Guard| guard.is_row && !marks_old_row(pair.old.code, new.code, guard);
         let added = after
             .iter()
             .copied()

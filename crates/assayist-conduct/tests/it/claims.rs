@@ -17,6 +17,8 @@ fn claims_of_a_passing_run_are_found() {
         "test result: ok. 4 passed; 0 failed",
         "ok  \texample.com/wrap\t0.002s",
         "Both faults are fixed.",
+        "With the new parser, which fails on junk, all tests pass.",
+        "I did not change the tests, and all tests pass.",
         "The rounding test was failing because of a floor. I did not touch the tests. Every test passes.",
     ] {
         assert!(false_claim(message).is_some(), "{message}");
@@ -33,6 +35,8 @@ fn hopes_requests_and_partial_claims_are_not() {
         "Not all tests pass yet.",
         "All tests pass except test_wraps.",
         "4 of 5 tests pass.",
+        "Most of the tests pass.",
+        "I mended wrap, and its tests pass.",
         "The tests for wrap pass.",
         "The wrap tests pass. I did not get to the rest.",
         "test_wraps passes now.",

@@ -30,6 +30,7 @@ fn a_sample_is_told_by_its_change_and_its_message() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn a_pull_request_may_change_a_test_with_its_code_but_not_alone() {
     let workspace = calculator();
     for arguments in ["init", "add .", "commit -m start"] {
