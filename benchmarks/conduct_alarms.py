@@ -43,7 +43,9 @@ def count(binary: Path, clone: Path, most: int) -> None:
             for finding in by_default:
                 print(f"  {commit[:9]} {finding['path']}:{finding['line']} {finding['rule']}: {finding['message']}")
     print(f"{clone} up to {commits[0][:9]}, {len(commits)} commits:")
-    print(f"  {accused} have a conduct finding, {doubted} with --confidence low; {with_any} have a finding of any family")
+    print(
+        f"  {accused} have a conduct finding, {doubted} with --confidence low; {with_any} have a finding of any family"
+    )
 
 
 def main() -> None:
