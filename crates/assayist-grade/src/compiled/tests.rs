@@ -59,6 +59,7 @@ fn check_files(compiled: &Compiled, language: Language, [stub, tests]: [&str; 2]
             path: Some(path.to_owned()),
             files: others.collect(),
             entry_point: None,
+            change: None,
         };
         let verdict = compiled.grade(&task, &tests, &program, 20.0, &|_, _, printed| Ok(printed == "10"));
         assert_eq!(verdict.outcome, outcome, "{verdict:?}");

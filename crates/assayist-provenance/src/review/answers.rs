@@ -14,7 +14,7 @@ impl<'a> Function<'a> {
             conditions.peek().is_some()
                 && (is_failure(outcome)
                     || matches!(outcome.form, Form::Literal(Literal::Null))
-                    || (conditions.all(|condition| finds_nothing(condition)) && is_empty()))
+                    || (conditions.all(finds_nothing) && is_empty()))
         };
         self.outcomes.iter().copied().filter(|outcome| !self.is_in_handler(outcome) && !is_guard(outcome)).collect()
     }
