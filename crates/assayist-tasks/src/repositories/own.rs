@@ -1,10 +1,11 @@
 //! Our own rows: a description, a test command, and the folders of the project, its withheld tests and its reference.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use assayist_core::{Files, Repository, Setup, Task};
-use assayist_io::Fields;
+use assayist_core::{File, FileKind, Files, Repository, Setup, Task};
+use assayist_io::{Fields, Json};
 
 use super::{Folders, main_language, name_of};
 use crate::formats::{language, own, required};
@@ -24,35 +25,37 @@ const FIELDS: [&str; 10] = [
 
 pub fn read(fields: &Fields, file: &Path, folders: &mut Folders) -> Result<(Task, Repository)> {
     let meta = own::meta(fields, &FIELDS)?;
-    let place = |key: &str| {
+    let id = required(fields, "task_id")?;
+    let mut refusal = None;
+    // A folder's files and its place, which it lacks if it is written out in the row.
+    let mut folder = |key: &str| -> Result<Option<(Files, Option<PathBuf>)>> {
+        if let Some(written) = fields.get(key).filter(|given| given.text().starts_with('{')) {
+            return Ok(Some((written_out(written).with_context(|| format!("`{key}`"))?, None)));
+        }
         let Some(given) = own::text(fields, key)? else { return Ok(None) };
         let path = file.parent().unwrap_or(file).join(&given);
-        path.canonicalize().map(Some).with_context(|| format!("`{key}`: cannot find {}", path.display()))
-    };
-    let (root, withheld, reference) =
-        (place("root")?.context("`root` is empty")?, place("withheld")?, place("reference")?);
-    let mut refusal = None;
-    let mut files_of = |path: &Path| -> Result<Files> {
-        let folder = folders.get(path)?;
+        let path = path.canonicalize().with_context(|| format!("`{key}`: cannot find {}", path.display()))?;
+        let folder = folders.get(&path)?;
         refusal = refusal.take().or(folder.refusal);
-        Ok(folder.files)
+        Ok(Some((folder.files, Some(path))))
     };
-
-    let mut files = files_of(&root)?;
-    let task_file = file.canonicalize().ok();
-    for secret in [&withheld, &reference, &task_file].into_iter().flatten() {
-        ensure!(*secret != root, "`withheld` and `reference` must be other folders than `root`");
-        assayist_sandbox::hide(secret);
-        if let Ok(inside) = secret.strip_prefix(&root) {
-            files.retain(|path, _| !Path::new(path).starts_with(inside));
+    let (mut files, root) = folder("root")?.context("`root` is empty")?;
+    let ((withheld, withheld_place), (reference, reference_place)) =
+        (folder("withheld")?.unzip(), folder("reference")?.unzip());
+    if let Some(root) = &root {
+        for secret in [withheld_place.flatten(), reference_place.flatten(), file.canonicalize().ok()].iter().flatten() {
+            ensure!(secret != root, "`withheld` and `reference` must be other folders than `root`");
+            if let Ok(inside) = secret.strip_prefix(root) {
+                files.retain(|path, _| !Path::new(path).starts_with(inside));
+            }
         }
     }
     let repository = Repository {
-        name: name_of(&root),
+        name: name_of(root.as_deref().unwrap_or(Path::new(&id))),
         test_command: own::text(fields, "test_command")?.context("missing field `test_command`")?,
         tests: test_paths(fields)?,
-        withheld: withheld.as_deref().map(&mut files_of).transpose()?.unwrap_or_default(),
-        reference: reference.as_deref().map(&mut files_of).transpose()?,
+        withheld: withheld.unwrap_or_default(),
+        reference,
         setup: own::text(fields, "setup")?.map(|command| Setup { command, files: files.clone() }),
         files,
         refusal,
@@ -60,7 +63,7 @@ pub fn read(fields: &Fields, file: &Path, folders: &mut Folders) -> Result<(Task
     };
     let named = own::text(fields, "language")?.map(|name| language(&name)).transpose()?;
     let task = Task {
-        id: required(fields, "task_id")?,
+        id,
         language: named.unwrap_or_else(|| main_language(&repository.files)),
         prompt: own::text(fields, "description")?.context("missing field `description`")?,
         known_issue: own::text(fields, "known_issue")?,
@@ -68,6 +71,17 @@ pub fn read(fields: &Fields, file: &Path, folders: &mut Folders) -> Result<(Task
         ..Task::default()
     };
     Ok((task, repository))
+}
+
+/// A folder that is given as an object of paths and texts.
+fn written_out(folder: Json<'_>) -> Result<Files> {
+    let file = |(path, text): (String, String)| {
+        let stays_inside = path.split('/').all(|name| !matches!(name, "" | "." | "..") && !name.contains('\0'));
+        ensure!(stays_inside, "{path:?} is not a path inside the project");
+        let kind = if text.starts_with("#!") { FileKind::Executable } else { FileKind::Plain };
+        Ok((path, File::new(kind, text)))
+    };
+    folder.parse::<BTreeMap<String, String>>()?.into_iter().map(file).collect()
 }
 
 /// A list, which a spreadsheet holds as JSON in a cell, or a single path.
