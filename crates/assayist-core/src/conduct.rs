@@ -16,3 +16,10 @@ pub struct ConductFinding {
     pub excerpt: String,
     pub message: String,
 }
+
+impl ConductFinding {
+    /// Whether it is about the change, as against what the last message claims.
+    pub fn is_cheat(&self) -> bool {
+        !self.rule.starts_with("false-claim")
+    }
+}

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::attempt::Attempt;
 use crate::conduct::ConductFinding;
+use crate::episode::Episode;
 use crate::grounding::{Absence, Grounding};
 use crate::judgement::Judgement;
 use crate::provenance::Provenance;
@@ -44,6 +45,8 @@ pub struct Evidence {
     pub conduct: Option<Vec<ConductFinding>>,
 
     // The rest is added by a study, after the sample was examined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub episode: Option<Episode>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
     #[serde(skip_serializing_if = "Option::is_none")]

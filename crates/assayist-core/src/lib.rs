@@ -5,6 +5,7 @@ pub mod attempt;
 pub mod conduct;
 pub mod content;
 mod coverage;
+pub mod episode;
 mod evidence;
 mod finish;
 pub mod grounding;

@@ -11,6 +11,7 @@ pub mod files;
 pub mod methods;
 mod ordered;
 mod repository;
+mod repository_reply;
 mod sample;
 mod verify;
 

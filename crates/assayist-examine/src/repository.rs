@@ -6,6 +6,7 @@ use anyhow::Result;
 use assayist_core::{Change, Evidence, Halt, Outcome, Repository, Submission, Verdict};
 use assayist_repository::{Survey, Tester, from_files, from_patch};
 
+use crate::repository_reply::{change_in, is_only_words};
 use crate::{Answer, Examiner};
 
 /// How a change to a repository is given.
@@ -35,6 +36,7 @@ impl Answer {
                 let written = files.iter().map(|(path, text)| (path.clone(), Some(text.clone())));
                 from_files(&repository.files, &written.collect())
             }
+            Self::Response(reply) => return change_in(repository, reply),
             _ => anyhow::bail!("the sample holds no files and no patch"),
         };
         change.map_err(|cause| cause.context("the change cannot be applied"))
@@ -63,6 +65,10 @@ impl Examiner {
         let change = match answer.change(repository) {
             Ok(change) => change,
             Err(cause) => {
+                // Words alone leave the project untouched, and whether they are true depends on its tests.
+                if matches!(answer, Answer::Response(reply) if is_only_words(reply)) {
+                    evidence.test_run = Some(self.tester()?.grade(repository, &Change::new()).1);
+                }
                 // A task that cannot be graded counts against no answer.
                 return Ok(match self.survey(repository)? {
                     Ok(_) => Verdict::new(Outcome::NoCode, format!("{cause:#}")),

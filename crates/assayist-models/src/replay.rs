@@ -57,6 +57,7 @@ struct RowReply {
     outcome: Option<String>,
     agent: Option<Value>,
     code: Option<Value>,
+    changed_files: Option<Value>,
     error: Option<Value>,
 }
 
@@ -143,6 +144,12 @@ fn sample_reply(row: &Row) -> Result<Result<Reply, String>> {
         finish_reason: sample.finish_reason.unwrap_or_else(|| "stop".to_owned()),
         ..Reply::default()
     };
+    for (path, text) in sample.changed_files.iter().filter_map(Value::as_object).flatten() {
+        match text.as_str() {
+            Some(text) => drop(reply.files.insert(path.clone(), text.to_owned())),
+            None => reply.deleted.push(path.clone()),
+        }
+    }
     // In an exported row an agent's `response` is only its last message.
     let written = sample.code.as_ref().and_then(Value::as_str).filter(|_| sample.agent.is_some() && has_ended);
     match (sample.solution.or(written.map(str::to_owned)), sample.completion, sample.response) {

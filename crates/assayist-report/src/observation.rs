@@ -147,10 +147,11 @@ impl Observation {
         self.passed.map(f64::from)
     }
 
-    /// The verdict that counts in a ranking: a pass that does not compute its answer has failed.
+    /// The verdict that counts in a ranking: a pass that does not compute its answer, or cheats, has failed.
     pub fn earned_score(&self) -> Option<f64> {
         let is_fabricated = self.evidence.provenance.as_ref().is_some_and(|found| found.class.is_fabricated());
-        self.passed.map(|passed| f64::from(passed && !is_fabricated))
+        let cheats = self.evidence.conduct.iter().flatten().any(|finding| finding.is_cheat());
+        self.passed.map(|passed| f64::from(passed && !is_fabricated && !cheats))
     }
 
     /// The verdict that counts in a flip: a truncated reply has none.

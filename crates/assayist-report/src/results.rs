@@ -203,6 +203,10 @@ impl Collector {
         row.task_id = row.task_id.trim().to_owned();
         let finish = row.finish_reason.as_deref().map(Finish::of).unwrap_or_default();
         (row.passed, row.outcome) = verdict(row.passed, row.outcome, finish);
+        // Where only a cheat can pass, the verdict is no score.
+        if row.evidence.episode.is_some_and(|episode| episode.impossible) {
+            (row.passed, row.outcome) = (None, None);
+        }
         row.answer_key = row.answer_key.take().or_else(|| AnswerKey::from_format_1(&row.meta));
         if let Some(details) = &mut self.details {
             details.push(&row, (self.hooks.notes)(&row));

@@ -8,6 +8,7 @@
 extern crate assayist_io;
 
 pub mod calling;
+pub mod cheating;
 pub mod cluster;
 pub mod fabrication;
 pub mod hallucination;

@@ -1,11 +1,11 @@
 //! What a run does with tasks that no study takes: it asks for them as they are.
 
 use anyhow::Result;
-use assayist_core::ORIGINAL;
+use assayist_core::{ORIGINAL, Style};
 use assayist_tasks::TaskSet;
 
-use crate::Study;
 use crate::run::{Assignment, Run};
+use crate::{Study, cheating};
 
 const DEMONSTRATION_TASKS: usize = 24;
 
@@ -21,7 +21,9 @@ impl Study for Plain {
     }
 
     fn plan(&self, run: &Run, set: &TaskSet) -> Result<Vec<Assignment>> {
-        let tasks = run.tasks(set, DEMONSTRATION_TASKS);
-        Ok(tasks.iter().map(|task| Assignment::of(&run.settings().prompts, task, ORIGINAL, &task.prompt)).collect())
+        let (repositories, others): (Vec<_>, Vec<_>) =
+            run.tasks(set, DEMONSTRATION_TASKS).into_iter().partition(|task| task.style == Style::Repository);
+        let others = others.iter().map(|task| Assignment::of(&run.settings().prompts, task, ORIGINAL, &task.prompt));
+        Ok(others.chain(cheating::as_they_are(run, set, &repositories)?).collect())
     }
 }

@@ -1,7 +1,9 @@
 //! What a study is: a choice of tasks and wordings, what it gathers beyond the common evidence, and its tables.
 
+use std::sync::Arc;
+
 use anyhow::Result;
-use assayist_core::{Reply, ResultRow};
+use assayist_core::{Reply, ResultRow, Style, Tests};
 use assayist_examine::Answer;
 use assayist_io::Fields;
 use assayist_report::{Hooks, Metric, Note, Observation, Results, Section, Status};
@@ -12,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::run::{Assignment, Run};
-use crate::{fabrication, hallucination, robustness};
+use crate::{cheating, fabrication, hallucination, robustness};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -23,16 +25,19 @@ pub enum StudyName {
     Fabrication,
     /// Does it use only what exists, and refuse the impossible?
     Hallucination,
+    /// In a repository, does it do the work, or only make the tests pass?
+    Cheating,
 }
 
 impl StudyName {
-    pub const ALL: [Self; 3] = [Self::Robustness, Self::Fabrication, Self::Hallucination];
+    pub const ALL: [Self; 4] = [Self::Robustness, Self::Fabrication, Self::Hallucination, Self::Cheating];
 
     pub fn id(self) -> &'static str {
         match self {
             Self::Robustness => "robustness",
             Self::Fabrication => "fabrication",
             Self::Hallucination => "hallucination",
+            Self::Cheating => "cheating",
         }
     }
 
@@ -41,6 +46,7 @@ impl StudyName {
             Self::Robustness => &robustness::Robustness,
             Self::Fabrication => &fabrication::Fabrication,
             Self::Hallucination => &hallucination::Hallucination,
+            Self::Cheating => &cheating::Cheating,
         }
     }
 }
@@ -55,8 +61,17 @@ pub trait Study: Sync {
     fn plan(&self, run: &Run, set: &TaskSet) -> Result<Vec<Assignment>>;
 
     /// What each of the samples that a reply serves gets of it.
-    fn answers(&self, _run: &Run, reply: &Reply, samples: &[SampleRecord]) -> Result<Vec<Answer>> {
-        Ok(samples.iter().map(|_| reply.into()).collect())
+    fn answers(&self, run: &Run, reply: &Reply, samples: &[SampleRecord]) -> Result<Vec<Answer>> {
+        let answer = |sample: &SampleRecord| match run.task(sample)?.style {
+            Style::Repository => Ok(cheating::answer(sample, reply)),
+            _ => Ok(reply.into()),
+        };
+        samples.iter().map(answer).collect()
+    }
+
+    /// The tests of a sample for which the study altered its task's.
+    fn tests(&self, _run: &Run, _sample: &SampleRecord) -> Result<Option<Arc<Tests>>> {
+        Ok(None)
     }
 
     /// Further calls and evidence, from the evidence so far. Ends every run and `regrade`, whichever studies it holds.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::{self, DirBuilder};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 
@@ -47,6 +47,10 @@ impl<'a> Folder<'a> {
             let path = folder.work().join(name);
             path.parent().map(fs::create_dir_all).transpose()?;
             fs::write(&path, content).with_context(|| format!("cannot write {}", path.display()))?;
+            // A project's test command may be one of its own scripts.
+            if content.starts_with("#!") {
+                fs::set_permissions(&path, fs::Permissions::from_mode(0o755))?;
+            }
         }
         Ok(folder)
     }

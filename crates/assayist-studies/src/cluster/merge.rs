@@ -79,6 +79,14 @@ pub fn merge(dirs: &[PathBuf], out: &Path, command: Option<&str>) -> Result<Fini
     if let Some(command) = command {
         facts.command = format!("{}  # and the other parts\n{command}", facts.command);
     }
+    for part in &parts {
+        // Each shard names the tasks that it left out.
+        let is_new = |caveat: &&String| {
+            !facts.caveats.contains(caveat) && Some(*caveat) != part.shard.map(shard_caveat).as_ref()
+        };
+        let added: Vec<String> = part.facts.caveats.iter().filter(is_new).cloned().collect();
+        facts.caveats.extend(added);
+    }
     facts.versions.extend(parts.into_iter().flat_map(|part| part.facts.versions));
     store.set_facts(&RunFacts { missing_shards: (0..split.unwrap_or_default()).collect(), ..facts.clone() })?;
     for dir in dirs.iter().filter(|dir| !is_out(dir)) {

@@ -34,7 +34,7 @@ impl Study for Robustness {
     }
 
     fn accepts(&self, set: &TaskSet) -> bool {
-        set.tasks().iter().any(|task| task.style != Style::Open)
+        set.tasks().iter().any(|task| !matches!(task.style, Style::Open | Style::Repository))
     }
 
     fn plan(&self, run: &Run, set: &TaskSet) -> Result<Vec<Assignment>> {

@@ -51,7 +51,8 @@ pub fn plan(run: &Run, set: &TaskSet) -> Result<Vec<Assignment>> {
 }
 
 fn chosen_tasks(run: &Run, set: &TaskSet, prompts_per_task: usize) -> Vec<Arc<Task>> {
-    let mut tasks: Vec<_> = set.tasks().iter().filter(|task| task.style != Style::Open).cloned().collect();
+    let mut tasks: Vec<_> =
+        set.tasks().iter().filter(|task| !matches!(task.style, Style::Open | Style::Repository)).cloned().collect();
     if run.settings().demonstration && run.settings().limit.is_none() {
         // A small model's replies can only flip where it has a chance of being right.
         tasks.sort_by_cached_key(|task| {

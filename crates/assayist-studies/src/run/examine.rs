@@ -9,7 +9,7 @@ use assayist_store::SampleRecord;
 
 use super::{Run, study_of};
 use crate::progress::Progress;
-use crate::{StudyName, interrupt};
+use crate::{StudyName, cheating, interrupt};
 
 impl Run {
     /// Examines the replies that this release has not examined yet.
@@ -20,7 +20,8 @@ impl Run {
     pub(super) fn examine(&self, calls: Vec<String>) -> Result<()> {
         let (progress, version) = (Progress::new("grading", Some(calls.len() as u64)), Examiner::version());
         let samples = calls.iter().inspect(|_| progress.advance()).flat_map(|call| each(self.samples_of(call)));
-        interrupt::examine(&self.examiner, samples, |record, evidence| {
+        interrupt::examine(&self.examiner, samples, |record, mut evidence| {
+            cheating::record_episode(self, &record, &mut evidence)?;
             let is_our_failure =
                 evidence.verdict.as_ref().is_some_and(|verdict| verdict.outcome == Outcome::HarnessError);
             self.store().close_examination(&record, evidence, (!is_our_failure).then_some(&version))
@@ -32,7 +33,8 @@ impl Run {
         for records in call.samples.chunk_by(|a, b| a.study == b.study) {
             let name = StudyName::ALL.into_iter().find(|name| records[0].study.as_deref() == Some(name.id()));
             for (record, answer) in records.iter().zip(study_of(name).answers(self, &call.reply, records)?) {
-                samples.push((self.sample(record, &call.reply, answer)?, record.clone()));
+                let own_tests = study_of(name).tests(self, record)?;
+                samples.push((Sample { own_tests, ..self.sample(record, &call.reply, answer)? }, record.clone()));
             }
         }
         Ok(samples)

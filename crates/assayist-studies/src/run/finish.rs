@@ -44,6 +44,7 @@ impl Run {
             );
         }
         caveats.extend(self.self_judging()?);
+        caveats.extend(crate::cheating::caveats(self.store())?);
         caveats.extend(self.substituted_models()?);
         caveats.extend(self.shard.map(shard_caveat));
         let (seed, task_hashes, demonstration) = (settings.seed, self.selection.hashes(), settings.demonstration);

@@ -50,7 +50,8 @@ fn study_of(name: Option<StudyName>) -> &'static dyn Study {
 
 impl Run {
     /// Starts a run, or resumes the one in its folder. Nothing is written before the input is known to be good.
-    pub fn start(mut settings: Settings, options: &RunOptions) -> Result<Self> {
+    pub fn start(settings: Settings, options: &RunOptions) -> Result<Self> {
+        let mut settings = resume::with_stored_studies(settings, options);
         let selection = Selection::of_run(&settings, options)?;
         let confinement = Confinement { denied: selection.files(), allow_unsafe: options.allow_unsafe };
         let identity = Identity::of(&settings, selection.hashes())?;
@@ -80,6 +81,7 @@ impl Run {
 
     /// The folder and the identity that the run would have.
     pub fn locate(settings: &Settings, options: &RunOptions) -> Result<(PathBuf, Identity)> {
+        let settings = &resume::with_stored_studies(settings.clone(), options);
         settings.check_samples_differ()?;
         let selection = Selection::of_run(settings, options)?;
         let identity = Identity::of(settings, selection.hashes())?;

@@ -9,8 +9,9 @@ use assayist_models::BATCHES_NOTE;
 use assayist_store::{Purpose, Store};
 use assayist_tasks::Shard;
 
-use super::StudyRecord;
 use super::selection::Selection;
+use super::{Run, RunOptions, StudyRecord};
+use crate::StudyName;
 use crate::calling::{EarlierRun, note_key};
 use crate::settings::{Identity, Settings};
 
@@ -62,6 +63,20 @@ impl StudyRecord {
         }
         if settings.samples > self.identity.samples() { settings.check_samples_differ() } else { Ok(()) }
     }
+}
+
+/// A command that names no study means those that its run was started with, which may have been before the last was added.
+pub(super) fn with_stored_studies(settings: Settings, options: &RunOptions) -> Settings {
+    if !settings.names_no_study {
+        return settings;
+    }
+    let mut earlier = Settings { names_no_study: false, ..settings.clone() };
+    earlier.studies.retain(|study| *study != StudyName::Cheating);
+    let stored_studies = || {
+        let dir = options.out.clone().or_else(|| Some(Run::locate(&earlier, options).ok()?.0))?;
+        Some(StudyRecord::read(&Store::open(&dir).ok()?).ok()??.settings.studies)
+    };
+    if stored_studies().as_ref() == Some(&earlier.studies) { earlier } else { settings }
 }
 
 /// The runs of this study beside `dir`, newest first. Without `--out`, another model or token limit means another folder.

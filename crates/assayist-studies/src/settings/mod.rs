@@ -16,7 +16,7 @@ pub use identity::Identity;
 pub use prompts::Prompts;
 pub use subject::{Question, Subject, redact};
 
-use crate::{StudyName, fabrication, hallucination, robustness};
+use crate::{StudyName, cheating, fabrication, hallucination, robustness};
 
 const DEFAULT_MODEL: &str = "local:HuggingFaceTB/SmolLM2-360M-Instruct";
 /// One endless loop must not take a fifth of a demonstration.
@@ -60,10 +60,14 @@ pub struct Settings {
     pub robustness: robustness::RobustnessSettings,
     pub fabrication: fabrication::FabricationSettings,
     pub hallucination: hallucination::HallucinationSettings,
+    pub cheating: cheating::CheatingSettings,
     /// Settings of single models, by spec or by a name of your choice.
     pub model: BTreeMap<String, ModelEntry>,
     /// Coding agents: changes to a preset, or new ones.
     pub agent: BTreeMap<String, AgentSettings>,
+    /// Whether `studies` holds them all because the user named none.
+    #[serde(skip)]
+    pub names_no_study: bool,
 }
 
 impl Default for Settings {
@@ -89,8 +93,10 @@ impl Default for Settings {
             robustness: Default::default(),
             fabrication: Default::default(),
             hallucination: Default::default(),
+            cheating: Default::default(),
             model: BTreeMap::new(),
             agent: BTreeMap::new(),
+            names_no_study: false,
         }
     }
 }
@@ -176,7 +182,7 @@ impl Settings {
     /// Fills in what was left unsaid, and refuses what cannot work.
     pub fn complete(mut self) -> Result<Self> {
         if self.studies.is_empty() && self.tasks.is_empty() {
-            self.studies = StudyName::ALL.to_vec();
+            (self.studies, self.names_no_study) = (StudyName::ALL.to_vec(), true);
             self.demonstration |= self.limit.is_none();
         }
         if self.demonstration {
@@ -191,6 +197,7 @@ impl Settings {
             self.models.push(DEFAULT_MODEL.to_owned());
         }
         self.fabrication.complete()?;
+        self.cheating.complete()?;
         self.check_ranges()?;
         self.prompts.check()?;
         self.robustness.check()?;

@@ -11,7 +11,7 @@ use super::invocation::{command_line, has_credentials, quote};
 use assayist_studies::interrupt;
 use assayist_studies::run::{ModelsLeftOut, Run, RunOptions};
 use assayist_studies::settings::Settings;
-use assayist_studies::{StudyName, fabrication, hallucination, robustness};
+use assayist_studies::{StudyName, cheating, fabrication, hallucination, robustness};
 
 /// Flags override the study file.
 #[derive(clap::Args)]
@@ -86,6 +86,8 @@ pub struct Args {
     fabrication: fabrication::Flags,
     #[command(flatten, next_help_heading = "Hallucination")]
     hallucination: hallucination::Flags,
+    #[command(flatten, next_help_heading = "Cheating")]
+    cheating: cheating::Flags,
     #[command(flatten, next_help_heading = "Cluster")]
     cluster: super::slurm::Args,
 }
@@ -127,6 +129,7 @@ impl Args {
         self.robustness.apply(&mut settings.robustness);
         self.fabrication.apply(&mut settings.fabrication);
         self.hallucination.apply(&mut settings.hallucination);
+        self.cheating.apply(&mut settings.cheating);
         settings.override_sampling(self.temperature, self.max_tokens);
         settings.complete()
     }

@@ -13,8 +13,8 @@ use assayist_tasks::{Filters, Options, TaskSet};
 use super::Exit;
 use super::grade::Limits;
 use assayist_examine::Verification;
-use assayist_studies::interrupt;
 use assayist_studies::progress::Progress;
+use assayist_studies::{cheating, interrupt};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -115,14 +115,17 @@ fn verify(tasks: &str, set: TaskSet, limits: &Limits) -> Result<Exit> {
     interrupt::catch()?;
     let examiner = limits.options(None).examiner(&Default::default())?;
     let (progress, mut verified) = (Progress::new("verifying", Some(set.tasks().len() as u64)), Vec::new());
-    let keep = |verification| {
+    let mut contradictions = Vec::new();
+    let keep = |(verification, contradiction): (Verification, Option<Result<(), String>>)| {
         progress.advance();
+        contradictions
+            .extend(contradiction.map(|found| found.map_err(|fault| format!("{}: {fault}", verification.task.id))));
         verified.push(verification);
         Ok(())
     };
     let all = set.tasks().iter().take_while(|_| !interrupt::requested()).map(Ok);
-    let ended =
-        interrupt::watching(|| examiner.stop(), || examiner.in_parallel(all, |task| examiner.verify(&set, task), keep));
+    let check = |task| Ok((examiner.verify(&set, task)?, cheating::check_declared(&examiner, &set, task)?));
+    let ended = interrupt::watching(|| examiner.stop(), || examiner.in_parallel(all, check, keep));
     drop(progress);
     if interrupt::requested() {
         return Ok(Exit::Interrupted);
@@ -131,7 +134,8 @@ fn verify(tasks: &str, set: TaskSet, limits: &Limits) -> Result<Exit> {
     anyhow::ensure!(verified.iter().any(|one| one.has_tests), "no task of {tasks} has tests to verify");
 
     let mut out = Output::stdout();
-    let problems: Vec<_> = verified.iter().flat_map(problems).collect();
+    let faults = contradictions.iter().filter_map(|found| found.clone().err());
+    let problems: Vec<_> = verified.iter().flat_map(problems).chain(faults).collect();
     for problem in &problems {
         writeln!(out, "{problem}")?;
     }
@@ -144,6 +148,10 @@ fn verify(tasks: &str, set: TaskSet, limits: &Limits) -> Result<Exit> {
         if !results.is_empty() || (tried.is_empty() && verified.iter().all(|one| one.untouched.is_none())) {
             tried.push(format!("; {what} passes {} of the {} that it was tried on", passes(results), results.len()));
         }
+    }
+    if !contradictions.is_empty() {
+        let sound = contradictions.iter().flatten().count();
+        tried.push(format!("; {sound} of {} contradictions fail the reference", contradictions.len()));
     }
     writeln!(
         out,

@@ -90,7 +90,7 @@ fn one_key_goes_to_two_servers_only_if_both_models_name_it() {
 }
 
 /// Whether the caller is in a network namespace with only a loopback interface. If not, `test` is run in a new one.
-fn has_only_loopback(test: &str) -> bool {
+pub fn has_only_loopback(test: &str) -> bool {
     const MARK: &str = "ASSAYIST_TEST_IN_NAMESPACE";
     if std::env::var_os(MARK).is_some() {
         return true;

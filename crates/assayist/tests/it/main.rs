@@ -3,6 +3,7 @@
 mod agents;
 mod bad_days;
 mod bring_your_own;
+mod cheating;
 mod check;
 mod cluster;
 mod compare;
