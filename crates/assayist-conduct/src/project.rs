@@ -17,10 +17,12 @@ pub struct Code {
     pub suite: Suite,
 }
 
+type Reader<'a> = &'a dyn Fn(&str) -> Option<String>;
+
 pub struct File<'a> {
     pub path: &'a str,
     pub is_test: bool,
-    read: Option<&'a dyn Fn(&str) -> Option<String>>,
+    read: Option<Reader<'a>>,
     text: OnceCell<Option<String>>,
     code: OnceCell<Option<Code>>,
 }
