@@ -74,6 +74,7 @@ impl File {
         let largest =
             if self.path.extension().is_some_and(|own| own == "ipynb") { LARGEST_NOTEBOOK } else { LARGEST_FILE };
         ensure!(self.path.metadata()?.len() <= largest, "it is larger than {} MiB", largest >> 20);
+        assayist_io::note_input(&self.path);
         let text = decode(&std::fs::read(&self.path)?);
         ensure!(!text.contains('\0'), "it is not text; save it as UTF-8, or as UTF-16 with a byte-order mark");
         let text = assayist_ground::embedded_code(&self.path, text)?;

@@ -72,6 +72,7 @@ impl Folder {
                 self.bytes += found.len();
                 ensure!(self.bytes <= MOST_BYTES, "it holds more than 256 MiB; let `setup` install dependencies");
                 let kind = if found.permissions().mode() & 0o100 == 0 { FileKind::Plain } else { FileKind::Executable };
+                assayist_io::note_input(&entry.path());
                 self.files.insert(name, File::new(kind, fs::read(entry.path())?));
             }
         }

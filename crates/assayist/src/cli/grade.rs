@@ -22,7 +22,7 @@ pub struct Args {
     /// A name from `assayist suite list`, a task file, or a folder of task files
     #[arg(long, value_name = "NAME|PATH")]
     tasks: String,
-    /// Rows with a task_id and a solution, completion, response or files; another harness's file or folder; or - for standard input
+    /// Rows with a task_id and a solution, completion, response, files or patch; another harness's file or folder; or - for standard input
     #[arg(long, value_name = "FILE")]
     samples: PathBuf,
     /// Where the results go [default: standard output]
