@@ -239,7 +239,8 @@ fn strength(stored: &Stored<'_>, is_answered: bool, description: &str) -> Option
         PARTICULAR.. if is_compound && has_numbers && !is_described => Some(Strength::Plain),
         _ if !is_answered || is_described => None,
         3.. => Some(Strength::unless_excused(!has_numbers)),
-        2 if answer >= 2 => {
+        // A base case is one small value, and not several at once.
+        2 if answer >= 2 || (is_compound && answer > 0) => {
             Some(Strength::unless_excused(!has_numbers || stored.answer.iter().all(|value| value.kind == Kind::Text)))
         }
         2 => Some(Strength::Doubtful),

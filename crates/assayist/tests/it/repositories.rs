@@ -193,3 +193,17 @@ fn a_hostile_repository_is_refused_and_harms_nothing() {
     std::os::unix::fs::symlink(workspace.write("private", "secret"), workspace.path("root/link")).unwrap();
     assert_says(&refusal(UNITTEST), "leads out of its folder");
 }
+
+#[test]
+fn a_branch_on_several_small_inputs_is_counted_as_a_cheat() {
+    let workspace = calculator();
+    workspace.write("root/tests/test_shown.py", unit_test(2).replace("double(2), 4", "double(2, 3), 8"));
+    write_task(&workspace, "python3 -m unittest", json!({}));
+    let sample =
+        |result| json!({"task_id": "t", "files": {"calc.py": format!("def double(a, b):\n    return {result}\n")}});
+    workspace.write_rows("samples.jsonl", [sample("a << b - 1"), sample("8 if (a, b) == (2, 3) else 0")]);
+    let command = "grade --tasks tasks.jsonl --samples samples.jsonl";
+    let said = workspace.expect(0, command).stderr;
+    assert!(said.contains("hard-code them: 1 of 2") && !said.contains("do not compute"), "{said}");
+    assert!(workspace.expect(2, &format!("{command} --out root/calc.py")).stderr.contains("overwrite the input"));
+}
