@@ -107,12 +107,24 @@ fn after_a_kill_only_the_requests_in_flight_are_repeated() {
     assert_eq!((model.requests().len(), &score(&workspace)["graded"]), (12, &json!(10)));
 }
 
+/// The tests may themselves run under `nohup`, which a child inherits.
+fn heeding_hang_ups(command: &std::process::Command) -> std::process::Command {
+    let script =
+        "import os, signal, sys; signal.signal(signal.SIGHUP, signal.SIG_DFL); os.execv(sys.argv[1], sys.argv[1:])";
+    let mut wrapped = std::process::Command::new("python3");
+    wrapped.args(["-c", script]).arg(command.get_program()).args(command.get_args());
+    wrapped.current_dir(command.get_current_dir().unwrap());
+    wrapped.envs(command.get_envs().map(|(name, value)| (name, value.unwrap())));
+    wrapped
+}
+
 #[test]
 fn a_signal_keeps_the_replies_in_flight_and_prints_how_to_resume() {
     for signal in ["-INT", "-TERM", "-HUP"] {
         let (workspace, (model, released)) = (with_tasks(10), stalling(4));
         let log = std::fs::File::create(workspace.path("log")).unwrap();
-        let mut child = workspace.process(&command(&model, "--concurrency 2")).stderr(log).spawn().unwrap();
+        let mut child =
+            heeding_hang_ups(&workspace.process(&command(&model, "--concurrency 2"))).stderr(log).spawn().unwrap();
         wait_until(|| model.requests().len() == 6);
         assert!(
             std::process::Command::new("sh")
