@@ -43,7 +43,10 @@ fn pypiserver_tells_packages_versions_and_members() {
         (Kind::Version, "1.2.0", "1.3"),
     ];
     for (kind, present, absent) in pairs {
-        let status = |name: &str| resolver.resolve(&Reference::named(kind, Python, name).within("zq-kit")).status;
+        let within = (kind != Kind::Package).then(|| "zq-kit".to_owned());
+        let status = |name: &str| {
+            resolver.resolve(&Reference { within: within.clone(), ..Reference::named(kind, Python, name) }).status
+        };
         assert_eq!((status(present), status(absent)), (Status::Exists, Status::Absent), "{kind}");
     }
     assert_eq!(resolver.problems(), [""; 0]);
