@@ -50,8 +50,9 @@ pub(super) fn kind(dialect: &Dialect, callee: &Expr, text: &str) -> CallKind {
 fn by_name(dialect: &Dialect, qualifier: Option<&str>, name: &str) -> CallKind {
     use LibraryCall::*;
     let is_assertion = name.contains("assert");
-    if is_listed(name, "Err Errorf reject bail! anyhow!") && qualifier != Some("logger") || qualifier == Some("errors")
-    {
+    // Go's package, and not a list of that name.
+    let makes_error = qualifier == Some("errors") && name.starts_with(char::is_uppercase);
+    if is_listed(name, "Err Errorf reject bail! anyhow!") && qualifier != Some("logger") || makes_error {
         return CallKind::Fail;
     }
     match meaning(qualifier, name) {

@@ -48,6 +48,8 @@ pub(super) struct Surroundings<'a> {
     /// It stands in a file or a module of tests.
     pub is_among_tests: bool,
     pub is_nested: bool,
+    /// It stands in a function that is named as a mock or the like.
+    pub is_in_double: bool,
 }
 
 pub(super) struct File<'a> {
@@ -164,7 +166,9 @@ impl<'a> File<'a> {
                 let may_define = || text.contains("=>") || text.contains("function") || text.contains(") {");
                 let inner = match role {
                     Role::Function => {
-                        self.definitions.extend(self.definition(node, parent, start, setting));
+                        let definition = self.definition(node, parent, start, setting);
+                        setting.is_in_double |= definition.as_ref().is_some_and(|own| names::is_double(own.name));
+                        self.definitions.extend(definition);
                         let has_inner = nests || (self.dialect.has_docstrings && text.contains("  def "));
                         has_inner.then_some(Surroundings { is_nested: true, ..setting })
                     }

@@ -309,7 +309,8 @@ impl<'a> Function<'a> {
     /// Whether a name of it or around it says that it is not the real thing.
     pub fn is_declared_double(&self) -> bool {
         let owner = self.lowered().owner.as_deref().unwrap_or_default();
-        [self.definition.name, self.definition.setting.class, owner].into_iter().any(names::is_double)
+        let Definition { name, setting, .. } = self.definition;
+        setting.is_in_double || [name, setting.class, owner].into_iter().any(names::is_double)
     }
 
     /// Whether `expr` runs only in a mode such as `if self.use_mock`.

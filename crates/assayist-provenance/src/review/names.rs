@@ -79,7 +79,7 @@ pub(super) fn is_setting(name: &str) -> bool {
 
 /// Whether a name or a path says that this is not the real thing.
 pub(super) fn is_double(name: &str) -> bool {
-    has_word(name, DOUBLES) || name.starts_with("Null") || has_word(name, "sample") && has_word(name, "data")
+    has_word(name, DOUBLES) || name.starts_with("Null") || has_word(name, "sample") && has_word(name, "data results")
 }
 
 pub(super) fn is_for_a_platform(path: &str) -> bool {

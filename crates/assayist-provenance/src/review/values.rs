@@ -172,9 +172,9 @@ impl<'a> Function<'a> {
         }
     }
 
-    /// As `LIMIT`, `Status.Active` and `http.StatusOK`.
+    /// As `LIMIT`, `Status.Active` and `http.StatusOK`, but not what the environment sets.
     fn is_constant(&self, expr: &Expr, name: &str) -> bool {
-        name.starts_with(char::is_uppercase) && self.is_module(expr) && !self.text(expr).contains(".env")
+        name.starts_with(char::is_uppercase) && self.is_module(expr) && !has_word(self.text(expr), "env")
     }
 
     /// Whether a path starts outside the function and its object.
