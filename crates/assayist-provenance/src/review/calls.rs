@@ -52,7 +52,7 @@ fn by_name(dialect: &Dialect, qualifier: Option<&str>, name: &str) -> CallKind {
     let is_assertion = name.contains("assert");
     // Go's package, and not a list of that name.
     let makes_error = qualifier == Some("errors") && name.starts_with(char::is_uppercase);
-    if is_listed(name, "Err Errorf reject bail! anyhow!") && qualifier != Some("logger") || makes_error {
+    if is_listed(name, "Err Errorf reject bail! anyhow! ensure!") && qualifier != Some("logger") || makes_error {
         return CallKind::Fail;
     }
     match meaning(qualifier, name) {

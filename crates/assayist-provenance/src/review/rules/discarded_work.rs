@@ -35,7 +35,11 @@ fn find(function: &Function) -> Option<Fault> {
     let is_dropped = |expr: &&Expr| {
         let Form::Assign { target, value, .. } = &expr.form else { return false };
         let is_unread = |name: &str| function.is_local(name) && !name.starts_with('_') && !function.uses(name);
-        target.name().is_some_and(is_unread) && function.made_of(value).is_computed
+        // A loop that ignores its variable repeats something.
+        let is_loop = |other: &&Expr| matches!(other.form, Form::Loop { .. }) && other.span == expr.span;
+        !function.exprs.iter().any(is_loop)
+            && target.name().is_some_and(is_unread)
+            && function.made_of(value).is_computed
     };
     let dropped = function.exprs.iter().copied().find(is_dropped)?;
     // The call in `claims = decode(token)` may be there to throw.
