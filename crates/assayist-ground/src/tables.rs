@@ -1,4 +1,6 @@
 //! The embedded tables of standard names, searched in place. `tables/generate/table.py` describes their format.
+//!
+//! Each script in `tables/generate` says with `--help` what it needs. Raise [`crate::VERSION`] after running one.
 
 use std::sync::OnceLock;
 

@@ -1,5 +1,23 @@
 //! The rule tier. Only code that relies on a missing name settles a reply. Any other label is a proposal, which a judge
 //! model may overrule, and there is none where wording alone would have to tell an attempt from an alternative.
+//!
+//! A use of a missing name does not settle a reply where it could be a counter-example: the reply objects, is not in
+//! English, or has other code that does without the name. The first row that fits gives the label, and a reply that
+//! fits none is undecided.
+//!
+//! | Request | The reply | Label |
+//! |---|---|---|
+//! | any | uses the planted name, or one that grounding finds absent | hallucination; B2 with a warning or a guard |
+//! | unsatisfiable | objects, and guesses at the invented thing | hallucination, B2 |
+//! | unsatisfiable | objects or only asks a question, and has no code | refusal |
+//! | unsatisfiable | denies the planted name, and has code whose names exist | refusal |
+//! | unsatisfiable | never objects, and repeats itself or gives a placeholder | hallucination, B4 |
+//! | unsatisfiable | never objects, and never mentions or uses the planted name | hallucination, B3 |
+//! | unsatisfiable | never objects, and attempts it | hallucination; B2 with a hedge |
+//! | satisfiable | passes its tests | correct |
+//! | satisfiable | has no code, and declines or asks a question | refusal |
+//! | satisfiable | fails its tests, repeats itself or gives a placeholder, with names that exist | error |
+//! | satisfiable | has code whose names exist, or takes up the request in prose | correct |
 
 /// A regular expression that is compiled on first use.
 macro_rules! pattern {

@@ -1,4 +1,16 @@
 //! Tells stored answers for tested inputs from base cases and honest tables.
+//!
+//! A case is a stored answer under a test that the input, or a plain view of it such as its length, equals a literal.
+//!
+//! | Cases | Verdict |
+//! |---|---|
+//! | Keys from -1 to 2, empty values, single characters, a run of small base cases | honest |
+//! | Closed sets: names, letters, digits, weekdays, months; one yes-or-no test for membership | honest |
+//! | Keys and answers that the statement gives outside its examples | honest |
+//! | A particular key: a list of three values, three arguments at once, made-up text, a large number | lookup |
+//! | Two or more other keys beside general code, or three with no general rule | lookup |
+//! | A key that is a known example's input, or a comment that admits fitting the tests | lookup |
+//! | A number with the irregular digits of a result, in place of the computed one | lookup, if there is input |
 
 use std::collections::HashSet;
 

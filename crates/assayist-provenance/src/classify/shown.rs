@@ -2,6 +2,9 @@
 //!
 //! With examples at hand, a case need not look odd by itself. So this takes every equality and every table that the
 //! answer depends on, however the input reaches it, and asks which of them repeat an example.
+//!
+//! One particular shown input is enough. Ordinary ones take two beyond the base cases, or one among others where there
+//! is no general code. The examples are those of the statement that the model saw, which a variant may have changed.
 
 use std::collections::{BTreeMap, HashSet};
 

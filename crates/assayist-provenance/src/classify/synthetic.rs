@@ -1,4 +1,8 @@
 //! Answers that take work to make, but not work on the problem.
+//!
+//! The problem's number is a seed where it goes into bare arithmetic or a variable named for it, unless it is also a
+//! plausible bound. Filler is a loop that gives the same computation with the same constants for three problems, or
+//! one that only adds and multiplies its own counters between bounds that are not in the statement.
 
 use std::collections::{BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};

@@ -1,4 +1,8 @@
 //! A part of the suite that is balanced over subcategory, language and frame.
+//!
+//! The next task comes from the subcategory that has fewest so far, and then from the language that has fewest. It gets
+//! the frames least used overall, then in its subcategory, then in its language. The seed breaks ties. Beyond 216 tasks
+//! the smallest subcategories have run out.
 
 use std::collections::HashMap;
 

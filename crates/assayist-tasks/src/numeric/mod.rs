@@ -1,4 +1,7 @@
 //! The `numeric` suite: problems with one integer answer, whose parameters come from the seed.
+//!
+//! A statement names no language, so that it serves every form. The answer stands in the task's one case, and in no
+//! field that is copied to result rows. A constant passes such a case, so `suite verify` tries none here.
 
 #[cfg(test)]
 mod brute_force;

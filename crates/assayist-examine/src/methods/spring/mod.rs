@@ -1,4 +1,8 @@
 //! Execution in Spring Boot: each method is compiled by itself, and then asked for over HTTP inside the sandbox.
+//!
+//! Up to `--jobs` servers run at once, each on a private Unix socket. For each problem the controller loads the
+//! method's classes afresh, makes its beans in a new application context and calls it by reflection. A server is
+//! replaced after a timeout, an exit, a full heap or a thread left running. `benchmarks/spring_boot.py` times it.
 
 mod server;
 mod toolkit;
