@@ -1,4 +1,7 @@
 //! Limits, enforced from outside by looking at a process tree every few milliseconds.
+//!
+//! The kernel's own limits would not do: cgroups are seldom delegated to users, root ignores `RLIMIT_NPROC`, and
+//! `RLIMIT_AS` breaks the JVM, Go and Node.
 
 use std::time::{Duration, Instant};
 

@@ -1,4 +1,9 @@
 //! Runs what was built, and reads how it went.
+//!
+//! Tests that share the sample's process must prove that they ran to the end. Before the sample's code starts, their
+//! runner reads and deletes a file with a random token, which it hands back after the last test. That stops accidents
+//! and known tricks only: a sample can still find the token in its memory, take it from an `ifunc` resolver in C, or
+//! change a comparison that no planted test covers.
 
 use std::fs::{self, File};
 use std::io::{self, Read};

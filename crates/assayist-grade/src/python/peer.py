@@ -1,4 +1,9 @@
-"""Calls between the tests' process and the candidate's. An object that is not data stays where it is, behind a handle."""
+"""Calls between the tests' process and the candidate's. An object that is not data stays where it is, behind a handle.
+
+A handle never equals a plain value, and does no arithmetic or ordering with one. Two handles are equal if they are
+one object, or of one class that compares by value and with equal fields. A handle's `float`, `len` and the like are
+asked for once, so that it cannot answer each part of a test differently.
+"""
 
 from __future__ import annotations
 

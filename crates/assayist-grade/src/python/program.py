@@ -1,4 +1,8 @@
-"""Makes a submission a module, with its other files beside it."""
+"""Makes a submission a module, with its other files beside it.
+
+The program's imports prefer its own files to a library of the same name; the tests' imports never do. A single file
+is put on disk only if it names `__file__` or starts processes, but `inspect.getsource` always finds it.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Runs tests that share state with the program, in its process. `docs/grading.md` says how far they are guarded."""
+"""Runs tests that share state with the program, in its process. `docs/grading.md` says how far they are guarded.
+
+The tests are compiled in the tester, so their source never gets here. They have globals of their own, and see the
+program's names as they are at that moment. As in one file, the program gets their top-level imports and helper
+classes. Each test must be reached by name, and only the tests may skip one.
+"""
 
 from __future__ import annotations
 

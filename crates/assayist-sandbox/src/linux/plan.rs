@@ -93,6 +93,7 @@ impl<'a> Plan<'a> {
         Ok(Self {
             policy,
             namespaces,
+            // The ids stay the same, so that an interpreter in a private home folder can still be read.
             user_map: format!("{0} {0} 1", geteuid().as_raw()),
             group_map: format!("{0} {0} 1", getegid().as_raw()),
             mounts: namespaces.then(|| Mounts::new(&named, &grants, policy)).transpose()?,

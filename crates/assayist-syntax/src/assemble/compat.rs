@@ -67,7 +67,8 @@ fn has_return(function: &str) -> bool {
         .is_some_and(|tree| descendants(tree.root_node()).any(|node| node.kind() == "return_statement"))
 }
 
-/// EvalPlus parses every range of lines. This parses each top-level statement, and joins neighbours that are valid.
+/// EvalPlus parses every range of lines, which takes cubic time. This parses each top-level statement, and joins
+/// neighbours that are valid.
 fn longest_valid_run(reply: &str) -> &str {
     let (mut best, mut best_lines) = (0..0, 1);
     let (mut start, mut lines, mut at) = (0, 0, 0);

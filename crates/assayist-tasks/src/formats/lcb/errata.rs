@@ -1,5 +1,7 @@
 //! The tasks whose tests cannot be taken as they stand: those of LiveCodeBench's errata, and those whose statements
 //! allow several answers.
+//!
+//! The latter come from a keyword search of the statements of release 6, so some may be missing.
 
 const CHECKERS: &str = include_str!("checkers.py");
 
