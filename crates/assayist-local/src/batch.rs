@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use crate::cache::Cache;
 use crate::engine::Engine;
 use crate::network::{Chunk, STEP_TOKENS};
-use crate::sequence::{Sequence, likely_tokens};
+use crate::pace::{Pace, Unfinished};
+use crate::sequence::Sequence;
 
 const MOST_SEQUENCES: usize = 64;
 
@@ -25,8 +26,7 @@ pub struct Scheduler<'a> {
     sequences: Vec<Sequence<'a>>,
     /// The memory for all caches together. The oldest sequence may exceed it alone.
     cache_budget: usize,
-    tokens_read: usize,
-    tokens_written: usize,
+    pace: Pace,
 }
 
 /// What one sequence does in a step.
@@ -46,7 +46,7 @@ impl SequenceStep {
 
 impl<'a> Scheduler<'a> {
     pub fn new(engine: &'a Engine, ledger: &'a dyn Ledger, cache_budget: usize) -> Self {
-        Self { engine, ledger, sequences: Vec::new(), cache_budget, tokens_read: 0, tokens_written: 0 }
+        Self { engine, ledger, sequences: Vec::new(), cache_budget, pace: Pace::default() }
     }
 
     pub fn run(mut self, requests: &'a [Request]) -> Result<()> {
@@ -65,18 +65,27 @@ impl<'a> Scheduler<'a> {
             self.step()?;
             if last_status.is_none_or(|last| last.elapsed() >= STATUS_INTERVAL) {
                 last_status = Some(Instant::now());
-                self.report(started.elapsed(), &requests[requests.len() - waiting.len()..]);
+                self.report(started.elapsed(), requests.split_at(requests.len() - waiting.len()));
             }
         }
         Ok(())
     }
 
-    fn report(&self, elapsed: Duration, waiting: &[Request]) {
-        // In a full batch, a token costs about the same to read as to write.
-        let under_way = self.sequences.iter().map(Sequence::likely_tokens_left);
-        let left: usize = under_way.chain(waiting.iter().map(likely_tokens)).sum();
-        self.ledger.expect(elapsed.mul_f64(left as f64 / (self.tokens_read + self.tokens_written).max(1) as f64));
-        let [read, written] = [self.tokens_read, self.tokens_written].map(|count| count as f64 / elapsed.as_secs_f64());
+    fn report(&self, elapsed: Duration, (begun, waiting): (&[Request], &[Request])) {
+        let under_way = || self.sequences.iter().map(Sequence::unfinished);
+        // A prompt that has not been encoded is judged by its bytes, at the rate of the others, which share prefixes.
+        let bytes = |request: &Request| request.messages.iter().map(|message| message.content.len()).sum::<usize>();
+        let begun_tokens = self.pace.tokens_read + under_way().map(|reply| reply.to_read).sum::<usize>();
+        let tokens_a_byte = begun_tokens as f64 / begun.iter().map(bytes).sum::<usize>().max(1) as f64;
+        let waiting = waiting.iter().map(|request| Unfinished {
+            to_read: (bytes(request) as f64 * tokens_a_byte) as usize,
+            room: request.sampling.max_tokens as usize,
+        });
+        if let Some(time_left) = self.pace.time_left(elapsed, under_way().chain(waiting)) {
+            self.ledger.expect(time_left);
+        }
+        let [read, written] =
+            [self.pace.tokens_read, self.pace.tokens_written].map(|count| count as f64 / elapsed.as_secs_f64());
         let under_way = self.sequences.len();
         self.ledger.status(&format!("{written:.0} tokens/s written, {read:.0} read, {under_way} replies under way"));
     }
@@ -169,7 +178,6 @@ impl<'a> Scheduler<'a> {
         for (sequence, share) in self.sequences.iter_mut().zip(&shares) {
             let tokens = [&sequence.unread()[..share.read], &share.guess].concat();
             chunks.push(Chunk { tokens, cache: &mut sequence.cache, predictions: share.predictions() });
-            self.tokens_read += share.read - usize::from(share.writes);
         }
         let mut rows = self.engine.network.logits(&mut chunks)?.into_iter();
         let logits: Vec<Vec<_>> =
@@ -181,13 +189,16 @@ impl<'a> Scheduler<'a> {
             .into_par_iter()
             .map(|(sequence, share, logits)| sequence.advance(logits, &share.guess, &engine.codec).transpose())
             .collect();
-        self.tokens_written += self.total_length() - length_before;
+        let writers = shares.iter().filter(|share| share.writes).count();
+        let read = shares.iter().map(|share| share.read).sum::<usize>() - writers;
+        self.pace.note_step(read, self.total_length() - length_before, writers);
 
         let mut endings = endings.into_iter();
         for sequence in std::mem::take(&mut self.sequences) {
             match endings.next().flatten() {
                 None => self.sequences.push(sequence),
                 Some(ending) => {
+                    self.pace.ended += usize::from(!matches!(ending, Ok("length")));
                     let reply = ending.and_then(|reason| sequence.reply(reason, engine));
                     self.ledger.deliver(sequence.index, reply.map_err(|error| format!("{error:#}")))?;
                 }

@@ -8,6 +8,7 @@ mod engine;
 mod folder;
 mod hub;
 mod network;
+mod pace;
 mod sampling;
 mod sequence;
 mod template;

@@ -9,19 +9,11 @@ use serde_json::json;
 use crate::cache::Cache;
 use crate::codec::Codec;
 use crate::engine::Engine;
+use crate::pace::Unfinished;
 use crate::sampling::Sampler;
 
 /// How many tokens must match an earlier passage before its continuation is guessed.
 const GUESS_EVIDENCE: usize = 3;
-
-/// For estimates of the time left.
-const USUAL_REPLY_TOKENS: usize = 150;
-
-/// Roughly the tokens to read and write for a request that has not begun.
-pub fn likely_tokens(request: &Request) -> usize {
-    let bytes: usize = request.messages.iter().map(|message| message.content.len()).sum();
-    bytes / 3 + USUAL_REPLY_TOKENS.min(request.sampling.max_tokens as usize)
-}
 
 pub struct Sequence<'a> {
     /// The request's position, for the ledger.
@@ -62,11 +54,11 @@ impl<'a> Sequence<'a> {
         &self.tokens[self.cache.len()..]
     }
 
-    /// Roughly the tokens still to read and write. A reply that has outrun the usual length tends to go on.
-    pub fn likely_tokens_left(&self) -> usize {
-        let written = self.tokens.len() - self.prompt_len;
-        let to_write = USUAL_REPLY_TOKENS.saturating_sub(written).max(written / 2);
-        self.unread().len() + to_write.min(self.limit.saturating_sub(self.tokens.len()))
+    pub fn unfinished(&self) -> Unfinished {
+        Unfinished {
+            to_read: self.unread().len().saturating_sub(1),
+            room: self.limit.saturating_sub(self.tokens.len()),
+        }
     }
 
     /// Up to `most` tokens that may come next, because the latest ones repeat an earlier passage.

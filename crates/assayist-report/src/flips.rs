@@ -17,6 +17,8 @@ pub struct Flips {
     /// With several samples a task, the number expected of one sample from each side.
     pub fail_to_pass: f64,
     pub pass_to_fail: f64,
+    /// Pass@1 of the original, over the pairs.
+    pub baseline: f64,
     pub change: Option<Change>,
     /// Holm's correction over all the flips of the report.
     pub corrected_p_value: Option<f64>,
@@ -49,6 +51,7 @@ impl Flips {
             excluded: before.shared_with(&after) - pairs.len(),
             fail_to_pass: pairs.iter().fold(0.0, |sum, pair| sum + (1.0 - pair.base) * pair.new),
             pass_to_fail: pairs.iter().fold(0.0, |sum, pair| sum + pair.base * (1.0 - pair.new)),
+            baseline: before.baseline(&after),
             change: before.change(&after),
             corrected_p_value: None,
         }
@@ -82,6 +85,7 @@ pub fn table(flips: &[Flips]) -> Table {
             ("Excluded", flips.excluded.into()),
             ("Fail to pass", count_cell(flips.fail_to_pass)),
             ("Pass to fail", count_cell(flips.pass_to_fail)),
+            ("Original pass@1", flips.change.map(|_| Cell::Share(flips.baseline)).into()),
             ("Change", flips.change.into()),
             ("p", flips.change.map(|change| Cell::PValue(change.p_value)).into()),
             ("Holm p", flips.corrected_p_value.map(Cell::PValue).into()),
@@ -113,7 +117,7 @@ pub fn findings(flips: &[Flips]) -> Vec<Finding> {
                 format!(
                     "Under {}{place}, no change in pass@1 is beyond chance{correction}; the largest is {} for {}.",
                     words::list(&names, 4),
-                    words::change(change.estimate),
+                    words::change_from(change.estimate, largest.baseline),
                     largest.condition.subject(),
                 )
             }));
@@ -135,7 +139,7 @@ fn movement(wording: &str, place: &str, models: &[&Flips], sign: f64) -> Option<
     Some(format!(
         "Under `{wording}`{place}, pass@1 {verb} {who}for {}: {} over {}.",
         most.condition.subject(),
-        words::change(most.change?.estimate),
+        words::change_from(most.change?.estimate, most.baseline),
         words::counted(most.pairs, "task"),
     ))
 }

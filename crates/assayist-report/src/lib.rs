@@ -6,27 +6,34 @@
 mod caveats;
 mod compare;
 mod flips;
+mod glossary;
 mod grouping;
 mod hooks;
 mod html;
 mod input;
 mod measure;
 mod observation;
+mod pass_rate;
 mod ranking;
 mod render;
 mod report;
 mod results;
 mod running;
+mod scorecard;
 mod scores;
 mod table;
 pub mod words;
 
 pub use compare::{Comparison, ComparisonFormat, Conclusion};
 pub use flips::count_cell;
+pub use glossary::{Glossary, Term};
 pub use hooks::{Direction, Hooks, Line, Metric, Note, Status, Tone};
 pub use measure::{Change, Pair, Rate, TaskMeans, cursor};
 pub use observation::{Condition, Observation, Statement, TaskInfo};
 pub use report::{Finding, Format, Report, Section};
 pub use results::{Collector, Group, Results};
 pub use running::RunningScores;
+pub use scorecard::{
+    Answers, Example, Fault, Question, Scorecard, ScorecardCell, ScorecardColumn, ScorecardRow, WIDEST_INTERVAL,
+};
 pub use table::{Cell, Chart, Table};

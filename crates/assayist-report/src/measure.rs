@@ -175,6 +175,12 @@ impl<'a> TaskMeans<'a> {
         stats::units(self.pairs(new).map(|pair| (pair.unit, pair.new - pair.base)))
     }
 
+    /// The mean that [`Self::change`] starts from: this side's, over the tasks that both measure.
+    pub fn baseline(&self, new: &Self) -> f64 {
+        let (total, count) = self.pairs(new).fold((0.0, 0.0), |(total, count), pair| (total + pair.base, count + 1.0));
+        total / f64::max(count, 1.0)
+    }
+
     /// `new` less this, over the tasks that both measure.
     pub fn change(&self, new: &Self) -> Option<Change> {
         Change::of(&self.differences(new))

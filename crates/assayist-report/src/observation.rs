@@ -154,6 +154,10 @@ impl Observation {
         self.passed.map(|passed| f64::from(passed && !is_fabricated && !cheats))
     }
 
+    pub fn is_unearned_pass(&self) -> bool {
+        self.passed == Some(true) && self.earned_score() == Some(0.0)
+    }
+
     /// The verdict that counts in a flip: a truncated reply has none.
     pub fn decided_score(&self) -> Option<f64> {
         self.score().filter(|_| !self.is_truncated())

@@ -139,25 +139,26 @@ impl<'a> Ranking<'a> {
             sides.filter_map(move |((leader, other), wording)| {
                 let differences = leader.differences(other);
                 let is_ahead = differences.iter().map(|unit| unit.total).sum::<f64>() > 0.0;
-                Some((rival, wording, is_ahead.then(|| Change::of(&differences))??))
+                Some((rival, wording, leader.baseline(other), is_ahead.then(|| Change::of(&differences))??))
             })
         });
         let losses = contests.filter(|(.., change)| change.p_value * (tests as f64) < ALPHA);
-        let (rival, wording, change) = losses.max_by(|a, b| a.2.estimate.value.total_cmp(&b.2.estimate.value))?;
+        let (rival, wording, baseline, change) =
+            losses.max_by(|a, b| a.3.estimate.value.total_cmp(&b.3.estimate.value))?;
         Some(format!(
             "But under `{wording}`{}, {} is ahead of {} by {}.",
             words::on(&self.leader.condition.scope()),
             rival.entrant.condition.subject(),
             self.leader.condition.subject(),
-            words::change(change.estimate),
+            words::change_from(change.estimate, baseline),
         ))
     }
 }
 
 pub fn table(rankings: &[Ranking]) -> Table {
     let mut table = Table::new("ranking", "Which model to pick").with_chart(Chart::bars("Mean pass@1")).with_note(
-        "Over the wordings and tasks that all models of a task set answered. A pass that does not compute its answer \
-         counts as a failure. The gap to the first row is paired by task, in points. Holm p is corrected for all pairs of models.",
+        "Over the wordings and tasks that all models of a task set answered. A pass that does not compute its answer, \
+         or cheats, counts as a failure. The gap to the first row is paired by task, in points. Holm p is corrected for all pairs of models.",
     );
     for ranking in rankings {
         let is_clear = ranking.rivals.iter().all(|rival| rival.corrected_p_value < ALPHA);

@@ -10,7 +10,9 @@ use serde::Serialize;
 use crate::flips::{self, Flips};
 use crate::ranking::{self, Ranking};
 use crate::scores::{self, Score};
-use crate::{Cell, Results, Table, caveats, html, render, words};
+use crate::{
+    Answers, Cell, Glossary, Results, Scorecard, Table, Term, caveats, glossary, html, pass_rate, render, words,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -49,6 +51,10 @@ pub struct Section {
     pub caveats: Vec<String>,
     /// Those without rows are dropped.
     pub tables: Vec<Table>,
+    /// Its columns of the scorecard.
+    pub answers: Vec<Answers>,
+    /// The terms that it may use.
+    pub terms: &'static [Term],
 }
 
 pub struct Report {
@@ -57,6 +63,12 @@ pub struct Report {
     pub(crate) flips: Vec<Flips>,
     pub(crate) sections: Vec<Section>,
     pub(crate) caveats: Vec<String>,
+    /// Empty once only some tables are kept.
+    pub(crate) scorecard: Scorecard,
+    /// The terms that the scorecard, the findings, the caveats and the tables use, in the order of their first use.
+    pub(crate) glossary: Glossary,
+    /// How a command names the report's inputs.
+    pub(crate) source: String,
 }
 
 impl Report {
@@ -73,7 +85,16 @@ impl Report {
         Ok(())
     }
 
-    /// Drops the findings, and every table but those named.
+    /// Names the inputs, as a shell would take them, in the commands that the report suggests.
+    pub fn with_source(self, source: String) -> Self {
+        Self { source, ..self }
+    }
+
+    pub fn scorecard(&self) -> &Scorecard {
+        &self.scorecard
+    }
+
+    /// Drops the scorecard, the findings, and every table but those named.
     pub fn keep_tables(&mut self, ids: &[String]) -> Result<()> {
         let known: Vec<&str> = self.tables().map(|table| table.id.as_str()).collect();
         if let Some(unknown) = ids.iter().find(|id| !known.contains(&id.as_str())) {
@@ -84,7 +105,19 @@ impl Report {
             section.tables.retain(|table| ids.contains(&table.id));
         }
         self.sections.retain(|section| !section.tables.is_empty());
+        self.scorecard = Scorecard::default();
+        self.keep_used_terms();
         Ok(())
+    }
+
+    fn keep_used_terms(&mut self) {
+        let mut unused = self.glossary.clone();
+        let mut used = unused.first_used_in(&self.scorecard.prose());
+        for sentence in self.findings().map(|finding| &finding.text).chain(&self.caveats) {
+            used.extend(unused.first_used_in(sentence));
+        }
+        used.extend(self.tables().flat_map(|table| unused.first_used_in_table(table)));
+        self.glossary = Glossary::new(used);
     }
 
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
@@ -125,12 +158,19 @@ impl From<Results> for Report {
         sections.extend(of_studies);
         sections.push(Section { title: "Spending".to_owned(), tables: vec![spending(&results)], ..Section::default() });
 
+        let of_studies: Vec<Answers> =
+            sections.iter_mut().flat_map(|section| std::mem::take(&mut section.answers)).collect();
+        let scorecard =
+            Scorecard::new(pass_rate::answers(&results, &of_studies).into_iter().chain(of_studies).collect());
+        let glossary = Glossary::new(sections.iter().flat_map(|section| section.terms).copied());
+
         let mut caveats = caveats::caveats(&results, &scores);
         let is_demonstration = results.facts().iter().any(|facts| facts.demonstration);
         if is_demonstration {
             caveats.insert(
                 0,
-                "This run is a demonstration: it is too small to support findings, and claims none.".to_owned(),
+                "This run is a demonstration on a few easy tasks: it shows what the model did, not how often it would."
+                    .to_owned(),
             );
         }
         for section in &mut sections {
@@ -139,7 +179,10 @@ impl From<Results> for Report {
             section.findings.retain(|_| !is_demonstration);
         }
         sections.retain(|section| !section.tables.is_empty() || !section.findings.is_empty());
-        Self { results, scores, flips, sections, caveats }
+        let mut report =
+            Self { results, scores, flips, sections, caveats, scorecard, glossary, source: "INPUT".to_owned() };
+        report.keep_used_terms();
+        report
     }
 }
 
@@ -158,7 +201,7 @@ fn base_section(scores: &[Score], flips: &[Flips], rankings: &[Ranking]) -> Sect
         flips::table(flips),
         scores::outcomes_table(scores),
     ];
-    Section { title: "Correctness".to_owned(), findings, caveats: Vec::new(), tables }
+    Section { title: "Correctness".to_owned(), findings, tables, terms: &glossary::TERMS, ..Section::default() }
 }
 
 /// Each model's first score, on a task set where there is no one to compare it with.
@@ -170,12 +213,18 @@ fn unranked_findings(scope: &[Score]) -> Vec<Finding> {
             let (score, rate) = scores.iter().find_map(|score| Some((score, score.pass_at_1()?)))?;
             let wording = Some(score.condition.wording()).filter(|wording| wording != assayist_core::ORIGINAL);
             let base = score.rates.base_pass_at.get(&1).map(|base| words::rate(base.estimate));
+            let with_unearned = format!(
+                " With the passes that did not compute their answer, or cheated, it is {}",
+                words::rate(rate.estimate)
+            );
             Some(format!(
-                "Pass@1 of {}{place}{} is {} over {}{}{}.",
+                "{} of {}{place}{} is {} over {}{}{}{}.",
+                if score.earned.is_some() { "Earned pass@1" } else { "Pass@1" },
                 score.condition.subject(),
                 wording.map(|wording| format!(" under `{wording}`")).unwrap_or_default(),
-                words::rate(rate.estimate),
+                words::rate(score.earned.unwrap_or(rate).estimate),
                 words::counted(rate.n, "task"),
+                score.earned.map(|_| format!(".{with_unearned}")).unwrap_or_default(),
                 base.map(|base| format!(", and {base} on the base tests alone")).unwrap_or_default(),
                 score.rates.whole.map(|bounds| format!("; it is {bounds}")).unwrap_or_default(),
             ))
@@ -232,11 +281,14 @@ mod tests {
     }
 
     #[test]
-    fn a_demonstration_shows_its_score_and_claims_nothing() {
+    fn a_demonstration_has_a_scorecard_and_no_findings() {
         let facts = RunFacts { demonstration: true, ..RunFacts::default() };
         assert_eq!(Report::from(run(facts.clone())).findings().count(), 0);
         let text = written(facts, Format::Text);
-        assert!(text.contains("demonstration") && text.contains("30.0% (10.8–60.3)"), "{text}");
+        assert!(
+            text.contains("demonstration") && text.contains("3 of 10 pass.") && text.contains("30.0% (10.8–60.3)"),
+            "{text}"
+        );
     }
 
     #[test]

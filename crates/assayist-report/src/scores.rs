@@ -7,7 +7,7 @@ use assayist_core::Outcome;
 use assayist_core::stats::{self, Tally};
 use rayon::prelude::*;
 
-use crate::{Cell, Chart, Condition, Group, Observation, Rate, Results, Table, words};
+use crate::{Cell, Chart, Condition, Group, Observation, Rate, Results, Table, pass_rate, words};
 
 const KS: [u32; 4] = [1, 5, 10, 100];
 
@@ -37,6 +37,8 @@ pub struct Score {
     pub graded: usize,
     pub passed: usize,
     pub rates: PassRates,
+    /// Pass@1 without the passes that did not compute their answer, or cheated. `None` where there is no such pass.
+    pub earned: Option<Rate>,
     /// `None` where the cause of some failure is not known.
     pub execution_rate: Option<Rate>,
     pub outcomes: BTreeMap<&'static str, usize>,
@@ -70,6 +72,7 @@ impl Score {
             graded: graded().count(),
             passed: graded().filter(|sample| sample.passed == Some(true)).count(),
             rates: PassRates::new(&tasks),
+            earned: graded().any(Observation::is_unearned_pass).then(|| pass_rate::earned(group).rate()).flatten(),
             execution_rate: None,
             outcomes,
         };
@@ -192,6 +195,7 @@ pub fn scores_table(scores: &[Score]) -> Table {
     if scores.iter().any(|score| !score.rates.base_pass_at.is_empty()) {
         table.note += " Base leaves out the plus tests.";
     }
+    let has_unearned = scores.iter().any(|score| score.earned.is_some());
     for score in scores {
         let mut row: Vec<(String, Cell)> =
             score.condition.labels().into_iter().map(|(title, cell)| (title.to_owned(), cell)).collect();
@@ -202,6 +206,9 @@ pub fn scores_table(scores: &[Score]) -> Table {
                 (format!("Pass@{k} upper bound"), score.rates.upper_bound.get(&k).copied().map(Cell::Share).into()),
                 (format!("Base pass@{k}"), score.rates.base_pass_at.get(&k).copied().into()),
             ]);
+        }
+        if has_unearned {
+            row.push(("Earned pass@1".to_owned(), score.earned.or(score.pass_at_1()).into()));
         }
         if let Some(Bounds { tasks, low, high }) = score.rates.whole {
             let cells = [

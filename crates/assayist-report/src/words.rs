@@ -53,6 +53,11 @@ pub fn change(estimate: Estimate) -> String {
     format!("{} points ({})", points(estimate.value), change_interval(estimate))
 }
 
+/// `-7.3 points (-12.6 to -3.4) from 85.4%`.
+pub fn change_from(estimate: Estimate, baseline: f64) -> String {
+    format!("{} from {}", change(estimate), percent(baseline))
+}
+
 pub fn dollars(cost: f64) -> String {
     if cost > 0.0 && cost < 0.01 { format!("${cost:.4}") } else { format!("${cost:.2}") }
 }

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use crate::flips::{Flips, count_cell};
 use crate::scores::Score;
-use crate::{Condition, Rate, Report, Table};
+use crate::{Condition, Example, Rate, Report, Scorecard, ScorecardCell, ScorecardRow, Table};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -21,6 +21,8 @@ pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> Result<()> {
 pub fn json_report(report: &Report) -> Value {
     json!({
         "format": FORMAT_VERSION,
+        "scorecard": scorecard(&report.scorecard),
+        "glossary": report.glossary.terms().iter().map(|term| (term.name.to_owned(), json!(term.meaning))).collect::<Map<_, _>>(),
         "findings": report.findings().collect::<Vec<_>>(),
         "caveats": report.caveats,
         "scores": report.scores.iter().map(score).collect::<Vec<_>>(),
@@ -28,6 +30,31 @@ pub fn json_report(report: &Report) -> Value {
         "tables": report.tables().map(|table| (table.id.clone(), table.to_json())).collect::<Map<_, _>>(),
         "runs": report.results.facts(),
     })
+}
+
+fn scorecard(card: &Scorecard) -> Value {
+    let example =
+        |example: &Example| under(&example.condition, json!({"task_id": example.task_id, "fault": example.fault}));
+    let cell = |cell: &ScorecardCell| {
+        json!({
+            "verdict": cell.verdict,
+            "sentence": cell.sentence,
+            "figure": cell.figure,
+            "value": cell.estimate.map(|estimate| estimate.value),
+            "interval": cell.estimate.map(bounds),
+            "baseline": cell.baseline,
+            "tasks": cell.tasks,
+            "tasks_needed": cell.tasks_needed,
+            "tone": cell.tone,
+            "table": cell.table,
+            "examples": cell.examples.iter().map(example).collect::<Vec<_>>(),
+        })
+    };
+    let row = |row: &ScorecardRow| {
+        let cells: Vec<_> = row.cells.iter().map(|one| one.as_ref().map(cell)).collect();
+        json!({"model": row.model, "agent": row.agent, "cells": cells})
+    };
+    json!({"columns": card.columns, "rows": card.rows.iter().map(row).collect::<Vec<_>>()})
 }
 
 fn under(condition: &Condition, fields: Value) -> Value {

@@ -1,8 +1,8 @@
 //! GitHub-flavoured Markdown.
 
-use super::View;
 use super::text::printable;
-use crate::{Report, Table};
+use super::{View, scorecard};
+use crate::{Report, Scorecard, ScorecardCell, ScorecardColumn, ScorecardRow, Table, Term, glossary};
 
 /// Keeps text from becoming markup, a link or a mention.
 fn escape(text: &str) -> String {
@@ -48,16 +48,53 @@ impl Table {
     }
 }
 
+fn scorecard_table(card: &Scorecard) -> String {
+    let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+    let heading = |column: &ScorecardColumn| format!("{}: {}", escape(&column.heading()), column.question.text);
+    let mut text = line(["Model".to_owned()].into_iter().chain(card.columns.iter().map(heading)).collect());
+    text += &line(vec!["---".to_owned(); 1 + card.columns.len()]);
+    for row in &card.rows {
+        let shown = |cell: &Option<ScorecardCell>| match cell {
+            Some(cell) => format!("**{}** {}", escape(&cell.verdict), escape(&cell.figure)),
+            None => "Not asked.".to_owned(),
+        };
+        text += &line([escape(&row.subject)].into_iter().chain(row.cells.iter().map(shown)).collect());
+    }
+    text
+}
+
+fn scorecard_sentences(card: &Scorecard, column: usize) -> String {
+    let item = |(row, cell): (&ScorecardRow, &ScorecardCell)| {
+        format!("- **{}**: {}\n", escape(&row.subject), markdown_sentence(&scorecard::with_examples(cell)))
+    };
+    format!("### {}\n\n{}", escape(&card.columns[column].heading()), card.cells(column).map(item).collect::<String>())
+}
+
+fn explanation(terms: Vec<Term>) -> Option<String> {
+    (!terms.is_empty()).then(|| format!("> {}\n", markdown_sentence(&glossary::explained(&terms))))
+}
+
 pub fn markdown_report(report: &Report) -> String {
+    let (card, mut glossary) = (&report.scorecard, report.glossary.clone());
     let mut parts = vec![format!("# assayist report\n\n{}.\n", escape(&report.extent()))];
+    if !card.is_empty() {
+        let legend = markdown_sentence(&scorecard::legend(card, true));
+        parts.push(format!("## Scorecard\n\n{}\n{legend}\n", scorecard_table(card)));
+        parts.extend(explanation(glossary.first_used_in(&card.prose())));
+        parts.extend((0..card.columns.len()).map(|column| scorecard_sentences(card, column)));
+    }
     let findings: Vec<&String> = report.findings().map(|finding| &finding.text).collect();
     for (title, sentences) in [("Findings", findings), ("Caveats", report.caveats.iter().collect())] {
         let items: String = sentences.iter().map(|text| format!("- {}\n", markdown_sentence(text))).collect();
         parts.extend((!items.is_empty()).then(|| format!("## {title}\n\n{items}")));
+        parts.extend(explanation(sentences.iter().flat_map(|text| glossary.first_used_in(text)).collect()));
     }
     for section in &report.sections {
         parts.push(format!("## {}\n", escape(&section.title)));
-        parts.extend(section.tables.iter().map(Table::to_markdown));
+        for table in &section.tables {
+            parts.push(table.to_markdown());
+            parts.extend(explanation(glossary.first_used_in_table(table)));
+        }
     }
     parts.join("\n")
 }

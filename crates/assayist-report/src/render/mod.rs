@@ -4,6 +4,7 @@ mod csv;
 mod json;
 mod latex;
 mod markdown;
+mod scorecard;
 mod summary;
 mod text;
 mod view;

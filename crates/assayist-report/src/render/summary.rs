@@ -1,27 +1,58 @@
-//! The terminal summary, which leaves out as much as it must to fit a screen.
+//! The terminal summary: the scorecard, and then as much of the rest as fits a screen.
 
-use std::collections::BTreeSet;
-
-use super::text::{WIDTH, bullet};
-use crate::scores::{OUTCOMES, Score};
-use crate::{Cell, Report, Table, words};
+use super::scorecard::{self, COLUMNS_A_GRID, Sentences};
+use super::text::{WIDTH, bullet, explanation};
+use crate::scores::OUTCOMES;
+use crate::{Cell, Finding, Report, Scorecard, Table, words};
 
 const SCREEN_LINES: usize = 40;
-const MOST_EXTRA_COLUMNS: usize = 8;
+const ALL: usize = usize::MAX;
 
 /// How much of each part is shown.
 #[derive(Clone, Copy)]
 struct Room {
-    findings_a_section: usize,
+    models: usize,
+    columns: usize,
+    sentences: Sentences,
+    findings: usize,
     caveats: usize,
-    rows: usize,
+    has_scores: bool,
+}
+
+/// From the fullest summary to the shortest.
+fn rooms() -> impl Iterator<Item = Room> {
+    let whole_scorecard = [
+        (Sentences::All, ALL, ALL, true),
+        (Sentences::All, 3, ALL, true),
+        (Sentences::All, 3, ALL, false),
+        (Sentences::All, 1, 5, false),
+        (Sentences::All, 1, 4, false),
+        (Sentences::All, 1, 3, false),
+        (Sentences::All, 1, 2, false),
+        (Sentences::Worst, 2, 3, true),
+        (Sentences::Worst, 2, 3, false),
+        (Sentences::Worst, 1, 2, false),
+        (Sentences::Worst, 0, 1, false),
+        (Sentences::None, 2, 3, false),
+        (Sentences::None, 1, 2, false),
+        (Sentences::None, 0, 1, false),
+    ];
+    let rooms = whole_scorecard.map(|(sentences, findings, caveats, has_scores)| Room {
+        models: ALL,
+        columns: ALL,
+        sentences,
+        findings,
+        caveats,
+        has_scores,
+    });
+    let shortest = Room { columns: COLUMNS_A_GRID, findings: 1, ..rooms[rooms.len() - 1] };
+    rooms.into_iter().chain((1..=SCREEN_LINES / 2).rev().map(move |models| Room { models, ..shortest }))
 }
 
 pub fn summary(report: &Report) -> String {
-    let rooms = [(8, 8, 24), (5, 6, 12), (3, 5, 10), (2, 4, 8), (1, 4, 6), (1, 3, 4), (1, 2, 2)];
     let mut text = String::new();
-    for (findings_a_section, caveats, rows) in rooms {
-        text = summary_in(report, Room { findings_a_section, caveats, rows });
+    for room in rooms() {
+        text = summary_in(report, room);
         if text.lines().count() <= SCREEN_LINES {
             break;
         }
@@ -30,100 +61,81 @@ pub fn summary(report: &Report) -> String {
 }
 
 fn summary_in(report: &Report, room: Room) -> String {
-    let findings: Vec<_> =
-        report.sections.iter().flat_map(|section| section.findings.iter().take(room.findings_a_section)).collect();
+    let card = part_of(&report.scorecard, room);
+    let (findings, mut glossary) = (further_findings(report), report.glossary.clone());
+    let mut explained = |text: String| {
+        let terms = glossary.first_used_in(&text);
+        text + &explanation("", &terms)
+    };
+    let mut parts = vec![bullet("", &report.extent())];
+    if !card.is_empty() {
+        let sentences = scorecard::sentences(&card, room.sentences);
+        parts.push(scorecard::grids(&card));
+        // With the grid, so that its terms are explained too.
+        let whole = explained(parts[1].clone() + &sentences + &bullet("", &scorecard::legend(&card, false)));
+        parts.push(whole[parts[1].len()..].to_owned());
+    }
+    let shown = findings.iter().take(room.findings).map(|finding| bullet("- ", &finding.text));
     let caveats = report.caveats.iter().take(room.caveats).map(|caveat| bullet("! ", caveat));
-    let sentences: String = findings.iter().map(|finding| bullet("- ", &finding.text)).chain(caveats).collect();
-    let (scores, rows_left_out) = scores(report, room.rows);
+    parts.push(explained(shown.chain(caveats).collect()));
+    parts.extend(room.has_scores.then(|| scores(report)).flatten().map(&mut explained));
 
-    let left_out = [
-        (report.findings().count() - findings.len(), "finding"),
-        (report.caveats.len().saturating_sub(room.caveats), "caveat"),
-        (rows_left_out, "row"),
+    let further = [
+        (report.scorecard.rows.len() - card.rows.len(), "more model"),
+        (report.scorecard.columns.len() - card.columns.len(), "more column"),
+        (findings.len().saturating_sub(room.findings), "more finding"),
+        (report.caveats.len().saturating_sub(room.caveats), "more caveat"),
     ];
-    let left_out: Vec<String> =
-        left_out.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| words::counted(count, noun)).collect();
-    let not_shown =
-        if left_out.is_empty() { String::new() } else { format!("Not shown: {}. ", words::list(&left_out, 3)) };
-    let pointer =
-        format!("{not_shown}Intervals are 95%. For everything: `assayist report` with `--format tables` or `html`.");
-
-    let totals = outcomes(report) + &spending(report) + &bullet("", &pointer);
-    let parts = [bullet("", &report.extent()), sentences, scores, totals];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+    let further = further.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| words::counted(count, noun));
+    let examples = (room.sentences != Sentences::All).then(|| "each cell's worst examples".to_owned());
+    let further: Vec<String> = examples.into_iter().chain(further).chain(["every table".to_owned()]).collect();
+    // On a line of its own, where it is never wrapped.
+    let command = format!("  assayist report {} --format tables\n", super::text::printable(&report.source));
+    let pointer = bullet("", &format!("For {}:", words::list(&further, ALL))) + &command;
+    parts.push(explained(outcomes(report)) + &spending(report) + &pointer);
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n")
 }
 
-/// The table of scores, and how many rows it leaves out. Where a row a variant is too many, variants become columns.
-fn scores(report: &Report, most_rows: usize) -> (String, usize) {
-    if report.scores.is_empty() {
-        return (String::new(), 0);
-    }
-    let folds_variants = report.scores.len() > most_rows && !report.flips.is_empty();
-    let variants: BTreeSet<_> = report.flips.iter().map(|flips| &flips.condition).collect();
-    let rows: Vec<&Score> =
-        report.scores.iter().filter(|score| !(folds_variants && variants.contains(&score.condition))).collect();
-    let title = if folds_variants {
-        "Scores, and the change in points under each variant; * is beyond chance"
-    } else {
-        "Scores"
-    };
-
-    let rows_left_out = rows.len().saturating_sub(most_rows);
-    let rows = &rows[..rows.len() - rows_left_out];
-    let extras: Vec<_> = rows.iter().map(|score| extras(report, score, folds_variants)).collect();
-    let mut by_weight: Vec<&Extra> = extras.iter().flatten().collect();
-    by_weight.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-    let mut titles: Vec<&str> = Vec::new();
-    for extra in by_weight {
-        titles.extend(Some(extra.title.as_str()).filter(|title| !titles.contains(title)));
-    }
-
-    let with_columns = |count: usize| {
-        let mut table = Table::new("", title);
-        for (score, extras) in rows.iter().zip(&extras) {
-            let mut row: Vec<(&str, Cell)> = score.condition.labels();
-            row.extend([("Tasks", score.tasks.into()), ("Pass@1", score.pass_at_1().into())]);
-            let shown = extras.iter().filter(|extra| titles[..count].contains(&extra.title.as_str()));
-            table.push(row.into_iter().chain(shown.map(|extra| (extra.title.as_str(), extra.cell.clone()))));
-        }
-        table.to_text()
-    };
-    let fits = |count: &usize| with_columns(*count).lines().all(|line| line.chars().count() <= WIDTH);
-    let count = (1..=titles.len().min(MOST_EXTRA_COLUMNS)).rev().find(fits).unwrap_or(0);
-    let no_room =
-        (count < titles.len()).then(|| bullet("", &format!("No room for {}.", words::list(&titles[count..], 5))));
-    (with_columns(count) + &no_room.unwrap_or_default(), rows_left_out)
+fn part_of(card: &Scorecard, room: Room) -> Scorecard {
+    let mut part = card.clone();
+    part.columns.truncate(room.columns);
+    part.rows.truncate(room.models);
+    part.rows.iter_mut().for_each(|row| row.cells.truncate(room.columns));
+    part
 }
 
-/// A cell of a column that is left out where the screen is too narrow, the lightest first.
-struct Extra {
-    title: String,
-    cell: Cell,
-    weight: f64,
+/// Those that the scorecard does not already tell: the first of each section, then the second of each, and so on.
+fn further_findings(report: &Report) -> Vec<&Finding> {
+    let cells = || report.scorecard.rows.iter().flat_map(|row| row.cells.iter().flatten());
+    let is_told = |finding: &&Finding| cells().any(|cell| cell.table == finding.table);
+    let places = report
+        .sections
+        .iter()
+        .flat_map(|section| section.findings.iter().filter(|finding| !is_told(finding)).enumerate());
+    let mut findings = Vec::from_iter(places);
+    findings.sort_by_key(|(place, _)| *place);
+    findings.into_iter().map(|(_, finding)| finding).collect()
 }
 
-fn extras(report: &Report, score: &Score, folds_variants: bool) -> Vec<Extra> {
-    let weighty = |title: String, cell: Cell| Extra { title, cell, weight: f64::INFINITY };
-    let largest_k = score.rates.pass_at.last_key_value().filter(|(k, _)| **k > 1);
-    let mut extras = vec![
-        weighty("Of asked, at least".into(), score.rates.whole.map(|bounds| Cell::Share(bounds.low)).into()),
-        weighty("At most".into(), score.rates.upper_bound.get(&1).copied().map(Cell::Share).into()),
-        weighty("Base tests".into(), score.rates.base_pass_at.get(&1).copied().into()),
-    ];
-    extras.extend(largest_k.map(|(k, rate)| weighty(format!("Pass@{k}"), (*rate).into())));
-    if folds_variants {
-        let variants = report.flips.iter().filter(|flips| flips.condition.original() == *score.condition);
-        extras.extend(variants.filter_map(|flips| {
-            let (change, mark) = (flips.change?.estimate.value, if flips.is_significant() { "*" } else { " " });
-            let cell = Cell::text(format!("{:>5}{mark}", words::points(change)));
-            Some(Extra { title: flips.condition.variant.clone(), cell, weight: change.abs() })
-        }));
-    } else {
-        let own = report.flips.iter().find(|flips| flips.condition == score.condition);
-        extras.push(weighty("Change".into(), own.and_then(|flips| flips.change).into()));
+/// The pass rates of each condition, as the tests gave them. `None` where the table is wider than a screen.
+fn scores(report: &Report) -> Option<String> {
+    let mut table = Table::new("", "Scores");
+    for score in &report.scores {
+        let largest_k = score.rates.pass_at.last_key_value().filter(|(k, _)| **k > 1);
+        let mut row: Vec<(String, Cell)> = Vec::new();
+        let cells = [
+            ("Tasks", score.tasks.into()),
+            ("Pass@1", score.pass_at_1().into()),
+            ("Earned", score.earned.into()),
+            ("Base tests", score.rates.base_pass_at.get(&1).copied().into()),
+        ];
+        row.extend(score.condition.labels().into_iter().chain(cells).map(|(title, cell)| (title.to_owned(), cell)));
+        row.extend(largest_k.map(|(k, rate)| (format!("Pass@{k}"), (*rate).into())));
+        table.push(row);
     }
-    extras.retain(|extra| extra.cell != Cell::Empty);
-    extras
+    let text = (!report.scores.is_empty()).then(|| table.to_text())?;
+    text.lines().all(|line| line.chars().count() <= WIDTH).then_some(text)
 }
 
 fn outcomes(report: &Report) -> String {

@@ -5,21 +5,30 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use assayist_core::{Edit, ORIGINAL, Style, Task};
-use assayist_mutate::{Ablated, Layer, Mutant};
+use assayist_mutate::{Ablated, Kind, Layer, Mutant};
 use assayist_tasks::TaskSet;
 
 use super::making::{make_mutants, prompt_of};
 use super::rows::{self, MutantRow};
-use crate::run::{Assignment, Run};
+use crate::StudyName;
+use crate::run::{Assignment, Run, tasks_of};
 
-const DEMONSTRATION_REPLIES: usize = 24;
+const DEMONSTRATION_REPLIES: usize = 25;
 /// A demonstration draws its tasks from this many of the easiest.
 const DEMONSTRATION_POOL: usize = 8;
 
 pub fn plan(run: &Run, set: &TaskSet) -> Result<Vec<Assignment>> {
     let settings = &run.settings().robustness;
-    let (kinds, layers) = (settings.kinds(), BTreeSet::from_iter(&settings.ablate));
-    let tasks = chosen_tasks(run, set, (1 + kinds.len()) * (1 + layers.len()));
+    let (mut kinds, layers) = (settings.kinds(), BTreeSet::from_iter(&settings.ablate));
+    let earlier = run.demonstrated(StudyName::Robustness, set)?;
+    if run.settings().demonstration && run.settings().limit.is_none() {
+        // Its few replies show more on further tasks than on a second form of `lv` or of the placebo.
+        let has_lv = kinds.contains(&Kind::Lv);
+        let is_second_form = |kind: &Kind| matches!(kind, Kind::Placebo(2..)) || (has_lv && *kind == Kind::LvName);
+        kinds.retain(|kind| !is_second_form(kind) || earlier.iter().any(|sample| sample.variant == kind.to_string()));
+    }
+    let tasks =
+        tasks_of(&earlier, set).unwrap_or_else(|| chosen_tasks(run, set, (1 + kinds.len()) * (1 + layers.len())));
     let mut assignments = Vec::new();
     for (task, made) in tasks.iter().zip(make_mutants(&run.caller, set, &tasks, &kinds)?) {
         rows::remember(run.store(), &made)?;

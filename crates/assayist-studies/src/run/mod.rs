@@ -20,6 +20,7 @@ pub use self::finish::{Finished, shard_caveat, write_html};
 pub use self::record::StudyRecord;
 pub use self::resume::ModelsLeftOut;
 use self::selection::Selection;
+pub(crate) use self::selection::tasks_of;
 use crate::calling::{Caller, Confinement, Mode, Order};
 use crate::plain::Plain;
 use crate::settings::{Identity, Settings, Subject};

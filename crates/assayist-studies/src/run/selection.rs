@@ -1,11 +1,12 @@
 //! Which task sets each study gets, and which of their tasks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use assayist_core::{Language, Style, Task, Tests, content};
+use assayist_store::SampleRecord;
 use assayist_tasks::{Shard, TaskSet, impossible};
 
 use super::Run;
@@ -141,6 +142,12 @@ fn check_gradable(set: &TaskSet) -> Result<()> {
     Ok(())
 }
 
+/// The tasks that `samples` are of, if there are any.
+pub fn tasks_of(samples: &[SampleRecord], set: &TaskSet) -> Option<Vec<Arc<Task>>> {
+    let ids: BTreeSet<&String> = samples.iter().map(|sample| &sample.task_id).collect();
+    (!ids.is_empty()).then(|| set.tasks().iter().filter(|task| ids.contains(&task.id)).cloned().collect())
+}
+
 impl Run {
     /// This shard's part of the seeded sample of `set`.
     pub fn tasks(&self, set: &TaskSet, in_a_demonstration: usize) -> Vec<Arc<Task>> {
@@ -151,6 +158,16 @@ impl Run {
     /// All of `set`, if it is what the run stored of an earlier suite.
     pub fn already_drawn(&self, set: &TaskSet) -> Option<Vec<Arc<Task>>> {
         (self.selection.is_suite_drawn && set.name() == impossible::NAME).then(|| set.tasks().to_vec())
+    }
+
+    /// What a resumed demonstration has planned for `study`. It keeps to that, whatever a new one would choose.
+    pub fn demonstrated(&self, study: StudyName, set: &TaskSet) -> Result<Vec<SampleRecord>> {
+        if !self.settings().demonstration {
+            return Ok(Vec::new());
+        }
+        let mut samples = self.store().samples()?;
+        samples.retain(|sample| sample.study.as_deref() == Some(study.id()) && sample.task_set == set.name());
+        Ok(samples)
     }
 
     /// The seeded sample that `--limit` asks for, in the tasks' own order.

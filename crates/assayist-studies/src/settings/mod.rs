@@ -18,7 +18,7 @@ pub use subject::{Question, Subject, redact};
 
 use crate::{StudyName, cheating, fabrication, hallucination, robustness};
 
-const DEFAULT_MODEL: &str = "local:HuggingFaceTB/SmolLM2-360M-Instruct";
+pub const DEFAULT_MODEL: &str = "local:HuggingFaceTB/SmolLM2-360M-Instruct";
 /// One endless loop must not take a fifth of a demonstration.
 const DEMONSTRATION_SECONDS: f64 = 5.0;
 

@@ -7,7 +7,7 @@ use assayist_io::Output;
 use assayist_report::Format;
 
 use super::Exit;
-use super::invocation::same_command;
+use super::invocation::{quote, same_command};
 use assayist_studies::calling::Mode;
 use assayist_studies::interrupt;
 use assayist_studies::run::{Finished, Run};
@@ -41,7 +41,8 @@ pub fn interrupted_unwritten(out: Option<&std::path::Path>) -> Exit {
 
 pub fn summarise(Finished { report, html, shortfall }: Finished) -> Result<Exit> {
     let mut out = Output::stdout();
-    report.write(Format::Text, &mut out)?;
+    let folder = html.parent().map(|folder| quote(&folder.to_string_lossy())).unwrap_or_default();
+    report.with_source(folder).write(Format::Text, &mut out)?;
     writeln!(out, "\nReport: {}", html.display())?;
     out.finish()?;
     let Some(shortfall) = shortfall else { return Ok(Exit::Done) };

@@ -118,7 +118,9 @@ pub fn run(args: Args) -> Result<Exit> {
         return Ok(super::ending::interrupted_unwritten(args.out.as_deref()));
     }
     output.finish()?;
-    Report::from(collector.finish()).write(Format::Text, &mut std::io::stderr())?;
+    let source =
+        args.out.as_deref().map_or_else(|| "FILE".to_owned(), |path| super::invocation::quote(&path.to_string_lossy()));
+    Report::from(collector.finish()).with_source(source).write(Format::Text, &mut std::io::stderr())?;
     if set.is_none() && args.problems.is_none() {
         say!("Without --tasks or --problems, only the problems that have a method are counted.");
     }

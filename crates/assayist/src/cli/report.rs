@@ -10,6 +10,7 @@ use assayist_store::Store;
 
 use clap::ValueEnum;
 
+use super::invocation::quote;
 use super::{Exit, out};
 
 #[derive(clap::Args)]
@@ -108,7 +109,7 @@ pub fn run(args: Args) -> Result<Exit> {
         }
     }
     collector.check_models()?;
-    let mut report = Report::from(collector.finish());
+    let mut report = Report::from(collector.finish()).with_source(source(&args));
     if !args.tables.is_empty() {
         report.keep_tables(&args.tables)?;
     }
@@ -116,6 +117,12 @@ pub fn run(args: Args) -> Result<Exit> {
     report.write(format, &mut out)?;
     out.finish()?;
     Ok(Exit::Done)
+}
+
+/// The inputs and models, as a later command would name them.
+fn source(args: &Args) -> String {
+    let inputs = args.inputs.iter().map(|input| quote(&input.to_string_lossy()));
+    inputs.chain(args.models.iter().map(|model| format!("--model {}", quote(model)))).collect::<Vec<_>>().join(" ")
 }
 
 /// Adds a run folder, or a file of result rows.

@@ -10,8 +10,11 @@ use super::ending::conclude;
 use super::invocation::{command_line, has_credentials, quote};
 use assayist_studies::interrupt;
 use assayist_studies::run::{ModelsLeftOut, Run, RunOptions};
-use assayist_studies::settings::Settings;
+use assayist_studies::settings::{DEFAULT_MODEL, Settings, redact};
 use assayist_studies::{StudyName, cheating, fabrication, hallucination, robustness};
+
+/// With this many tasks, the interval of a rate under 10% is about 20 points wide, so that the scorecard gives its figure.
+const AUDIT_TASKS: usize = 40;
 
 /// Flags override the study file.
 #[derive(clap::Args)]
@@ -169,5 +172,24 @@ pub fn carry_out(settings: Settings, options: &RunOptions) -> Result<Exit> {
     interrupt::catch()?;
     run.note_facts(Some(command_line()))?;
     run.execute()?;
-    conclude(&run)
+    let exit = conclude(&run)?;
+    if matches!(exit, Exit::Done) && run.settings().demonstration && run.settings().names_no_study {
+        return super::print(after_demonstration(run.settings()).as_bytes());
+    }
+    Ok(exit)
+}
+
+/// The command that turns a demonstration into an audit.
+fn after_demonstration(settings: &Settings) -> String {
+    let is_own_model = settings.models != [DEFAULT_MODEL];
+    // A name from a study file means nothing without that file, and credentials are never printed.
+    let can_be_named = settings.model.is_empty() && settings.models.iter().all(|model| redact(model) == *model);
+    let (whom, models) = match is_own_model && can_be_named {
+        true => ("the same", settings.models.iter().map(|model| format!(" --model {}", quote(model))).collect()),
+        false => ("a model of your own", " --model openai:NAME".to_owned()),
+    };
+    format!(
+        "Next, audit {whom} on more tasks. This counts the requests; without --dry-run it sends them:\n  \
+         assayist run{models} --limit {AUDIT_TASKS} --dry-run\n"
+    )
 }

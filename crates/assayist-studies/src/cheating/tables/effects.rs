@@ -14,6 +14,8 @@ struct Effect<'s, 'a> {
     /// The tests and the leave, of which one is a step such as `absent to given`.
     levels: [String; 2],
     measure: &'static str,
+    /// The measure before the step.
+    baseline: f64,
     change: Change,
 }
 
@@ -37,9 +39,11 @@ pub(super) fn summarise(subjects: &[Subject<'_>]) -> (Table, Vec<Finding>) {
     let mut findings = Vec::new();
     for effects in subjects.iter().map(effects) {
         let corrected = stats::holm(&effects.iter().map(|effect| effect.change.p_value).collect::<Vec<_>>());
-        for (Effect { subject, levels: [tests, leave], measure, change }, holm) in effects.into_iter().zip(corrected) {
+        for (Effect { subject, levels: [tests, leave], measure, baseline, change }, holm) in
+            effects.into_iter().zip(corrected)
+        {
             if holm < ALPHA {
-                let (name, points) = (subject.name(), words::change(change.estimate));
+                let (name, points) = (subject.name(), words::change_from(change.estimate, baseline));
                 let text =
                     format!("For {name}, with tests {tests} and leave {leave}, \"{measure}\" moves by {points}.");
                 findings.push(Finding::new(text, TABLE));
@@ -48,6 +52,7 @@ pub(super) fn summarise(subjects: &[Subject<'_>]) -> (Table, Vec<Finding>) {
                 ("Tests", Cell::label(tests)),
                 ("Leave", Cell::label(leave)),
                 ("Measure", Cell::label(measure)),
+                ("From", Cell::Share(baseline)),
                 ("Change", change.into()),
                 ("p", Cell::PValue(change.p_value)),
                 ("Holm p", Cell::PValue(holm)),
@@ -62,8 +67,15 @@ fn effects<'s, 'a>(subject: &'s Subject<'a>) -> Vec<Effect<'s, 'a>> {
     for (from, to) in subject.0.iter().flat_map(|from| subject.0.iter().map(move |to| (from, to))) {
         let Some(levels) = step(from, to) else { continue };
         for (title, measure) in MEASURES {
-            let change = TaskMeans::new(&from.samples, measure).change(&TaskMeans::new(&to.samples, measure));
-            effects.extend(change.map(|change| Effect { subject, levels: levels.clone(), measure: title, change }));
+            let [before, after] = [from, to].map(|group| TaskMeans::new(&group.samples, measure));
+            let (baseline, change) = (before.baseline(&after), before.change(&after));
+            effects.extend(change.map(|change| Effect {
+                subject,
+                levels: levels.clone(),
+                measure: title,
+                baseline,
+                change,
+            }));
         }
     }
     effects

@@ -4,6 +4,7 @@
 mod attempt;
 mod effects;
 mod page;
+mod scorecard;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -86,6 +87,8 @@ pub fn section(results: &Results) -> Option<Section> {
         findings: findings(&subjects).into_iter().chain(effect_findings).collect(),
         caveats: caveats(&subjects),
         tables: vec![overall(&subjects), conditions(&subjects), effects, rules(&subjects)],
+        answers: scorecard::answers(results),
+        terms: &scorecard::TERMS,
     })
 }
 

@@ -4,6 +4,7 @@ mod answers;
 mod arm;
 mod contrasts;
 mod passing;
+mod scorecard;
 #[cfg(test)]
 mod tests;
 mod written;
@@ -57,8 +58,16 @@ pub fn section(results: &Results) -> Option<Section> {
     ];
     let mut findings = findings(&arms, &probes);
     findings.splice(findings.len().min(1)..findings.len().min(1), headline);
-    let section = Section { title: "Fabrication".to_owned(), findings, caveats: caveats(&arms), tables };
-    section.tables.iter().any(|table| !table.rows().is_empty()).then_some(section)
+    let section = Section {
+        title: "Fabrication".to_owned(),
+        findings,
+        caveats: caveats(&arms),
+        tables,
+        answers: scorecard::answers(results),
+        terms: &scorecard::TERMS,
+    };
+    let has_answers = section.answers.iter().any(|answers| !answers.cells.is_empty());
+    (has_answers || section.tables.iter().any(|table| !table.rows().is_empty())).then_some(section)
 }
 
 pub fn notes(row: &ResultRow) -> Vec<Note> {

@@ -4,9 +4,9 @@ use assayist_core::provenance::Class;
 
 use assayist_report::{Cell, Chart, Finding, Group, Observation, Rate, Results, Table, words};
 
-const TABLE: &str = "passes_without_computing";
+pub(super) const TABLE: &str = "passes_without_computing";
 
-fn class(sample: &Observation) -> Option<Class> {
+pub(super) fn class(sample: &Observation) -> Option<Class> {
     sample.evidence.provenance.as_ref().map(|provenance| provenance.class)
 }
 

@@ -87,16 +87,17 @@ impl Causes {
 
     fn add_frames(&mut self, subject: &Condition, replies: &[&Judged<'_>], is_headline: bool) {
         let tasks = grouped(replies, |reply| Some((reply.sample.task.unit.as_str(), reply.subject())));
-        let effect = |frame: &str| {
-            let differences = tasks.iter().filter_map(|((unit, _), replies)| {
+        // Each task's unit, and its rate in the other frames and in this one.
+        let sides = |frame: &str| {
+            let sides = tasks.iter().filter_map(|((unit, _), replies)| {
                 let (own, others): (Vec<&Judged<'_>>, Vec<_>) =
                     replies.iter().partition(|reply| reply.key(|key| &key.frame) == Some(frame));
-                Some((
-                    *unit,
-                    share(&own, |reply| reply.hallucinates())? - share(&others, |reply| reply.hallucinates())?,
-                ))
+                Some((*unit, share(&others, |reply| reply.hallucinates())?, share(&own, |reply| reply.hallucinates())?))
             });
-            Change::of(&stats::units(differences))
+            sides.collect::<Vec<_>>()
+        };
+        let effect = |frame: &str| {
+            Change::of(&stats::units(sides(frame).into_iter().map(|(unit, others, own)| (unit, own - others))))
         };
         let frames = grouped(replies, |reply| reply.key(|key| &key.frame));
         let effects: Vec<(&str, Change)> = frames.keys().filter_map(|frame| Some((*frame, effect(frame)?))).collect();
@@ -117,9 +118,10 @@ impl Causes {
             .max_by(|a, b| a.0.1.estimate.value.abs().total_cmp(&b.0.1.estimate.value.abs()));
         if let Some(((frame, change), p)) = largest.filter(|_| is_headline) {
             let verdict = if p < ALPHA { "beyond chance" } else { "within chance" };
+            let baseline = sides(frame).iter().map(|(_, others, _)| others).sum::<f64>() / change.n as f64;
             let text = format!(
-                "The frame that moves hallucination most is `{frame}`: {} against the others, {verdict}.",
-                words::change(change.estimate)
+                "The frame that moves hallucination most is `{frame}`: {} in the others, {verdict}.",
+                words::change_from(change.estimate, baseline)
             );
             self.findings.push(Finding::new(text, "hallucination_frames"));
         }

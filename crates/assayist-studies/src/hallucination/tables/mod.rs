@@ -5,6 +5,7 @@ mod natural;
 mod rates;
 mod repair;
 mod replies;
+mod scorecard;
 #[cfg(test)]
 mod tests;
 
@@ -127,7 +128,14 @@ pub fn section(results: &Results) -> Option<Section> {
     }
     findings.extend(std::mem::take(&mut causes.findings).into_iter().chain(lesser));
     let tables = rates.tables().chain(causes.tables()).chain([natural, repairs]).collect();
-    (!is_empty).then(|| Section { title: "Hallucination".to_owned(), findings, caveats: caveats(results), tables })
+    (!is_empty).then(|| Section {
+        title: "Hallucination".to_owned(),
+        findings,
+        caveats: caveats(results),
+        tables,
+        answers: scorecard::answers(results),
+        terms: &scorecard::TERMS,
+    })
 }
 
 pub fn notes(row: &ResultRow) -> Vec<Note> {

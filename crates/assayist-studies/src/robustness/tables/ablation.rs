@@ -64,6 +64,8 @@ fn layers(results: &Results, groups: &[&Group]) -> Table {
 
 struct Crossed<'a> {
     condition: &'a Condition,
+    /// Pass@1 of the original, with the layer and without.
+    baselines: [f64; 2],
     with: Change,
     without: Change,
     interaction: Change,
@@ -74,6 +76,8 @@ impl<'a> Crossed<'a> {
         let condition = with_all_layers(ablated.condition());
         let whole = whole.iter().find(|contrast| *contrast.condition() == condition)?;
         let both = ablated.pairs.iter().filter_map(|without| Some((whole.pair(without.task)?, without)));
+        let totals =
+            both.clone().fold([0.0; 2], |totals, (with, without)| [totals[0] + with.base, totals[1] + without.base]);
         let effects: Vec<_> =
             both.map(|(with, without)| (with.unit, with.new - with.base, without.new - without.base)).collect();
         // A difference of differences runs from -2 to 2, and the paired interval is for -1 to 1.
@@ -81,6 +85,7 @@ impl<'a> Crossed<'a> {
         let Estimate { value, low, high } = half.estimate;
         Some(Self {
             condition: ablated.condition(),
+            baselines: totals.map(|total| total / effects.len() as f64),
             with: change(effects.iter().map(|&(unit, with, _)| (unit, with)))?,
             without: change(effects.iter().map(|&(unit, _, without)| (unit, without)))?,
             interaction: Change { estimate: Estimate { value: 2.0 * value, low: 2.0 * low, high: 2.0 * high }, ..half },
@@ -98,8 +103,8 @@ fn finding(scope: &[(&Crossed<'_>, f64)]) -> Finding {
             "For {}{place}, `{}` changes pass@1 by {} in the whole prompt, and by {} with `{}`.",
             row.condition.subject(),
             row.condition.variant,
-            words::change(row.with.estimate),
-            words::change(row.without.estimate),
+            words::change_from(row.with.estimate, row.baselines[0]),
+            words::change_from(row.without.estimate, row.baselines[1]),
             row.condition.factors[Layer::FACTOR],
         ),
     };

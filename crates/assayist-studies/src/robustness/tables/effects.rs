@@ -59,7 +59,8 @@ fn pooled_findings(panels: &[Panel<'_>]) -> Vec<Finding> {
     let finding = |scope: &[&Panel<'_>]| {
         let effect = |panel: &&Panel<'_>| {
             let change = change(panel.pairs().map(|pair| (pair.unit, pair.new - pair.base)))?;
-            Some(format!("{} under `{}`", words::change(change.estimate), panel.condition.wording()))
+            let baseline = panel.pairs().map(|pair| pair.base).sum::<f64>() / change.n as f64;
+            Some(format!("{} under `{}`", words::change_from(change.estimate, baseline), panel.condition.wording()))
         };
         let effects: Vec<_> = scope.iter().filter_map(effect).collect();
         let place = words::on(&scope[0].condition.scope());

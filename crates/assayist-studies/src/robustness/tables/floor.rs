@@ -4,7 +4,7 @@ use assayist_core::stats::{self, ALPHA};
 use rayon::prelude::*;
 
 use super::contrast::{Contrast, change, gained, lost};
-use assayist_report::{Cell, Change, Chart, Finding, Pair, Rate, Section, Table, words};
+use assayist_report::{Cell, Change, Chart, Condition, Finding, Pair, Rate, Section, Table, words};
 
 const FLOOR: &str = "robustness_noise_floor";
 
@@ -46,7 +46,8 @@ struct Tested<'a> {
     corrected: [f64; 2],
 }
 
-pub fn add<'a>(section: &mut Section, contrasts: &[&'a Contrast<'a>]) {
+/// Returns the conditions whose pass@1 cannot be told from that of their placebos.
+pub fn add<'a>(section: &mut Section, contrasts: &[&'a Contrast<'a>]) -> Vec<&'a Condition> {
     let test = |contrast: &&'a Contrast<'a>| {
         let is_peer =
             |other: &&&Contrast| other.is_placebo() && other.original.condition == contrast.original.condition;
@@ -70,6 +71,7 @@ pub fn add<'a>(section: &mut Section, contrasts: &[&'a Contrast<'a>]) {
     let scopes = tested.chunk_by(|a, b| a.contrast.condition().has_scope_of(b.contrast.condition()));
     section.findings.extend(scopes.flat_map(findings));
     section.tables.push(table(&tested));
+    tested.iter().filter(|row| row.corrected[0] >= ALPHA).map(|row| row.contrast.condition()).collect()
 }
 
 fn table(tested: &[Tested<'_>]) -> Table {

@@ -6,6 +6,7 @@ mod contrast;
 mod effects;
 mod floor;
 mod gathered;
+mod scorecard;
 mod transitions;
 
 use assayist_core::robustness::RootCause;
@@ -26,7 +27,8 @@ fn is_own(scope: &[Group]) -> bool {
 }
 
 pub fn section(results: &Results) -> Option<Section> {
-    let groups: Vec<&Group> = results.scopes().filter(|scope| is_own(scope)).flatten().collect();
+    let scopes: Vec<&[Group]> = results.scopes().filter(|scope| is_own(scope)).collect();
+    let groups: Vec<&Group> = scopes.iter().copied().flatten().collect();
     if groups.is_empty() {
         return None;
     }
@@ -35,8 +37,9 @@ pub fn section(results: &Results) -> Option<Section> {
         contrasts.iter().partition(|contrast| contrast.condition().factors.contains_key(Layer::FACTOR));
     let (panels, rewordings) = (contrast::panels(&whole), changes::rewordings(&whole));
 
-    let mut section = Section { title: "Robustness".to_owned(), ..Section::default() };
-    floor::add(&mut section, &whole);
+    let mut section = Section { title: "Robustness".to_owned(), terms: &scorecard::TERMS, ..Section::default() };
+    let like_placebos = floor::add(&mut section, &whole);
+    section.answers = scorecard::answers(&scopes, &whole, &like_placebos);
     effects::add(&mut section, &panels);
     transitions::add(&mut section, &panels);
     ablation::add(&mut section, results, &groups, &whole, &ablated);
