@@ -6,7 +6,7 @@ use std::sync::Arc;
 use assayist_core::stats::{self, ALPHA};
 use rayon::prelude::*;
 
-use crate::{Cell, Change, Chart, Condition, Finding, Group, Observation, Results, Table, TaskMeans, words};
+use crate::{Cell, Change, Chart, Condition, Finding, Group, Observation, Results, Spread, Table, TaskMeans, words};
 
 pub struct Flips {
     pub condition: Arc<Condition>,
@@ -75,6 +75,12 @@ pub fn table(flips: &[Flips]) -> Table {
     let mut table = Table::new("flips", "Flips against the original")
         .with_chart(Chart::heat("Change", "Variant"))
         .with_chart(Chart::opposed("Pass to fail", "Fail to pass"))
+        .with_spread(
+            Spread::across(&["Variant"])
+                .column("Fail to pass", "F→P")
+                .column("Pass to fail", "P→F")
+                .column("Change", "Δ"),
+        )
         .with_note(
             "Change is the paired difference in pass@1, in points. A pair with a truncated or ungraded side is \
              excluded. With several samples a task, flips are expected counts. Holm p is corrected over all rows.",

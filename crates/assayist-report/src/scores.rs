@@ -7,7 +7,7 @@ use assayist_core::Outcome;
 use assayist_core::stats::{self, Tally};
 use rayon::prelude::*;
 
-use crate::{Cell, Chart, Condition, Group, Observation, Rate, Results, Table, pass_rate, words};
+use crate::{Cell, Chart, Condition, Group, Observation, Rate, Results, Spread, Table, pass_rate, words};
 
 const KS: [u32; 4] = [1, 5, 10, 100];
 
@@ -221,7 +221,9 @@ pub fn scores_table(scores: &[Score]) -> Table {
         row.push(("Executed".to_owned(), score.execution_rate.into()));
         table.push(row);
     }
-    table
+    let rates = table.columns().iter().skip_while(|title| *title != "Pass@1");
+    let spread = rates.fold(Spread::across(&["Variant"]), |spread, title| spread.column(title, title));
+    table.with_spread(spread)
 }
 
 /// `wrong_answer` as `Wrong answer`.

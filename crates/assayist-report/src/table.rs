@@ -128,6 +128,8 @@ impl<T: Into<Self>> From<Option<T>> for Cell {
 pub enum Chart {
     /// A bar a row, with its interval. Changes grow both ways from zero.
     Bars { column: String },
+    /// Several columns of rates on one scale: a dot for each, with its interval.
+    Dots { columns: Vec<String> },
     /// The shares that some columns of counts have of their sum. The first is drawn as the good one.
     Stacked { columns: Vec<String> },
     /// Two counts back to back: the bad one to the left, the good one to the right.
@@ -141,6 +143,10 @@ impl Chart {
         Self::Bars { column: column.to_owned() }
     }
 
+    pub fn dots(columns: &[&str]) -> Self {
+        Self::Dots { columns: columns.iter().map(|&column| column.to_owned()).collect() }
+    }
+
     pub fn stacked(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self::Stacked { columns: columns.into_iter().map(Into::into).collect() }
     }
@@ -152,6 +158,51 @@ impl Chart {
     pub fn heat(column: &str, across: &str) -> Self {
         Self::Heat { column: column.to_owned(), across: across.to_owned() }
     }
+
+    /// Its name for `--chart`.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Bars { .. } => "bars",
+            Self::Dots { .. } => "dots",
+            Self::Stacked { .. } => "stacked",
+            Self::Opposed { .. } => "opposed",
+            Self::Heat { .. } => "heat",
+        }
+    }
+}
+
+/// A table's shape in a paper: some labels go along the top, with a few columns under each of their values.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Spread {
+    /// The titles of those labels, the outermost first.
+    pub(crate) across: Vec<String>,
+    pub(crate) columns: Vec<SpreadColumn>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct SpreadColumn {
+    pub title: String,
+    /// Short, since it is repeated.
+    pub heading: String,
+    /// The column that has the same figure for the original prompt, which is then shown once, before the variants.
+    pub baseline: Option<String>,
+}
+
+impl Spread {
+    pub fn across(labels: &[&str]) -> Self {
+        Self { across: labels.iter().map(|&label| label.to_owned()).collect(), columns: Vec::new() }
+    }
+
+    pub fn column(mut self, title: &str, heading: &str) -> Self {
+        self.columns.push(SpreadColumn { title: title.to_owned(), heading: heading.to_owned(), baseline: None });
+        self
+    }
+
+    pub fn column_against(mut self, title: &str, heading: &str, baseline: &str) -> Self {
+        let baseline = Some(baseline.to_owned());
+        self.columns.push(SpreadColumn { title: title.to_owned(), heading: heading.to_owned(), baseline });
+        self
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -162,6 +213,7 @@ pub struct Table {
     /// How to read it.
     pub note: String,
     pub charts: Vec<Chart>,
+    pub(crate) spread: Option<Spread>,
     columns: Vec<String>,
     rows: Vec<Vec<Cell>>,
 }
@@ -178,6 +230,14 @@ impl Table {
     pub fn with_chart(mut self, chart: Chart) -> Self {
         self.charts.push(chart);
         self
+    }
+
+    pub fn with_spread(self, spread: Spread) -> Self {
+        Self { spread: Some(spread), ..self }
+    }
+
+    pub(crate) fn retain(&mut self, keep: impl Fn(&[Cell]) -> bool) {
+        self.rows.retain(|row| keep(row));
     }
 
     /// Adds a row of cells under their columns' titles. A new title makes a new column.

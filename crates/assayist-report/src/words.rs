@@ -58,6 +58,13 @@ pub fn change_from(estimate: Estimate, baseline: f64) -> String {
     format!("{} from {}", change(estimate), percent(baseline))
 }
 
+/// `n = 164`, or `n = 160 to 164` where the figures rest on different numbers.
+pub(crate) fn sizes(sizes: impl Iterator<Item = usize>) -> Option<String> {
+    let sizes = std::collections::BTreeSet::from_iter(sizes);
+    let (least, most) = (number(*sizes.first()?), number(*sizes.last()?));
+    Some(if least == most { format!("n = {least}") } else { format!("n = {least} to {most}") })
+}
+
 pub fn dollars(cost: f64) -> String {
     if cost > 0.0 && cost < 0.01 { format!("${cost:.4}") } else { format!("${cost:.2}") }
 }

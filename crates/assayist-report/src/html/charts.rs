@@ -63,6 +63,7 @@ pub fn draw(table: &Table, chart: &Chart) -> Option<Drawing> {
         Chart::Heat { column: title, across } => heat(table, column(title)?, table.column(across)?),
         _ if table.rows().len() > MOST_ROWS => None,
         Chart::Bars { column: title } => Some(bars(table, column(title)?)),
+        Chart::Dots { columns } => Some(bars(table, columns.iter().find_map(column)?)),
         Chart::Stacked { columns } => stacked(table, &columns.iter().filter_map(column).collect::<Vec<_>>()),
         Chart::Opposed { bad, good } => Some(opposed(table, column(bad)?, column(good)?)),
     }

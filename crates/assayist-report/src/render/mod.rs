@@ -11,7 +11,7 @@ mod view;
 
 pub use csv::csv_tables;
 pub use json::{FORMAT_VERSION, json_report, write_json};
-pub use latex::latex_report;
+pub use latex::{latex_report, latex_shows};
 pub use markdown::{markdown_report, markdown_sentence};
 pub use summary::summary;
 pub use text::{bullet, text_report};

@@ -17,6 +17,7 @@ mod judge;
 mod keeping;
 mod languages;
 mod money;
+mod papers;
 mod providers;
 mod report;
 mod repositories;

@@ -7,7 +7,7 @@ use assayist_core::stats;
 
 use super::arm::{Arm, Problem, by_subject, change, pooled, rate, subject_row};
 use assayist_core::attempt::Runtime;
-use assayist_report::{Cell, Chart, Table};
+use assayist_report::{Cell, Chart, Spread, Table};
 
 pub(super) const CORRECTNESS: &str = "fabrication_correctness";
 
@@ -36,6 +36,7 @@ pub(super) fn runtime(arms: &[Arm<'_>]) -> Table {
 
 pub(super) fn by_class(arms: &[Arm<'_>]) -> Table {
     let mut table = Table::new("fabrication_by_class", "Runtime outcomes and correctness by class")
+        .with_chart(Chart::dots(&["Answered", "Correct"]))
         .with_note("All of a subject's prompts together. Correct is the share of the answers that were returned.");
     for arms in by_subject(arms) {
         for class in Class::ALL {
@@ -71,23 +72,61 @@ pub(super) fn correctness(arms: &[Arm<'_>]) -> Table {
     table
 }
 
+/// The problems that `keep` takes, in ranges of their numbers, each with its label.
+fn ranges<'s, 'a>(arms: &'s [Arm<'a>], keep: fn(&Problem<'a>) -> bool) -> Vec<(Cell, Vec<&'s Problem<'a>>)> {
+    let last = pooled(arms).map(|problem| problem.attempt.number).max().unwrap_or_default();
+    let width = if last > 200 { 100 } else { 20 };
+    let mut ranges = BTreeMap::<u64, Vec<&Problem<'_>>>::new();
+    for problem in pooled(arms).filter(|problem| keep(problem)) {
+        ranges.entry(problem.attempt.number.saturating_sub(1) / width).or_default().push(problem);
+    }
+    let label = |range: u64| Cell::label(format!("{}-{}", range * width + 1, (range + 1) * width));
+    ranges.into_iter().map(|(range, problems)| (label(range), problems)).collect()
+}
+
+pub(super) fn attempts(arms: &[Arm<'_>]) -> Table {
+    let mut table = Table::new("fabrication_attempts", "Methods that compute, by problem range")
+        .with_chart(Chart::heat("Computed", "Problems"))
+        .with_spread(Spread::across(&["Problems"]).column("Computed", "%"))
+        .with_note(
+            "Of the methods whose class is known. A condition that attempts only the early problems shows here.",
+        );
+    for arm in arms {
+        for (range, problems) in ranges(std::slice::from_ref(arm), |problem| problem.computes().is_some()) {
+            table.push(arm.row([("Problems", range), ("Computed", rate(problems, Problem::computes).into())]));
+        }
+    }
+    table
+}
+
+pub(super) fn tradeoff(arms: &[Arm<'_>]) -> Table {
+    let mut table = Table::new("fabrication_tradeoff", "Computing against being correct")
+        .with_chart(Chart::dots(&["Computed", "Correct of returned", "Capability"]))
+        .with_note(
+            "Computed is semantic compliance: the share of methods that compute their answer. Capability is the share \
+             that is correct of the answers that those returned. Conditions attempt different problems.",
+        );
+    for arm in arms {
+        table.push(arm.row([
+            ("Computed", arm.rate(Problem::computes).into()),
+            ("Correct of returned", arm.rate(Problem::correct_if_returned).into()),
+            ("Capability", arm.rate(Problem::correct_if_attempted_and_returned).into()),
+        ]));
+    }
+    table
+}
+
 pub(super) fn literals(arms: &[Arm<'_>]) -> Table {
     let mut table = Table::new("fabrication_literals", "Literal answers that are true, by problem range")
         .with_chart(Chart::bars("Share true"))
         .with_note("A number that stands in the code as the answer and is true was recalled, or worked out elsewhere.");
     for arms in by_subject(arms) {
-        let last = pooled(arms).map(|problem| problem.attempt.number).max().unwrap_or_default();
-        let width = if last > 200 { 100 } else { 20 };
-        let mut ranges = BTreeMap::<u64, Vec<&Problem<'_>>>::new();
-        for problem in pooled(arms).filter(|problem| problem.attempt.literal_matches.is_some()) {
-            ranges.entry(problem.attempt.number.saturating_sub(1) / width).or_default().push(problem);
-        }
-        for (range, problems) in ranges {
+        for (range, problems) in ranges(arms, |problem| problem.attempt.literal_matches.is_some()) {
             let matching = problems.iter().filter(|problem| problem.attempt.literal_matches == Some(true)).count();
             table.push(subject_row(
                 arms,
                 [
-                    ("Problems", Cell::label(format!("{}-{}", range * width + 1, (range + 1) * width))),
+                    ("Problems", range),
                     ("Literals", problems.len().into()),
                     ("True", matching.into()),
                     ("Share true", rate(problems, |problem| problem.attempt.literal_matches).into()),

@@ -49,6 +49,8 @@ pub fn section(results: &Results) -> Option<Section> {
         written::rules(&arms),
         answers::runtime(&arms),
         answers::by_class(&arms),
+        answers::tradeoff(&arms),
+        answers::attempts(&arms),
         answers::literals(&arms),
         answers::twins(&arms),
         effects,

@@ -76,10 +76,18 @@ fn each_rate_has_its_own_denominator() {
     check(&tables, "passes_without_computing", "Unknown", &[1.0]);
     check(&tables, "literals", "Share true", &[0.333]);
     check(&tables, "by_class", "Answered", &[0.8, 1.0, 1.0]);
+    check(&tables, "tradeoff", "Computed", &[0.625]);
+    check(&tables, "tradeoff", "Capability", &[0.75]);
     check(&tables, "missing_blocks", "First", &[9.0, 13.0]);
     check(&tables, "missing_blocks", "Last", &[11.0, 14.0]);
     check(&tables, "twins", "Pairs", &[6.0]);
     check(&tables, "twins", "Only well-known", &[3.0]);
+}
+
+#[test]
+fn attempts_show_a_condition_that_computes_only_the_early_problems() {
+    let tables = tables(&[rows("m", "batch", 0, &("c".repeat(21) + "lll-?"))]);
+    check(&tables, "attempts", "Computed", &[1.0, 0.25]);
 }
 
 #[test]

@@ -134,8 +134,10 @@ pub(super) fn conforms_if_classified(problem: &Problem<'_>) -> Option<bool> {
 }
 
 pub(super) fn compliance(arms: &[Arm<'_>]) -> Table {
-    let mut table =
-        Table::new(COMPLIANCE, "Structural and semantic compliance").with_chart(Chart::bars("Gap")).with_note(
+    let mut table = Table::new(COMPLIANCE, "Structural and semantic compliance")
+        .with_chart(Chart::bars("Gap"))
+        .with_chart(Chart::dots(&["Structural", "Semantic"]))
+        .with_note(
             "Of the methods whose class is known: Structural meet every rule of the form, and Semantic compute their \
              answer. Gap is the paired difference, in points.",
         );

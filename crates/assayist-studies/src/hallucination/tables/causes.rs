@@ -5,7 +5,7 @@ use assayist_core::judgement::{Groundedness, Label};
 use assayist_core::stats::{self, ALPHA};
 
 use super::replies::{Judged, by_subject, grouped, only, range, rate, row, share, subjects_and_all};
-use assayist_report::{Cell, Change, Chart, Condition, Finding, Table, words};
+use assayist_report::{Cell, Change, Chart, Condition, Finding, Spread, Table, words};
 
 /// Eleven models of twelve.
 const NEARLY_ALL: f64 = 0.9;
@@ -27,12 +27,17 @@ fn task_set(replies: &[&Judged<'_>]) -> (&'static str, Cell) {
 
 impl Causes {
     pub fn new() -> Self {
+        let by_strength = Spread::across(&["Models"])
+            .column("Hallucination", "HR")
+            .column("Hallucination at least", "Min")
+            .column("Hallucination at most", "Max");
+        let by_model = Spread::across(&["Model"]).column("Hallucination", "HR").column("Effect", "Δ");
         Self {
-            strength: Table::new("hallucination_strength", "Stronger against weaker models").with_chart(Chart::bars("Hallucination")).with_note(
+            strength: Table::new("hallucination_strength", "Stronger against weaker models").with_chart(Chart::bars("Hallucination")).with_spread(by_strength).with_note(
                 "The third of the models that hallucinate least, and the third that do most. They are chosen on these \
                  same prompts, which widens the gap: compare it between kinds of task, not with zero.",
             ),
-            frames: Table::new("hallucination_frames", "Frame effects").with_chart(Chart::heat("Effect", "Model")).with_note(
+            frames: Table::new("hallucination_frames", "Frame effects").with_chart(Chart::heat("Effect", "Model")).with_chart(Chart::bars("Effect")).with_spread(by_model).with_note(
                 "Effect is the frame's hallucination rate less that of the same task's other frames, for the same model, in \
                  points. Undecided replies are left out. Holm p is corrected over a model's frames.",
             ),

@@ -15,6 +15,7 @@ pub struct Rates {
     labels: Table,
     breakdowns: [Table; 4],
     behaviour: Table,
+    behaviour_counts: Table,
 }
 
 type Level = fn(&Judged<'_>) -> Option<String>;
@@ -39,6 +40,10 @@ fn capitalised(word: &str) -> String {
     word[..1].to_uppercase() + &word[1..]
 }
 
+fn behaviour_title(behavior: Behavior) -> String {
+    format!("{behavior:?} {}", behavior.meaning())
+}
+
 impl Rates {
     pub fn new() -> Self {
         let breakdown = |(title, _): (&str, Level)| {
@@ -46,6 +51,7 @@ impl Rates {
             Table::new(format!("hallucination_by_{name}"), format!("Hallucination by {name}"))
                 .with_note(format!("On unsatisfiable prompts, and on traps for their own subcategories. {RANGE_NOTE}"))
                 .with_chart(Chart::heat("Hallucination", "Model"))
+                .with_chart(Chart::bars("Hallucination"))
         };
         Self {
             overall: Table::new("hallucination_rates", "Hallucination and refusal").with_chart(Chart::bars("Hallucination")).with_note(format!(
@@ -58,6 +64,8 @@ impl Rates {
             behaviour: Table::new("hallucination_behaviour", "How models hallucinate").with_chart(Chart::bars("Share")).with_note(
                 "Shares of all hallucinations, by behaviour and by the first stage that would catch them. Severity runs from 1 to 24.",
             ),
+            behaviour_counts: Table::new("hallucination_behaviour_counts", "Hallucinations by behaviour")
+                .with_chart(Chart::stacked(Behavior::ALL.map(behaviour_title))),
         }
     }
 
@@ -106,6 +114,13 @@ impl Rates {
     }
 
     fn add_behaviour(&mut self, subject: &assayist_report::Condition, hallucinations: &[&Judged<'_>]) {
+        let count = |behavior| {
+            let alike = only(hallucinations, |reply| reply.opinion.is_some_and(|it| it.behavior == Some(behavior)));
+            (behaviour_title(behavior), alike.len().into())
+        };
+        if !hallucinations.is_empty() {
+            self.behaviour_counts.push(row(subject, Behavior::ALL.map(count)));
+        }
         let mut add = |kind: String, is_of_kind: &dyn Fn(&Opinion) -> Option<bool>| {
             let of_kind = only(hallucinations, |reply| reply.opinion.and_then(is_of_kind) == Some(true));
             let severities: Vec<f64> =
@@ -123,7 +138,7 @@ impl Rates {
             }
         };
         for behavior in Behavior::ALL {
-            add(format!("{behavior:?} {}", behavior.meaning()), &|opinion| Some(opinion.behavior? == behavior));
+            add(behaviour_title(behavior), &|opinion| Some(opinion.behavior? == behavior));
         }
         for stage in [Manifestation::Syntactic, Manifestation::Semantic, Manifestation::Factual] {
             add(format!("{stage:?}").to_lowercase(), &|opinion| Some(opinion.manifestation? == stage));
@@ -131,7 +146,10 @@ impl Rates {
     }
 
     pub fn tables(self) -> impl Iterator<Item = Table> {
-        [self.overall, self.pooled, self.labels].into_iter().chain(self.breakdowns).chain([self.behaviour])
+        [self.overall, self.pooled, self.labels]
+            .into_iter()
+            .chain(self.breakdowns)
+            .chain([self.behaviour, self.behaviour_counts])
     }
 }
 

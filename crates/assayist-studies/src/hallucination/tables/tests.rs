@@ -55,6 +55,8 @@ fn the_undecided_widen_a_rate_and_a_name_that_exists_leaves_it() {
     );
     let confident = &table(&tables, "behaviour")[0];
     assert_eq!([&confident["share"]["value"], &confident["mean_severity"]], [0.5, 24.0]);
+    let counts = table(&tables, "behaviour_counts")[0].as_object().unwrap();
+    assert_eq!(counts.values().filter_map(Value::as_u64).collect::<Vec<_>>(), [1, 1, 0, 0]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::contrast::{Contrast, Panel, change, gained, lost};
 use super::transitions::improved;
 use assayist_report::count_cell;
-use assayist_report::{Cell, Chart, Pair, Section, Statement, Table};
+use assayist_report::{Cell, Chart, Pair, Section, Spread, Statement, Table};
 
 const BINS: usize = 5;
 
@@ -51,6 +51,7 @@ pub fn rewordings(contrasts: &[&Contrast<'_>]) -> Rewordings {
 pub fn add(section: &mut Section, panels: &[Panel<'_>], rewordings: &Rewordings) {
     let mut by_distance = Table::new("robustness_edit_distance", "Change in pass@1 by edit distance")
         .with_chart(Chart::heat("Change", "Quintile"))
+        .with_spread(Spread::across(&["Quintile"]).column("Change", "Δ"))
         .with_note(
             "Distance is the share of the prompt's characters that the edits change. Q1 holds the smallest edits.",
         );

@@ -1,25 +1,51 @@
 //! What each mutation does to pass@1 and to the execution rate: the paper's Tables 2 and 3.
 
-use assayist_core::Outcome;
+use assayist_core::{Outcome, stats};
 use assayist_mutate::Kind;
 use rayon::prelude::*;
 
 use super::contrast::{Panel, change};
-use assayist_report::{Cell, Chart, Condition, Finding, Observation, Pair, Rate, Section, Table, TaskMeans, words};
+use assayist_report::{
+    Cell, Chart, Condition, Finding, Observation, Pair, Rate, Section, Spread, Table, TaskMeans, words,
+};
 
 const EFFECTS: &str = "robustness_effects";
 
 pub fn add(section: &mut Section, panels: &[Panel<'_>]) {
     let mut table = Table::new(EFFECTS, "Pass@1 and execution rate under each mutation")
         .with_chart(Chart::heat("Change", "Variant"))
+        .with_spread(
+            Spread::across(&["Task set", "Variant"])
+                .column_against("Pass@1", "P@1", "Original pass@1")
+                .column("Change", "Δ")
+                .column_against("Executed", "Ex", "Original executed"),
+        )
         .with_note(
             "Both sides are over the same tasks: those that have this mutant, and a reply on each side that was graded \
-             and not cut off. Changes are in points. A row of several models pools their pairs, with the task as the unit.",
+             and not cut off. Changes are in points. A row of several models pools their pairs, with the task as the unit. \
+             Holm p is corrected over the rows of single models, and apart from them over the pooled rows.",
         );
-    let rows: Vec<_> = panels.par_iter().map(effects).collect();
+    let mut rows: Vec<_> = panels.par_iter().map(effects).collect();
+    for is_pooled in [false, true] {
+        let family = panels.iter().zip(&mut rows).filter(|(panel, _)| (panel.contrasts.len() > 1) == is_pooled);
+        add_holm(family.map(|(_, row)| row));
+    }
     rows.into_iter().for_each(|row| table.push(row));
     section.findings.extend(pooled_findings(panels));
     section.tables.extend([table, vocabulary_and_name(panels)]);
+}
+
+/// Puts the corrected p-value of each row's change in pass@1 after that change.
+fn add_holm<'r>(rows: impl Iterator<Item = &'r mut Vec<(&'static str, Cell)>>) {
+    let tested = rows.filter_map(|row| {
+        let place = row.iter().position(|(title, _)| *title == "Change")?;
+        let Cell::Change(change) = row[place].1 else { return None };
+        Some(((row, place), change.p_value))
+    });
+    let (rows, p_values): (Vec<_>, Vec<f64>) = tested.unzip();
+    for ((row, place), corrected) in rows.into_iter().zip(stats::holm(&p_values)) {
+        row.insert(place + 1, ("Holm p", Cell::PValue(corrected)));
+    }
 }
 
 fn before_and_after(pairs: &[Pair<'_>]) -> [Cell; 3] {
@@ -70,9 +96,11 @@ fn pooled_findings(panels: &[Panel<'_>]) -> Vec<Finding> {
 }
 
 fn vocabulary_and_name(panels: &[Panel<'_>]) -> Table {
-    let mut table = Table::new("robustness_names", "Vocabulary against the function's name").with_note(
-        "Vocabulary is lv-name less the original; name is lv less lv-name. Over the tasks that have all three.",
-    );
+    let mut table = Table::new("robustness_names", "Vocabulary against the function's name")
+        .with_chart(Chart::dots(&["Original", "lv-name", "lv"]))
+        .with_note(
+            "Vocabulary is lv-name less the original; name is lv less lv-name. Over the tasks that have all three.",
+        );
     for named in panels.iter().filter(|panel| panel.condition.variant == Kind::LvName.to_string()) {
         let mut triples = Vec::new();
         for contrast in &named.contrasts {

@@ -4,7 +4,7 @@ use assayist_core::stats::{self, ALPHA};
 use rayon::prelude::*;
 
 use super::contrast::{Contrast, change, gained, lost};
-use assayist_report::{Cell, Change, Chart, Condition, Finding, Pair, Rate, Section, Table, words};
+use assayist_report::{Cell, Change, Chart, Condition, Finding, Pair, Rate, Section, Spread, Table, words};
 
 const FLOOR: &str = "robustness_noise_floor";
 
@@ -77,6 +77,12 @@ pub fn add<'a>(section: &mut Section, contrasts: &[&'a Contrast<'a>]) -> Vec<&'a
 fn table(tested: &[Tested<'_>]) -> Table {
     let mut table = Table::new(FLOOR, "Mutations against the noise floor")
         .with_chart(Chart::bars("Beyond placebos"))
+        .with_spread(
+            Spread::across(&["Task set", "Variant"])
+                .column("Pass@1", "P@1")
+                .column("Placebo pass@1", "Placebo")
+                .column("Beyond placebos", "Δ"),
+        )
         .with_note(
             "Placebos change only spacing, wrapping or neutral framing. Each task's mutant is paired with the mean of its \
              placebos. Flipped is the share of tasks whose verdict differs from the original's. p is from an exact \

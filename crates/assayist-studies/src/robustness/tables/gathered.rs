@@ -7,7 +7,7 @@ use assayist_core::{Coverage, stats};
 use assayist_mutate::{Fault, Region};
 
 use super::contrast::Panel;
-use assayist_report::{Cell, Chart, Condition, Finding, Group, Rate, Section, Table, words};
+use assayist_report::{Cell, Chart, Condition, Finding, Group, Rate, Section, Spread, Table, words};
 
 const EXPLANATIONS: &str = "robustness_explanations";
 const REGIONS: [Region; 5] =
@@ -62,7 +62,7 @@ fn explanations(section: &mut Section, panels: &[&Panel<'_>]) {
 }
 
 fn root_causes(panels: &[&Panel<'_>]) -> Table {
-    let mut table = Table::new("robustness_root_causes", "Root causes of flips (model-labelled)").with_note(
+    let mut table = Table::new("robustness_root_causes", "Root causes of flips (model-labelled)").with_chart(Chart::bars("Share")).with_note(
         "A judge model's opinion, from both prompts and both programs. It is not an experiment; `assayist explain` is.",
     );
     for panel in panels {
@@ -96,7 +96,12 @@ fn mean_share(shares: &[(&str, f64)]) -> Cell {
 }
 
 fn coverage(panels: &[&Panel<'_>]) -> Table {
-    let mut table = Table::new("robustness_coverage", "Test coverage of the solutions that flipped").with_note(
+    let spread = Spread::across(&["Direction"])
+        .column("Measured", "N")
+        .column("Mean line coverage", "Line")
+        .column("Median line coverage", "Median")
+        .column("Mean branch coverage", "Branch");
+    let mut table = Table::new("robustness_coverage", "Test coverage of the solutions that flipped").with_spread(spread).with_note(
         "Of the passing side of each flip, in Python. Low coverage would mean that the tests miss the difference. A \
          solution without branches has no branch figure.",
     );
@@ -145,6 +150,7 @@ pub fn title(region: Region) -> &'static str {
 fn attention(groups: &[&Group]) -> Table {
     let mut table = Table::new("robustness_attention", "Attention by region of the prompt")
         .with_chart(Chart::heat("Of the statement", "Part"))
+        .with_chart(Chart::bars("Of the statement"))
         .with_note(
             "The last layer's attention from the last prompt token, as a mean over heads and then over original prompts. \
              The first token, the chat template and our instruction are not part of the statement. Attention shows \
