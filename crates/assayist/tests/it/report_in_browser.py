@@ -79,7 +79,7 @@ def main():
         page.set_default_timeout(PATIENCE_MS)
         complaints, requests = [], []
         page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", complaints.append)
+        page.on("pageerror", lambda error: complaints.append(error))
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
         expect(page.locator("#findings")).to_contain_text(hostile)
