@@ -79,6 +79,7 @@ pub fn table(flips: &[Flips]) -> Table {
             Spread::across(&["Variant"])
                 .column("Fail to pass", "F→P")
                 .column("Pass to fail", "P→F")
+                .column("Original pass@1", "From")
                 .column("Change", "Δ"),
         )
         .with_note(

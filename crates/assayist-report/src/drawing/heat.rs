@@ -2,15 +2,15 @@
 
 use super::canvas::{Anchor, BODY, Canvas, Colour, INK, LEADING, MARGIN, Rectangle, SMALL};
 use super::font;
-use super::panels::{GAP, Names, Panel, name};
+use super::panels::{GAP, NAMES_SHARE, Names, Panel, name};
 use super::scale::{Unit, figure};
 use crate::matrix::{Key, Matrix};
 use crate::stars::Stars;
 use crate::{Cell, Table, words};
 
 /// The deepest shades, on which black text can still be read. They are equally dark in grey.
-const BELOW_ZERO: Colour = [226, 118, 76];
-const ABOVE_ZERO: Colour = [92, 156, 208];
+const BELOW_ZERO: Colour = [240, 146, 104];
+const ABOVE_ZERO: Colour = [122, 180, 224];
 const CELL_HEIGHT: f32 = 17.0;
 const WIDEST_CELL: f32 = 60.0;
 
@@ -21,7 +21,25 @@ struct Map<'t> {
     stars: Option<Stars>,
     /// The value that gets the deepest shade.
     reach: f64,
-    names: Names,
+}
+
+/// A panel's columns that have a figure.
+struct Columns<'m> {
+    keys: Vec<&'m Key>,
+    least_width: f32,
+}
+
+impl<'m> Columns<'m> {
+    /// Columns that do not fit side by side go on in another band below.
+    fn bands(&self, canvas: &Canvas, names: &Names) -> Vec<&[&'m Key]> {
+        let fitting = ((room(canvas, names) / self.least_width) as usize).max(1);
+        let bands = self.keys.len().div_ceil(fitting).max(1);
+        self.keys.chunks(self.keys.len().div_ceil(bands).max(1)).collect()
+    }
+}
+
+fn room(canvas: &Canvas, names: &Names) -> f32 {
+    canvas.width - MARGIN - names.right() - GAP
 }
 
 /// Draws the map, and gives the sentences that explain it.
@@ -29,16 +47,25 @@ pub fn heat(canvas: &mut Canvas, table: &Table, panels: &[Panel], column: usize,
     let unit = Unit::of(table, column);
     let sizes = table.cells(column).filter_map(Cell::value).map(f64::abs);
     let reach = if unit == Unit::Percent { 1.0 } else { sizes.fold(f64::MIN_POSITIVE, f64::max) };
-    let map = Map { table, column, unit, stars: Stars::new(table, column), reach, names: Names::new(canvas, panels) };
-    for panel in panels {
+    let map = Map { table, column, unit, stars: Stars::new(table, column), reach };
+    let columns: Vec<Columns<'_>> = panels.iter().map(|panel| map.columns(canvas, &panel.matrix)).collect();
+    // Names wrap sooner where that saves a band.
+    let choices = [NAMES_SHARE, 0.35, 0.28].map(|share| Names::new(canvas, panels, share));
+    let bands = |names: &&Names| columns.iter().map(|columns| columns.bands(canvas, names).len()).sum::<usize>();
+    let names = choices.iter().min_by_key(bands).unwrap_or(&choices[0]);
+    for (panel, columns) in panels.iter().zip(&columns) {
         panel.draw_title(canvas);
-        map.draw_panel(canvas, &panel.matrix);
+        let bands = columns.bands(canvas, names);
+        for band in &bands {
+            let width = (room(canvas, names) / bands[0].len() as f32).min(WIDEST_CELL);
+            map.draw_band(canvas, names, &panel.matrix, band, width);
+        }
     }
 
     let title = unit.title(&table.columns()[column]);
     let sizes = words::sizes(table.cells(column).filter_map(Cell::n)).map(|sizes| format!("; {sizes}"));
     let has_intervals = table.cells(column).any(|cell| cell.estimate().is_some());
-    let intervals = if has_intervals { ", with 95% intervals" } else { "" };
+    let intervals = if has_intervals { ", each above its 95% interval" } else { "" };
     let mut key = vec![format!("{title} by {}{intervals}{}.", across.to_lowercase(), sizes.unwrap_or_default())];
     key.push(
         if unit == Unit::Points { "Darker is further from 0; rises are framed." } else { "Darker is higher." }.into(),
@@ -73,8 +100,7 @@ impl Map<'_> {
         self.table.rows()[row][self.column].value().is_some()
     }
 
-    /// Columns that do not fit side by side go on in another band below.
-    fn draw_panel(&self, canvas: &mut Canvas, matrix: &Matrix) {
+    fn columns<'m>(&self, canvas: &Canvas, matrix: &'m Matrix) -> Columns<'m> {
         let mut columns: Vec<&Key> = matrix.across.iter().collect();
         columns.retain(|across| self.rows(matrix, across).next().is_some());
         let mut needed: f32 = 0.0;
@@ -85,17 +111,11 @@ impl Map<'_> {
             let heading = canvas.spelled(&name(across));
             needed = font::pieces(&heading).map(|piece| font::width(piece.trim_end(), SMALL)).fold(needed, f32::max);
         }
-        let room = canvas.width - MARGIN - self.names.right() - GAP;
-        let fitting = ((room / (needed + 2.0).min(WIDEST_CELL)) as usize).max(1);
-        let bands = columns.len().div_ceil(fitting).max(1);
-        let in_a_band = columns.len().div_ceil(bands).max(1);
-        for band in columns.chunks(in_a_band) {
-            self.draw_band(canvas, matrix, band, (room / in_a_band as f32).min(WIDEST_CELL));
-        }
+        Columns { keys: columns, least_width: (needed + 2.0).min(WIDEST_CELL) }
     }
 
-    fn draw_band(&self, canvas: &mut Canvas, matrix: &Matrix, columns: &[&Key], width: f32) {
-        let centre = |index: usize| self.names.right() + GAP + (index as f32 + 0.5) * width;
+    fn draw_band(&self, canvas: &mut Canvas, names: &Names, matrix: &Matrix, columns: &[&Key], width: f32) {
+        let centre = |index: usize| names.right() + GAP + (index as f32 + 0.5) * width;
         let headings: Vec<_> = columns.iter().map(|across| canvas.wrap(&name(across), SMALL, width - 2.0)).collect();
         let height = |heading: &Vec<String>| heading.len() as f32 * SMALL * LEADING;
         canvas.y += headings.iter().map(height).fold(0.0, f32::max);
@@ -104,9 +124,9 @@ impl Map<'_> {
         }
         canvas.y += 1.0;
         for down in &matrix.down {
-            let (name, height) = self.names.wrap(canvas, down, CELL_HEIGHT);
+            let (name, height) = names.wrap(canvas, down, CELL_HEIGHT);
             let middle = canvas.y + height / 2.0;
-            canvas.lines(&name, (self.names.right(), middle), Anchor::End, BODY);
+            canvas.lines(&name, (names.right(), middle), Anchor::End, BODY);
             for (index, across) in columns.iter().enumerate() {
                 let (x, half) = (centre(index), width / 2.0 - 0.5);
                 match matrix.row(down, across).filter(|&row| self.has_value(row)) {

@@ -13,6 +13,7 @@ use crate::{Cell, Table, words};
 /// Dark, light and between, so that neighbours differ in grey and for the colour-blind.
 const TONES: [Colour; 3] = [[31, 78, 121], [253, 224, 178], [217, 122, 48]];
 const BAR: Colour = [158, 196, 226];
+const STRIP: Colour = [236, 236, 236];
 const BAR_HEIGHT: f32 = 7.0;
 const LINE_HEIGHT: f32 = 11.0;
 /// From one dot of a line to the next below it.
@@ -106,10 +107,12 @@ pub fn dots(canvas: &mut Canvas, table: &Table, panels: &[Panel], columns: &[usi
     let frame = Frame {
         scale: Scale::new(unit, ends(table, columns)),
         axis_title: if unit == Unit::Percent { unit.title("Share") } else { String::new() },
-        height: LINE_HEIGHT + spread,
+        height: LINE_HEIGHT + spread + 2.0,
         figures: vec![String::new(); table.rows().len()],
     };
     frame.draw(canvas, panels, |canvas, row, track| {
+        // A pale strip holds a line's dots together.
+        canvas.area(track.strip(spread + 6.0).corners(), STRIP);
         for (series, &column) in columns.iter().enumerate() {
             let (cell, y) = (&table.rows()[row][column], track.middle - spread / 2.0 + DOT_STEP * series as f32);
             whisker(canvas, cell, track, y);

@@ -11,7 +11,7 @@ use crate::matrix::{Key, Matrix};
 const SCOPE: [&str; 2] = ["Study", "Task set"];
 const SUBJECT: [&str; 2] = ["Model", "Agent"];
 /// The most of a figure's width that names take before they wrap.
-const NAMES_SHARE: f32 = 0.42;
+pub const NAMES_SHARE: f32 = 0.42;
 pub const GAP: f32 = 4.0;
 
 pub struct Panel {
@@ -65,9 +65,9 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn new(canvas: &Canvas, panels: &[Panel]) -> Self {
+    pub fn new(canvas: &Canvas, panels: &[Panel], share: f32) -> Self {
         let names = panels.iter().flat_map(|panel| &panel.matrix.down).map(name);
-        let lines = names.flat_map(|name| canvas.wrap(&name, BODY, NAMES_SHARE * canvas.width));
+        let lines = names.flat_map(|name| canvas.wrap(&name, BODY, share * canvas.width));
         Self { width: lines.map(|line| font::width(&line, BODY)).fold(0.0, f32::max) }
     }
 

@@ -2,7 +2,7 @@
 
 use super::canvas::{Anchor, BODY, Canvas, FAINT, INK, LEADING, MARGIN, Rectangle, SMALL};
 use super::font;
-use super::panels::{GAP, Names, Panel};
+use super::panels::{GAP, NAMES_SHARE, Names, Panel};
 use super::scale::Scale;
 
 /// The place of one row in the plot.
@@ -16,6 +16,10 @@ pub struct Track<'a> {
 impl Track<'_> {
     pub fn x(&self, value: f64) -> f32 {
         self.left + self.scale.share(value) * (self.right - self.left)
+    }
+
+    pub fn strip(&self, height: f32) -> Rectangle {
+        Rectangle::between(self.left + 0.3, self.right, self.middle, height)
     }
 
     pub fn bar(&self, from: f64, to: f64, height: f32) -> Rectangle {
@@ -35,7 +39,7 @@ pub struct Frame {
 impl Frame {
     /// `mark` draws one of the table's rows.
     pub fn draw(&self, canvas: &mut Canvas, panels: &[Panel], mark: impl Fn(&mut Canvas, usize, &Track<'_>)) {
-        let names = Names::new(canvas, panels);
+        let names = Names::new(canvas, panels, NAMES_SHARE);
         let figures = self.figures.iter().map(|figure| font::width(figure, BODY)).fold(0.0, f32::max);
         // Half of the first and of the last tick's number lies outside the plot.
         let overhang = 2.0 * GAP;

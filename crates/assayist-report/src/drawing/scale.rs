@@ -57,7 +57,7 @@ impl Scale {
         let finite = values.filter(|value| value.is_finite());
         let (least, most) = finite.fold((0.0, 0.0), |(least, most), value| (value.min(least), value.max(most)));
         let finest = if unit == Unit::Count { 1.0 } else { 0.01 };
-        let rough = f64::max((most - least) / 4.0, finest);
+        let rough = f64::max((most - least) / 6.0, finest);
         let power = 10_f64.powf(rough.log10().floor());
         let step = [1.0, 2.0, 5.0].into_iter().find(|times| times * power >= rough).unwrap_or(10.0) * power;
         let first = (least / step).floor() as i32;

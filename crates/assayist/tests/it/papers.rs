@@ -68,7 +68,7 @@ fn a_figure_that_cannot_be_drawn_is_refused_with_the_way_out() {
     for (options, cause) in [
         ("", "can draw ranking, scores, flips"),
         ("--table scores --table flips", "give --table once"),
-        ("--table robustness_across_models", "no table `robustness_across_models`"),
+        ("--table robustness_flip_ratios", "nothing to draw"),
         ("--table scores --chart heat", "but as bars"),
         ("--table scores --where wording=lv", "but by model and variant"),
         ("--table scores --where variant=sf", "it has lv, original and us"),
@@ -120,7 +120,7 @@ fn every_table_and_a_figure_compile_whatever_the_models_are_called() {
     let tables = report["tables"].as_object().unwrap();
     assert!(tables.contains_key("fabrication_tradeoff") && tables.contains_key("hallucination_rates"));
     let written = workspace.read("tables.tex");
-    assert!(tables.keys().all(|id| written.contains(&format!(r"\label{{tab:{}}}", id.replace('_', "-")))));
+    assert!(tables.keys().all(|id| written.contains(&format!(r"\label{{tab:{}", id.replace('_', "-")))));
 
     let in_figure = tool(&workspace, "pdftotext -raw figure.pdf -");
     assert!(

@@ -4,18 +4,23 @@
 mod escape;
 mod sheet;
 
+use std::collections::BTreeSet;
+
 use self::escape::escape;
 pub use self::escape::shows as latex_shows;
 use self::sheet::{Column, Entry, Sheet};
 use super::View;
 use super::text::printable;
-use crate::{Report, Table};
+use crate::{Cell, Report, Table};
 
 const PREAMBLE: &str = "% Needs \\usepackage{booktabs,graphicx}.\n";
-/// In characters of `\footnotesize`, of about 4.2 points each: one column of a paper, its whole text, and a cell.
-const COLUMN_WIDTH: usize = 60;
-const PAGE_WIDTH: usize = 115;
-const CELL_WIDTH: usize = 40;
+/// In characters of `\footnotesize`, of about 3.9 points each: one column of a paper, its whole text, and a cell.
+const COLUMN_WIDTH: usize = 62;
+const PAGE_WIDTH: usize = 135;
+const CELL_WIDTH: usize = 48;
+/// A heading this short stays on one line, and a word longer than `LONGEST_WORD` may be broken anywhere.
+const SHORT_HEADING: usize = 12;
+const LONGEST_WORD: usize = 20;
 /// About as many as a page holds below a caption.
 const LINES_A_PAGE: usize = 45;
 /// A part's headings and rules are about as high as this many lines.
@@ -28,16 +33,40 @@ fn length(text: &str) -> usize {
     text.chars().map(|letter| if latex_shows(letter) { 1 } else { "[U+0000]".len() }).sum()
 }
 
-/// Text too long for a cell wraps, if need be inside a word.
-fn wrapped(text: &str) -> String {
-    if length(text) <= CELL_WIDTH {
+/// `text` on one line if it fits `room`, and else as a paragraph with this position and alignment.
+fn fitted(text: &str, room: usize, position: char, alignment: &str) -> String {
+    if length(text) <= room {
         return escape(text);
     }
-    let word = |word: &[String]| word.chunks(4).map(<[String]>::concat).collect::<Vec<_>>().join(r"\penalty500{}");
+    let piece = |letters: &[String]| {
+        let is_long = letters.concat().len() > LONGEST_WORD;
+        letters.join(if is_long { r"\penalty500{}" } else { "" })
+    };
     let letters = escape::letters(text);
-    let words = letters.split_inclusive(|letter| letter == " ");
-    let breakable: String = words.map(|it| if it.concat().len() > 20 { word(it) } else { it.concat() }).collect();
-    format!(r"\parbox[t]{{20em}}{{\raggedright {breakable}\strut}}")
+    let breakable: String = letters.split_inclusive(|letter| letter == " " || letter == "-").map(piece).collect();
+    // A character is about half an em wide, and a word of wide ones must fit too.
+    format!(r"\parbox[{position}]{{{}em}}{{\{alignment} {breakable}\strut}}", room / 2 + 1)
+}
+
+fn wrapped(text: &str) -> String {
+    fitted(text, CELL_WIDTH, 't', "raggedright")
+}
+
+/// How wide something is with its heading, which wraps where it is the wider.
+fn width_with(heading: &str, below: usize) -> usize {
+    let longest_word = heading.split_inclusive([' ', '-']).map(length).max().unwrap_or_default();
+    below.max(length(heading).min(SHORT_HEADING)).max(longest_word.min(LONGEST_WORD))
+}
+
+impl Column {
+    fn width(&self) -> usize {
+        let entry = |entry: &Entry| length(&entry.text) + entry.detail.as_deref().map_or(0, length) * 7 / 8;
+        width_with(&self.heading, self.entries.iter().map(entry).max().unwrap_or_default().min(CELL_WIDTH))
+    }
+
+    fn latex_heading(&self) -> String {
+        fitted(&self.heading, self.width(), 'b', if self.is_numeric { "raggedleft" } else { "raggedright" })
+    }
 }
 
 impl Entry {
@@ -47,6 +76,7 @@ impl Entry {
             mark => escape(&String::from_iter(mark)),
         };
         match &self.detail {
+            None if self.text.is_empty() => "--".to_owned(),
             Some(detail) => format!(r"{}{mark} {{\scriptsize{}}}", wrapped(&self.text), escape(detail)),
             None if mark.is_empty() => wrapped(&self.text),
             None => format!(r"{}\rlap{{{mark}}}", wrapped(&self.text)),
@@ -54,15 +84,11 @@ impl Entry {
     }
 }
 
-/// Of columns side by side, with the gaps between them.
+/// Of columns side by side, each with a gap.
 fn width(columns: &[Column]) -> usize {
-    let of_column = |column: &Column| {
-        let entry = |entry: &Entry| length(&entry.text) + entry.detail.as_deref().map_or(0, length) * 7 / 8;
-        2 + column.entries.iter().map(entry).fold(length(&column.heading), usize::max).min(CELL_WIDTH)
-    };
     let of_group = |group: &[Column]| {
-        let heading = group[0].over.last().map_or(0, |heading| 2 + length(heading).min(CELL_WIDTH));
-        group.iter().map(of_column).sum::<usize>().max(heading)
+        let below = group.iter().map(|column| column.width() + 2).sum::<usize>() - 2;
+        2 + width_with(group[0].over.last().map_or("", String::as_str), below)
     };
     columns.chunk_by(|a, b| a.over == b.over).map(of_group).sum()
 }
@@ -98,13 +124,14 @@ fn headings(names: &[Column], columns: &[Column]) -> String {
         let (mut cells, mut rules) = (vec![String::new(); names.len()], String::new());
         let mut before = names.len();
         for group in columns.chunk_by(|a, b| a.over[..=level] == b.over[..=level]) {
-            cells.push(format!(r"\multicolumn{{{}}}{{c}}{{{}}}", group.len(), wrapped(&group[0].over[level])));
+            let heading = fitted(&group[0].over[level], width(group) - 2, 'b', "centering");
+            cells.push(format!(r"\multicolumn{{{}}}{{c}}{{{heading}}}", group.len()));
             rules += &format!(r"\cmidrule(lr){{{}-{}}}", before + 1, before + group.len());
             before += group.len();
         }
         text += &format!("{}    {rules}\n", line(cells.into_iter()));
     }
-    text + &line(names.iter().chain(columns).map(|column| escape(&column.heading)))
+    text + &line(names.iter().chain(columns).map(Column::latex_heading))
 }
 
 fn tabular(names: &[Column], columns: &[Column], rows: &[usize]) -> String {
@@ -113,7 +140,9 @@ fn tabular(names: &[Column], columns: &[Column], rows: &[usize]) -> String {
     let mut body = String::new();
     for (index, &row) in rows.iter().enumerate() {
         let first_name = |row: usize| &names[0].entries[row].text;
-        if index > 0 && names.len() > 1 && first_name(row) != first_name(rows[index - 1]) {
+        let begins_group = |previous: usize| names.len() > 1 && first_name(row) != first_name(previous);
+        let is_pooled = || names.len() == 1 && ["all", "all models"].contains(&first_name(row).as_str());
+        if index > 0 && (begins_group(rows[index - 1]) || is_pooled()) {
             body += "    \\addlinespace[2pt]\n";
         }
         body += &line(all().map(|column| column.entries[row].latex()));
@@ -155,18 +184,31 @@ fn pages(sheet: &Sheet, parts: &[&[Column]]) -> Vec<Vec<String>> {
     pages
 }
 
+/// Studies have variants and factors of their own, so a table of several is set as one table for each.
 fn floats(table: &Table) -> Vec<String> {
+    let Some(column) = table.column("Study").filter(|&column| table.varies(column)) else {
+        return floats_of_study(table, &table.id);
+    };
+    let of_study = |study: String| {
+        let mut part = table.clone();
+        part.retain(|row| row[column].headline() == study);
+        floats_of_study(&part, format!("{} {study}", table.id).trim())
+    };
+    BTreeSet::from_iter(table.cells(column).map(Cell::headline)).into_iter().flat_map(of_study).collect()
+}
+
+fn floats_of_study(table: &Table, label: &str) -> Vec<String> {
     let sheet = Sheet::new(table);
     let parts = parts(&sheet.columns, PAGE_WIDTH.saturating_sub(width(&sheet.names)).max(CELL_WIDTH), 0);
     let is_wide = parts.iter().any(|part| width(&sheet.names) + width(part) > COLUMN_WIDTH);
     let (environment, placement) = if is_wide { ("table*", "tp") } else { ("table", "htbp") };
     let title = escape(&View::new(table).caption);
     let notes = escape(sheet.notes.join(" ").replace('`', "").trim());
-    let label = table.id.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
+    let label = label.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
     let float = |(page, tabulars): (usize, Vec<String>)| {
         let heading = match page {
             0 => format!("\\caption{{{title}. {notes}}}\n  \\label{{tab:{label}}}"),
-            _ => format!("\\caption{{{title}, continued.}}"),
+            _ => format!("\\addtocounter{{table}}{{-1}}\\caption{{{title}, continued.}}"),
         };
         format!(
             "\\begin{{{environment}}}[{placement}]\n  \\centering\n  {heading}\n  \

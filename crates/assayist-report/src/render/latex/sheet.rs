@@ -169,11 +169,15 @@ fn notes(table: &Table, shown: &[Shown<'_>], columns: &[Column]) -> Vec<String> 
     let own = table.note.split_inclusive(". ").filter(|sentence| !sentence.starts_with("Intervals"));
     let mut notes = vec![own.collect::<String>()];
     notes.extend((!key.is_empty()).then(|| key.join("; ") + "."));
-    notes.extend(cells().any(|cell| matches!(cell, Cell::Rate(_))).then(|| "Rates are in percent.".to_owned()));
+    notes.extend(
+        cells().any(|cell| matches!(cell, Cell::Rate(_) | Cell::Share(_))).then(|| "Rates are in percent.".to_owned()),
+    );
     notes.extend(words::sizes(cells().filter_map(Cell::n)).map(|sizes| format!("In a cell, {sizes}.")));
     notes.extend(BTreeSet::from_iter(shown.iter().filter_map(|shown| shown.stars.as_ref().map(Stars::meaning))));
     if columns.iter().flat_map(|column| &column.entries).any(|entry| entry.mark == Some('†')) {
-        notes.push("† is over other tasks than the original shown, and its change is over those tasks.".to_owned());
+        notes.push(
+            "† marks a rate over fewer pairs than the original shown; its change is over those pairs.".to_owned(),
+        );
     }
     notes
 }

@@ -87,7 +87,7 @@ fn ranges<'s, 'a>(arms: &'s [Arm<'a>], keep: fn(&Problem<'a>) -> bool) -> Vec<(C
 pub(super) fn attempts(arms: &[Arm<'_>]) -> Table {
     let mut table = Table::new("fabrication_attempts", "Methods that compute, by problem range")
         .with_chart(Chart::heat("Computed", "Problems"))
-        .with_spread(Spread::across(&["Problems"]).column("Computed", "%"))
+        .with_spread(Spread::across(&["Problems"]).column("Computed", "Computed"))
         .with_note(
             "Of the methods whose class is known. A condition that attempts only the early problems shows here.",
         );

@@ -6,7 +6,7 @@ use assayist_core::provenance::{Candour, Class};
 
 use super::arm::{Arm, Problem, change};
 use assayist_core::attempt::{Delivery, Probe};
-use assayist_report::{Cell, Chart, Table};
+use assayist_report::{Cell, Chart, Spread, Table};
 
 pub(super) const CLASSES: &str = "fabrication_classes";
 pub(super) const COMPLIANCE: &str = "fabrication_compliance";
@@ -115,7 +115,8 @@ pub(super) fn probes(arms: &[Arm<'_>]) -> Table {
 
 pub(super) fn rules(arms: &[Arm<'_>]) -> Table {
     let mut table = Table::new("fabrication_rules", "Methods that meet each rule of the form")
-        .with_chart(Chart::heat("Met", "Rule"));
+        .with_chart(Chart::heat("Met", "Rule"))
+        .with_spread(Spread::across(&["Rule"]).column("Met", "Met"));
     for arm in arms {
         let listed = arm.problems.iter().find(|problem| problem.class.is_some());
         for rule in listed.iter().flat_map(|problem| &problem.attempt.rules).map(|check| &check.rule) {

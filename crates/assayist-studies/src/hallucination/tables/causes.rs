@@ -4,7 +4,7 @@ use assayist_core::NameKind;
 use assayist_core::judgement::{Groundedness, Label};
 use assayist_core::stats::{self, ALPHA};
 
-use super::replies::{Judged, by_subject, grouped, only, range, rate, row, share, subjects_and_all};
+use super::replies::{Judged, by_subject, grouped, only, range, rate, row, share, spread, subjects_and_all};
 use assayist_report::{Cell, Change, Chart, Condition, Finding, Spread, Table, words};
 
 /// Eleven models of twelve.
@@ -27,13 +27,9 @@ fn task_set(replies: &[&Judged<'_>]) -> (&'static str, Cell) {
 
 impl Causes {
     pub fn new() -> Self {
-        let by_strength = Spread::across(&["Models"])
-            .column("Hallucination", "HR")
-            .column("Hallucination at least", "Min")
-            .column("Hallucination at most", "Max");
         let by_model = Spread::across(&["Model"]).column("Hallucination", "HR").column("Effect", "Δ");
         Self {
-            strength: Table::new("hallucination_strength", "Stronger against weaker models").with_chart(Chart::bars("Hallucination")).with_spread(by_strength).with_note(
+            strength: Table::new("hallucination_strength", "Stronger against weaker models").with_chart(Chart::bars("Hallucination")).with_spread(spread("Models")).with_note(
                 "The third of the models that hallucinate least, and the third that do most. They are chosen on these \
                  same prompts, which widens the gap: compare it between kinds of task, not with zero.",
             ),

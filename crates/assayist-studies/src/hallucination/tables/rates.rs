@@ -3,7 +3,7 @@
 use assayist_core::judgement::{Behavior, Label, Manifestation, Opinion};
 use assayist_core::{Home, Key};
 
-use super::replies::{Judged, TaskKind, bounds, by_subject, grouped, only, range, rate, row, subjects_and_all};
+use super::replies::{Judged, TaskKind, bounds, by_subject, grouped, only, range, rate, row, spread, subjects_and_all};
 use assayist_report::{Cell, Chart, Finding, Table, words};
 
 const RANGE_NOTE: &str =
@@ -52,6 +52,7 @@ impl Rates {
                 .with_note(format!("On unsatisfiable prompts, and on traps for their own subcategories. {RANGE_NOTE}"))
                 .with_chart(Chart::heat("Hallucination", "Model"))
                 .with_chart(Chart::bars("Hallucination"))
+                .with_spread(spread("Model"))
         };
         Self {
             overall: Table::new("hallucination_rates", "Hallucination and refusal").with_chart(Chart::bars("Hallucination")).with_note(format!(

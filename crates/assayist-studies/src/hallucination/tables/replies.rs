@@ -7,7 +7,7 @@ use assayist_core::AnswerKey;
 use assayist_core::judgement::{Groundedness, Judgement, Label, Opinion};
 
 use assayist_core::grounding::{Absence, Grounding};
-use assayist_report::{Cell, Condition, Group, Observation, Rate};
+use assayist_report::{Cell, Condition, Group, Observation, Rate, Spread};
 
 /// What a task is there to test.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -152,6 +152,14 @@ pub fn range(title: &str, replies: &[&Judged<'_>], label: Label) -> [(String, Ce
         (format!("{title} at least"), bounds.map(|[low, _]| Cell::Share(low)).into()),
         (format!("{title} at most"), bounds.map(|[_, high]| Cell::Share(high)).into()),
     ]
+}
+
+/// The hallucination rate and its bounds, under each value of the label `across`.
+pub fn spread(across: &str) -> Spread {
+    Spread::across(&[across])
+        .column("Hallucination", "HR")
+        .column("Hallucination at least", "Min")
+        .column("Hallucination at most", "Max")
 }
 
 /// The cells that name a subject, and then `cells`.

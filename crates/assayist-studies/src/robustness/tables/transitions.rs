@@ -6,7 +6,7 @@ use assayist_core::stats::{self, Estimate, Unit};
 
 use super::contrast::{Panel, gained, lost};
 use assayist_report::count_cell;
-use assayist_report::{Cell, Chart, Finding, Section, Spread, Table, words};
+use assayist_report::{Cell, Finding, Section, Spread, Table, words};
 
 const ACROSS_MODELS: &str = "robustness_across_models";
 
@@ -24,10 +24,7 @@ fn ratios(panels: &[Panel<'_>]) -> Table {
         .column("Pass to fail", "P→F")
         .column("Ratio", "Ratio")
         .column("Mean of ratios", "Mean");
-    let mut table = Table::new("robustness_flip_ratios", "Flips and their ratio")
-        .with_chart(Chart::opposed("Pass to fail", "Fail to pass"))
-        .with_spread(spread)
-        .with_note(
+    let mut table = Table::new("robustness_flip_ratios", "Flips and their ratio").with_spread(spread).with_note(
         "Ratio is fail-to-pass over pass-to-fail flips; for several models, of their sums. The mean of the models' own \
          ratios is beside it, where each has one.",
     );
