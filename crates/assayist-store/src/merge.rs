@@ -45,6 +45,7 @@ fn copy(connection: &Connection) -> Result<usize> {
     if connection.table_exists(Some("other"), "unconfirmed")? {
         connection.execute("INSERT OR IGNORE INTO main.unconfirmed SELECT * FROM other.unconfirmed", [])?;
     }
+    pass_over_known_samples(connection)?;
     let independent = copy_independent_samples(connection, &copy_independent_calls(connection)?)?;
     let (our_reply, their_reply) = (purchase("our_call"), purchase("their_call"));
     connection.execute_batch(&format!(
@@ -61,6 +62,33 @@ fn copy(connection: &Connection) -> Result<usize> {
          DROP TABLE renumbered;"
     ))?;
     Ok(independent)
+}
+
+/// Folders that were merged in another order hold the same reply under another sample number.
+fn pass_over_known_samples(connection: &Connection) -> Result<()> {
+    let reply = purchase("calls");
+    let mut ours = connection.prepare(&format!(
+        "SELECT {reply} FROM main.samples JOIN main.calls ON calls.id = call WHERE samples.id = ?"
+    ))?;
+    let mut theirs = connection.prepare(&format!(
+        "SELECT record, {reply} FROM other.samples JOIN other.calls ON calls.id = call
+         WHERE record ->> 'turn' = 0 AND reply NOTNULL"
+    ))?;
+    for row in theirs.query_map([], |row| <(String, String)>::try_from(row))? {
+        let (record, their_reply) = row?;
+        let sample: SampleRecord = serde_json::from_str(&record)?;
+        for repeat in (sample.repeat % REPEAT_STEP..u32::MAX).step_by(REPEAT_STEP as usize) {
+            let id = SampleRecord { repeat, ..sample.clone() }.id();
+            let Some(our_reply) = ours.query_row([id], |row| row.get::<_, Option<String>>(0)).optional()? else {
+                break;
+            };
+            if repeat != sample.repeat && our_reply.as_ref() == Some(&their_reply) {
+                let turns = [sample.id(), SampleRecord { turn: 1, ..sample.clone() }.id()];
+                connection.execute("INSERT OR IGNORE INTO renumbered VALUES (?), (?)", turns)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Stores their own replies to requests that we have a reply to. Returns the new id of each, by its old one.
@@ -90,7 +118,7 @@ fn copy_independent_samples(connection: &Connection, renamed: &HashMap<String, S
         "SELECT theirs.id FROM other.samples AS theirs JOIN main.samples AS ours USING (id)
          JOIN other.calls AS their_call ON their_call.id = theirs.call
          JOIN main.calls AS our_call ON our_call.id = ours.call
-         WHERE theirs.record ->> 'turn' = 0 AND {our_reply} != {their_reply}
+         WHERE theirs.record ->> 'turn' = 0 AND {our_reply} != {their_reply} AND theirs.id NOT IN renumbered
            AND NOT (their_call.reply ->> 'greedy' AND our_call.reply ->> 'text' = their_call.reply ->> 'text')"
     ))?;
     let ids: Vec<String> = query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;

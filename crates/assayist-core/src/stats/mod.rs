@@ -13,7 +13,7 @@ mod tasks;
 pub use association::{Correlation, VarianceShares, cohens_kappa, spearman, variance_shares};
 pub use counts::{Tally, pass_at_k, tango, wilson};
 pub use resampling::{bootstrap, quantile};
-pub use significance::{exchange, holm, mcnemar, permutation, sign_flip};
+pub use significance::{exchange, holm, mcnemar, sign_flip};
 pub use tasks::{Difference, Unit, mean, paired, rate, units, units_to_settle};
 
 use serde::Serialize;

@@ -85,24 +85,6 @@ pub fn exchange<'a>(tasks: impl Iterator<Item = &'a [f64]> + Clone) -> f64 {
     sums.chance(|sum| (sum as f64 - expected).abs() >= distance)
 }
 
-/// The permutation test for a difference between the means of two unpaired groups.
-pub fn permutation(first: &[f64], second: &[f64], seed: u64) -> Option<f64> {
-    if first.is_empty() || second.is_empty() {
-        return None;
-    }
-    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
-    let mut pooled = [first, second].concat();
-    pooled.sort_unstable_by(f64::total_cmp);
-    Some(share_as_extreme((mean(first) - mean(second)).abs(), seed, |draws| {
-        for place in 0..first.len() {
-            let other = place + draws.below(pooled.len() - place);
-            pooled.swap(place, other);
-        }
-        let (left, right) = pooled.split_at(first.len());
-        mean(left) - mean(right)
-    }))
-}
-
 /// The observed arrangement counts as one of the draws, so the result is never 0.
 fn share_as_extreme(observed: f64, seed: u64, mut permuted: impl FnMut(&mut Draws) -> f64) -> f64 {
     let mut draws = Draws::new(seed);

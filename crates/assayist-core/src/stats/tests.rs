@@ -74,9 +74,7 @@ fn permutation_tests_match_the_exhaustive_permutation_test() {
     assert_near(sign_flip(&tenths, 0), 0.109_375, 1e-12);
     let irregular = [0.31234, -0.1111, 0.4567, 0.2013, 0.5171, -0.2039, 0.1234, 0.3009, 0.6101, -0.4003];
     assert_near(sign_flip(&irregular, 0), 0.113_281_25, 0.006);
-    let (first, second) = ([1.2, 3.4, 2.2, 5.1, 4.4, 3.9], [0.3, 2.5, 1.1, 1.9, 3.0, 0.8, 2.0]);
-    assert_near(permutation(&first, &second, 0).unwrap(), 0.028_554_778, 0.004);
-    assert_eq!((sign_flip(&[], 0), permutation(&first, &[], 0)), (1.0, None));
+    assert_eq!(sign_flip(&[], 0), 1.0);
 }
 
 #[test]

@@ -79,7 +79,9 @@ impl Layout {
         let mut widths: Vec<_> = sample.iter().map(width).filter(|width| *width > 0).collect();
         widths.sort_unstable();
         let usual = *widths.get(widths.len() / 2)?;
-        let titles = sample.iter().position(|record| width(record) >= usual && could_be_header(record))?;
+        // Unquoted separators can make every row longer than the header.
+        let is_whole = |record: &ByteRecord| width(record) >= usual || record.iter().any(|cell| cell == b"task_id");
+        let titles = sample.iter().position(|record| is_whole(record) && could_be_header(record))?;
         let length = sample[titles].len();
         let fitting = sample[titles..].iter().filter(|record| record.len() == length).count();
         Some(Self { separator, titles, fit: (fitting, length) })

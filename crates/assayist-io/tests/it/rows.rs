@@ -138,6 +138,7 @@ fn a_fault_is_named_with_its_line() {
         (b"\n{\"task_id\": \"caf\xe9\"}", "line 2: the text is not UTF-8"),
         (b"task_id,passed\r\n1,true\r\n\r\n2,maybe\r\n", "line 4: `passed`: expected true or false"),
         (b"task_id,note\n1,\"a\nb\"\n\n2,c\n3,d,e\n", "line 6: 3 cells under 2 columns"),
+        (b"task_id,note\n1,f(a, b)\n2,g(c, d)\n", "line 2: 3 cells under 2 columns"),
         (b"task_id,note,note\n1,a,b\n", "line 1: two columns are named `note`"),
         (b"# run 3\n{\"task_id\": 1}", "it starts with `# run 3...`, which is neither JSON nor CSV"),
         (b"{\"task_id\": 1,}", "line 1: not valid JSON: remove the comma before `}`"),

@@ -71,6 +71,7 @@ impl fmt::Display for Estimates {
                 dollars(most)
             ),
             _ => writeln!(out, "."),
-        }
+        }?;
+        writeln!(out, "Calls that depend on replies, such as a judge's and repairs, come on top of these.")
     }
 }

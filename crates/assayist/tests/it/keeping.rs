@@ -79,9 +79,14 @@ fn merging_keeps_independent_replies_and_drops_repeated_greedy_ones() {
     for (temperature, rows) in [(1, 4), (0, 2)] {
         let workspace = with_tasks(2);
         let run = format!("run --tasks tasks.jsonl --model {} --temperature {temperature}", model.spec("m"));
-        for command in
-            [&format!("{run} --out a"), &format!("{run} --out b"), "merge a b --out all", "merge b --out all"]
-        {
+        for command in [
+            &format!("{run} --out a"),
+            &format!("{run} --out b"),
+            "merge a b --out all",
+            "merge b --out all",
+            "merge b a --out reversed",
+            "merge reversed --out all",
+        ] {
             workspace.expect(0, command);
         }
         workspace.expect(0, &format!("{run} --out all"));
