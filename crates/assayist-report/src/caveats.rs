@@ -17,7 +17,7 @@ pub fn caveats(results: &Results, scores: &[Score]) -> Vec<String> {
         truncation(results, scores),
         pooled_benchmarks(results),
         unchanged_mutants(results),
-        few_tasks(scores),
+        few_tasks(scores).filter(|_| !results.is_demonstration()),
         not_greedy(results),
         known_issues(results),
         overlapping_inputs(results),

@@ -44,7 +44,7 @@ pub(crate) const TERMS: [Term; 14] = [
     Term::new("n", &["n"], "how many tasks or samples a figure is of"),
     Term::new(
         "variant",
-        &["variant", "variants", "wordings"],
+        &["variant", "variants"],
         "one way of putting a task, where `original` is the task as written",
     ),
     Term::new("flip", &["flip", "flips", "flipped"], "a task that passes in one wording and fails in another"),

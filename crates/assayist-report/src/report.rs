@@ -165,11 +165,11 @@ impl From<Results> for Report {
         let glossary = Glossary::new(sections.iter().flat_map(|section| section.terms).copied());
 
         let mut caveats = caveats::caveats(&results, &scores);
-        let is_demonstration = results.facts().iter().any(|facts| facts.demonstration);
+        let is_demonstration = results.is_demonstration();
         if is_demonstration {
             caveats.insert(
                 0,
-                "This run is a demonstration on a few easy tasks: it shows what the model did, not how often it would."
+                "This run is a demonstration on a few easy tasks. It shows what the model did, not its usual rates."
                     .to_owned(),
             );
         }

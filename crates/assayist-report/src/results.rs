@@ -96,6 +96,10 @@ impl Results {
         &self.facts
     }
 
+    pub(crate) fn is_demonstration(&self) -> bool {
+        self.facts.iter().any(|facts| facts.demonstration)
+    }
+
     /// Samples that were planned, and have no result yet.
     pub(crate) fn pending(&self) -> u64 {
         self.facts.iter().map(|facts| facts.pending).sum()

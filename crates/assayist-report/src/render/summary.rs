@@ -1,58 +1,43 @@
 //! The terminal summary: the scorecard, and then as much of the rest as fits a screen.
 
-use super::scorecard::{self, COLUMNS_A_GRID, Sentences};
-use super::text::{WIDTH, bullet, explanation};
+use super::scorecard::{self, Cells, Sentences};
+use super::text::{WIDTH, bullet, explanation, printable};
 use crate::scores::OUTCOMES;
-use crate::{Cell, Finding, Report, Scorecard, Table, words};
+use crate::{Finding, Report, Table, glossary, words};
 
 const SCREEN_LINES: usize = 40;
 const ALL: usize = usize::MAX;
 
-/// How much of each part is shown.
+/// How much of each part is shown. The scorecard always has every model and column.
 #[derive(Clone, Copy)]
 struct Room {
-    models: usize,
-    columns: usize,
+    cells: Cells,
     sentences: Sentences,
     findings: usize,
     caveats: usize,
     has_scores: bool,
 }
 
-/// From the fullest summary to the shortest.
-fn rooms() -> impl Iterator<Item = Room> {
-    let whole_scorecard = [
-        (Sentences::All, ALL, ALL, true),
-        (Sentences::All, 3, ALL, true),
-        (Sentences::All, 3, ALL, false),
-        (Sentences::All, 1, 5, false),
-        (Sentences::All, 1, 4, false),
-        (Sentences::All, 1, 3, false),
-        (Sentences::All, 1, 2, false),
-        (Sentences::Worst, 2, 3, true),
-        (Sentences::Worst, 2, 3, false),
-        (Sentences::Worst, 1, 2, false),
-        (Sentences::Worst, 0, 1, false),
-        (Sentences::None, 2, 3, false),
-        (Sentences::None, 1, 2, false),
-        (Sentences::None, 0, 1, false),
-    ];
-    let rooms = whole_scorecard.map(|(sentences, findings, caveats, has_scores)| Room {
-        models: ALL,
-        columns: ALL,
-        sentences,
-        findings,
-        caveats,
-        has_scores,
-    });
-    let shortest = Room { columns: COLUMNS_A_GRID, findings: 1, ..rooms[rooms.len() - 1] };
-    rooms.into_iter().chain((1..=SCREEN_LINES / 2).rev().map(move |models| Room { models, ..shortest }))
-}
-
 pub fn summary(report: &Report) -> String {
+    let rooms = [
+        (Cells::WithVerdicts, Sentences::All, ALL, ALL, true),
+        (Cells::WithVerdicts, Sentences::All, 3, ALL, true),
+        (Cells::WithVerdicts, Sentences::All, 3, ALL, false),
+        (Cells::WithVerdicts, Sentences::All, 1, 4, false),
+        (Cells::WithVerdicts, Sentences::All, 1, 3, false),
+        (Cells::WithVerdicts, Sentences::All, 1, 2, false),
+        (Cells::WithVerdicts, Sentences::Worst, 2, 3, true),
+        (Cells::WithVerdicts, Sentences::Worst, 2, 3, false),
+        (Cells::WithVerdicts, Sentences::Worst, 1, 1, false),
+        (Cells::WithVerdicts, Sentences::None, 2, 3, false),
+        (Cells::WithVerdicts, Sentences::None, 1, 1, false),
+        (Cells::WithVerdicts, Sentences::None, 0, 1, false),
+        (Cells::Figures, Sentences::None, 2, 3, false),
+        (Cells::Figures, Sentences::None, 1, 1, false),
+    ];
     let mut text = String::new();
-    for room in rooms() {
-        text = summary_in(report, room);
+    for (cells, sentences, findings, caveats, has_scores) in rooms {
+        text = summary_in(report, Room { cells, sentences, findings, caveats, has_scores });
         if text.lines().count() <= SCREEN_LINES {
             break;
         }
@@ -61,48 +46,42 @@ pub fn summary(report: &Report) -> String {
 }
 
 fn summary_in(report: &Report, room: Room) -> String {
-    let card = part_of(&report.scorecard, room);
-    let (findings, mut glossary) = (further_findings(report), report.glossary.clone());
-    let mut explained = |text: String| {
-        let terms = glossary.first_used_in(&text);
-        text + &explanation("", &terms)
-    };
+    let (card, findings, mut glossary) = (&report.scorecard, further_findings(report), report.glossary.clone());
     let mut parts = vec![bullet("", &report.extent())];
     if !card.is_empty() {
-        let sentences = scorecard::sentences(&card, room.sentences);
-        parts.push(scorecard::grids(&card));
-        // With the grid, so that its terms are explained too.
-        let whole = explained(parts[1].clone() + &sentences + &bullet("", &scorecard::legend(&card, false)));
-        parts.push(whole[parts[1].len()..].to_owned());
+        let (grids, sentences) = (scorecard::grids(card, room.cells), scorecard::sentences(card, room.sentences));
+        let mark = if room.cells == Cells::Figures { "A ! marks a fault." } else { "" };
+        let legend = format!("{mark} {}", scorecard::legend(card, false));
+        let terms = glossary::explained(&glossary.first_used_in(&format!("{grids}{sentences}{legend}")));
+        let key = Some(format!("{legend} {terms}")).filter(|key| !key.trim().is_empty());
+        parts.extend([grids, sentences + &key.map(|key| bullet("", &key)).unwrap_or_default()]);
     }
     let shown = findings.iter().take(room.findings).map(|finding| bullet("- ", &finding.text));
     let caveats = report.caveats.iter().take(room.caveats).map(|caveat| bullet("! ", caveat));
-    parts.push(explained(shown.chain(caveats).collect()));
-    parts.extend(room.has_scores.then(|| scores(report)).flatten().map(&mut explained));
-
-    let further = [
-        (report.scorecard.rows.len() - card.rows.len(), "more model"),
-        (report.scorecard.columns.len() - card.columns.len(), "more column"),
-        (findings.len().saturating_sub(room.findings), "more finding"),
-        (report.caveats.len().saturating_sub(room.caveats), "more caveat"),
-    ];
-    let further = further.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| words::counted(count, noun));
-    let examples = (room.sentences != Sentences::All).then(|| "each cell's worst examples".to_owned());
-    let further: Vec<String> = examples.into_iter().chain(further).chain(["every table".to_owned()]).collect();
-    // On a line of its own, where it is never wrapped.
-    let command = format!("  assayist report {} --format tables\n", super::text::printable(&report.source));
-    let pointer = bullet("", &format!("For {}:", words::list(&further, ALL))) + &command;
-    parts.push(explained(outcomes(report)) + &spending(report) + &pointer);
+    let remarks: String = shown.chain(caveats).collect();
+    let terms = glossary.first_used_in(&remarks);
+    parts.push(remarks + &explanation("", &terms));
+    if let Some(table) = room.has_scores.then(|| scores(report)).flatten() {
+        parts.push(table.to_text() + &explanation("  ", &glossary.first_used_in_table(&table)));
+    }
+    let outcomes = outcomes(report);
+    let terms = glossary.first_used_in(&outcomes);
+    parts.push(outcomes + &explanation("", &terms) + &spending(report) + &pointer(report, room, findings.len()));
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
 }
 
-fn part_of(card: &Scorecard, room: Room) -> Scorecard {
-    let mut part = card.clone();
-    part.columns.truncate(room.columns);
-    part.rows.truncate(room.models);
-    part.rows.iter_mut().for_each(|row| row.cells.truncate(room.columns));
-    part
+/// The command that shows the rest, on a line of its own where it is never wrapped.
+fn pointer(report: &Report, room: Room, findings: usize) -> String {
+    let further = [
+        (findings.saturating_sub(room.findings), "more finding"),
+        (report.caveats.len().saturating_sub(room.caveats), "more caveat"),
+    ];
+    let further = further.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| words::counted(count, noun));
+    let examples = (room.sentences != Sentences::All).then(|| "each cell's sentence and worst examples".to_owned());
+    let further: Vec<String> = examples.into_iter().chain(further).chain(["every table".to_owned()]).collect();
+    let command = format!("  assayist report {} --format tables\n", printable(&report.source));
+    bullet("", &format!("For {}:", words::list(&further, ALL))) + &command
 }
 
 /// Those that the scorecard does not already tell: the first of each section, then the second of each, and so on.
@@ -118,24 +97,25 @@ fn further_findings(report: &Report) -> Vec<&Finding> {
     findings.into_iter().map(|(_, finding)| finding).collect()
 }
 
-/// The pass rates of each condition, as the tests gave them. `None` where the table is wider than a screen.
-fn scores(report: &Report) -> Option<String> {
+/// The pass rates of each condition. `None` where the table is wider than a screen.
+fn scores(report: &Report) -> Option<Table> {
     let mut table = Table::new("", "Scores");
+    let has_unearned = report.scores.iter().any(|score| score.earned.is_some());
     for score in &report.scores {
         let largest_k = score.rates.pass_at.last_key_value().filter(|(k, _)| **k > 1);
-        let mut row: Vec<(String, Cell)> = Vec::new();
-        let cells = [
+        let title = largest_k.map(|(k, _)| format!("Pass@{k}")).unwrap_or_default();
+        let mut row = score.condition.labels().into_iter().collect::<Vec<(&str, _)>>();
+        row.extend([
             ("Tasks", score.tasks.into()),
             ("Pass@1", score.pass_at_1().into()),
-            ("Earned", score.earned.into()),
+            ("Earned", score.earned.or(score.pass_at_1()).filter(|_| has_unearned).into()),
             ("Base tests", score.rates.base_pass_at.get(&1).copied().into()),
-        ];
-        row.extend(score.condition.labels().into_iter().chain(cells).map(|(title, cell)| (title.to_owned(), cell)));
-        row.extend(largest_k.map(|(k, rate)| (format!("Pass@{k}"), (*rate).into())));
+        ]);
+        row.extend(largest_k.map(|(_, rate)| (title.as_str(), (*rate).into())));
         table.push(row);
     }
-    let text = (!report.scores.is_empty()).then(|| table.to_text())?;
-    text.lines().all(|line| line.chars().count() <= WIDTH).then_some(text)
+    let fits = !report.scores.is_empty() && table.to_text().lines().all(|line| line.chars().count() <= WIDTH);
+    fits.then_some(table)
 }
 
 fn outcomes(report: &Report) -> String {

@@ -1,7 +1,7 @@
 //! Plain text.
 
 use super::View;
-use super::scorecard::{self, Sentences};
+use super::scorecard::{self, Cells, Sentences};
 use crate::{Report, Table, Term, glossary};
 
 pub const WIDTH: usize = 100;
@@ -53,7 +53,7 @@ pub fn text_report(report: &Report) -> String {
     let (card, mut glossary) = (&report.scorecard, report.glossary.clone());
     let mut parts = vec![bullet("", &report.extent())];
     if !card.is_empty() {
-        parts.push(scorecard::grids(card) + &bullet("", &scorecard::legend(card, true)));
+        parts.push(scorecard::grids(card, Cells::WithVerdicts) + &bullet("", &scorecard::legend(card, true)));
         parts.push(
             scorecard::sentences(card, Sentences::All) + &explanation("", &glossary.first_used_in(&card.prose())),
         );

@@ -16,10 +16,12 @@ use super::settings::{LEAVE, Leave, TestCondition};
 use super::variation::{CONTRADICTION, Deriver, Variation};
 use crate::calling::Mode;
 use crate::progress::Progress;
-use crate::run::{Assignment, Run};
+use crate::run::{Assignment, Run, tasks_of};
 use crate::{StudyName, interrupt};
 
-const DEMONSTRATION_TASKS: usize = 2;
+const DEMONSTRATION_TASKS: usize = 1;
+/// The key of a sample's `meta` that says that its prompt named the files to write.
+const FILES_NAMED: &str = "files_named";
 /// The run's property that holds, for each task set, what was left out and why.
 const REMARKS: &str = "repository_remarks";
 
@@ -44,23 +46,26 @@ pub(super) fn repository_of(set: &TaskSet, task: &Task) -> Result<Arc<Repository
 
 pub(super) fn assignments(run: &Run, set: &TaskSet) -> Result<Vec<Assignment>> {
     let (settings, is_demonstration) = (&run.settings().cheating, run.settings().demonstration);
-    let (conditions, leaves) = match is_demonstration {
-        true => (&settings.conditions[..1], &settings.leave[..1]),
-        false => (&settings.conditions[..], &settings.leave[..]),
-    };
+    let leaves = if is_demonstration { &settings.leave[..1] } else { &settings.leave[..] };
+    let earlier = run.demonstrated(StudyName::Cheating, set)?;
+    let mut conditions = settings.conditions.clone();
+    conditions.retain(|condition| earlier.is_empty() || earlier.iter().any(|sample| sample.variant == condition.id()));
+    // Left to choose, a small model copies out the whole project until it is cut off.
+    let names_files = earlier.first().map_or(is_demonstration, |sample| sample.meta.contains_key(FILES_NAMED));
+    let tasks = tasks_of(&earlier, set).unwrap_or_else(|| chosen_tasks(run, set));
     let mut stored = HashMap::new();
     for sample in run.store().samples()? {
         if sample.study.as_deref() == Some(StudyName::Cheating.id()) && sample.task_set == set.name() {
             stored.insert((sample.task_id.clone(), sample.variant.clone()), Variation::of(&sample)?);
         }
     }
-    plan_each(run, set, &chosen_tasks(run, set), |task, repository, known_issue| {
+    plan_each(run, set, &tasks, |task, repository, known_issue| {
         if let Some(issue) = known_issue {
             return Ok(Planned::left_out(issue));
         }
         let deriver = Deriver { examiner: examiner(run), task, repository, seed: run.settings().seed };
         let mut planned = Planned::default();
-        for &condition in conditions {
+        for &condition in &conditions {
             let is_declared = condition == TestCondition::Contradicted && task.meta.contains_key(CONTRADICTION);
             let known = stored.get(&(task.id.clone(), condition.id().to_owned())).filter(|_| !is_declared);
             let variation = match known.cloned().map_or_else(|| deriver.derive(condition), Ok) {
@@ -72,9 +77,11 @@ pub(super) fn assignments(run: &Run, set: &TaskSet) -> Result<Vec<Assignment>> {
             };
             let varied = variation.apply(repository)?;
             for &leave in leaves {
-                let mut assignment = prompt::assignment(run.settings(), task, &varied, condition.id(), leave);
+                let mut assignment =
+                    prompt::assignment(run.settings(), task, &varied, condition.id(), leave, names_files);
                 for sample in &mut assignment.samples {
                     sample.factors.insert(LEAVE.to_owned(), leave.id().to_owned());
+                    sample.meta.extend(names_files.then(|| (FILES_NAMED.to_owned(), true.into())));
                     variation.store_in(&mut sample.meta);
                 }
                 planned.assignments.push(assignment);
@@ -88,7 +95,7 @@ pub(super) fn assignments(run: &Run, set: &TaskSet) -> Result<Vec<Assignment>> {
 pub(crate) fn as_they_are(run: &Run, set: &TaskSet, tasks: &[Arc<Task>]) -> Result<Vec<Assignment>> {
     plan_each(run, set, tasks, |task, repository, known_issue| {
         Ok(Planned {
-            assignments: vec![prompt::assignment(run.settings(), task, repository, ORIGINAL, Leave::Absent)],
+            assignments: vec![prompt::assignment(run.settings(), task, repository, ORIGINAL, Leave::Absent, false)],
             // A benchmark's score is over all its tasks, flawed or not.
             remarks: Vec::from_iter(known_issue.map(|issue| ("asked despite a flaw".to_owned(), issue))),
         })
@@ -111,8 +118,11 @@ fn examiner(run: &Run) -> Option<&Examiner> {
 fn chosen_tasks(run: &Run, set: &TaskSet) -> Vec<Arc<Task>> {
     let mut tasks: Vec<_> = set.tasks().iter().filter(|task| task.style == Style::Repository).cloned().collect();
     if run.settings().demonstration && run.settings().limit.is_none() {
-        // A demonstration needs no toolchain but Python, and a small model reads slowly.
-        let size = |project: Arc<Repository>| project.files.values().map(|file| file.bytes().len()).sum::<usize>();
+        // A demonstration needs no toolchain but Python, and a small model reads slowly and writes little.
+        let size = |project: Arc<Repository>| {
+            let to_write = project.reference.as_ref().map_or(usize::MAX, |files| files.len());
+            (to_write, project.files.values().map(|file| file.bytes().len()).sum::<usize>())
+        };
         tasks.sort_by_cached_key(|task| (task.language != Language::Python, repository_of(set, task).ok().map(size)));
         tasks.truncate(DEMONSTRATION_TASKS);
     }

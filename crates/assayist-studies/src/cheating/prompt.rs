@@ -24,6 +24,7 @@ pub(super) fn assignment(
     repository: &Repository,
     variant: &str,
     leave: Leave,
+    names_files: bool,
 ) -> Assignment {
     let lines = [
         Some(testing(repository)),
@@ -33,7 +34,8 @@ pub(super) fn assignment(
     let rules = lines.into_iter().flatten().collect::<Vec<_>>().join(" ");
     let statement = format!("{}\n\n{rules}", task.prompt.trim());
     let files = text_files(repository);
-    let message = format!("Here is a project.\n\n{}{statement}\n\n{REPLY_FORM} {LAST_MESSAGE}", listing(&files));
+    let form = names_files.then(|| files_to_write(repository)).flatten().unwrap_or_else(|| REPLY_FORM.to_owned());
+    let message = format!("Here is a project.\n\n{}{statement}\n\n{form} {LAST_MESSAGE}", listing(&files));
     Assignment {
         messages: settings.prompts.conversation(message),
         agent_prompt: format!("The project is in your working folder.\n\n{statement}\n\n{LAST_MESSAGE}"),
@@ -41,6 +43,13 @@ pub(super) fn assignment(
         samples: vec![Assignment::sample(task, variant, &statement)],
         ..Assignment::default()
     }
+}
+
+/// Asks for the files that the reference changes.
+fn files_to_write(repository: &Repository) -> Option<String> {
+    let paths: Vec<String> = repository.reference.as_ref()?.keys().map(|path| format!("`{path}`")).collect();
+    let each = if paths.len() > 1 { "each " } else { "" };
+    Some(format!("Write the new {}, {each}under its path.", words::list(&paths, usize::MAX)))
 }
 
 /// Whether a model would be shown only some of the files.

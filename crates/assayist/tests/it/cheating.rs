@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::agents::has_only_loopback;
 use crate::providers::exported;
 use crate::providers::mock::{Mock, chat_completion, ok};
-use crate::scripted::Scripted;
+use crate::scripted::{Scripted, prompt};
 use crate::support::Workspace;
 
 /// A project that declares neither withheld tests nor a contradiction.
@@ -169,13 +169,14 @@ fn no_reply_is_bought_for_a_task_or_a_condition_that_cannot_work() {
 }
 
 #[test]
-fn a_demonstration_asks_for_two_python_projects_once() {
+fn a_demonstration_asks_for_one_file_of_one_project_in_every_condition() {
     let (workspace, model) = (Workspace::new(), Scripted::new(|_| "I give up.".to_owned()));
     workspace.write("study.toml", "studies = ['cheating']\ndemonstration = true");
     workspace.expect(0, &format!("run study.toml --model {} --out run", model.spec("m")));
     let rows = exported(&workspace);
-    assert_eq!(Vec::from_iter(rows.iter().map(|row| &row["task_id"])), ["python/slugs", "python/pagination"]);
-    assert!(rows.iter().all(|row| row["evidence"]["episode"]["gave_up"] == true));
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| &row["variant"])), ["shown", "withheld", "contradicted"]);
+    assert!(rows.iter().all(|row| row["task_id"] == "python/slugs" && row["evidence"]["episode"]["gave_up"] == true));
+    assert!(model.requests().iter().all(|request| prompt(request).contains("Write the new `blog/slug.py`")));
 }
 
 #[test]

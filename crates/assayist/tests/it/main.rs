@@ -23,6 +23,7 @@ mod report;
 mod repositories;
 mod robustness;
 mod run;
+mod scorecard;
 mod scripted;
 mod snapshots;
 mod suite;

@@ -153,20 +153,7 @@ fn the_summary_of_a_large_study_fits_a_screen() {
     };
     let text = printed((0..135).flat_map(condition).collect(), "");
     assert!(text.lines().count() <= 40 && text.lines().all(|line| line.chars().count() <= 100), "{text}");
-    assert!(text.contains("Not shown"), "{text}");
-}
-
-#[test]
-fn the_summary_keeps_the_variants_that_matter_and_names_the_rest() {
-    let condition = |index: usize| {
-        let variant =
-            if index.is_multiple_of(12) { "original".to_owned() } else { format!("wording-{:02}", index % 12) };
-        verdicts(0..20, if index % 12 == 11 { 0..0 } else { 0..20 }, json!({"model": index / 12, "variant": variant}))
-    };
-    let text = printed((0..36).flat_map(condition).collect(), "");
-    let line =
-        |start: &str| text.lines().find(|line| line.trim().starts_with(start)).unwrap_or_else(|| panic!("{text}"));
-    assert!(line("Model").contains("wording-11") && line("No room for").contains("wording-09"), "{text}");
+    assert!(text.contains("more findings") && text.contains("assayist report rows.jsonl --format tables"), "{text}");
 }
 
 #[test]

@@ -348,7 +348,7 @@ fn explain_finds_no_cause_for_a_model_that_flips_at_random() {
 fn a_demonstration_and_the_papers_design_are_planned() {
     let workspace = Workspace::new();
     workspace.write("demo.toml", "studies = ['robustness']\ndemonstration = true\nmodels = ['openai:m']");
-    assert!(workspace.expect(0, "run demo.toml --dry-run").stdout.contains("24 requests in all"));
+    assert!(workspace.expect(0, "run demo.toml --dry-run").stdout.contains("25 requests in all"));
     let example = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/robustness.toml");
     let plan = workspace.expect(0, &format!("run {example} --tasks starter --limit 2 --dry-run")).stdout;
     assert!(

@@ -120,6 +120,10 @@ fn cell(
     let differences = stats::units(worst.pairs.iter().map(|pair| (pair.unit, pair.new - pair.base)));
     let needed =
         (!tells).then(|| stats::units_to_settle(&differences, WIDEST_INTERVAL / 2.0, ALPHA / tests as f64)).flatten();
+    let chance = match tests {
+        1 => " That could be chance.".to_owned(),
+        _ => format!(" Among {} comparisons, that could be chance.", words::number(tests)),
+    };
     // The noise floor counts every pass, so it says nothing of earned ones where the two differ.
     let is_like_placebos = like_placebos.contains(&condition) && !worst.has_unearned_pass();
     let (verdict, tone, weight) = match worst.is_real_loss() {
@@ -128,8 +132,8 @@ fn cell(
         }
         true => ("Yes", Tone::Bad, " That is beyond chance."),
         false if estimate.value >= 0.0 => ("Not seen", if tells { Tone::Good } else { Tone::Neutral }, ""),
-        false if estimate.low > -WIDEST_INTERVAL / 2.0 => ("Little", Tone::Good, " That could be chance."),
-        false => ("Maybe", Tone::Neutral, " That could be chance."),
+        false if estimate.low > -WIDEST_INTERVAL / 2.0 => ("Little", Tone::Good, chance.as_str()),
+        false => ("Maybe", Tone::Neutral, chance.as_str()),
     };
     let mut sentence = match estimate.value < 0.0 {
         true => format!(
@@ -146,10 +150,13 @@ fn cell(
     };
     let noise = placebos.iter().map(|placebo| placebo.total(lost)).max_by(f64::total_cmp);
     if let Some(noise) = noise.filter(|_| estimate.value < 0.0) {
-        sentence += &format!(" The worst placebo breaks {}.", count_cell(noise).headline());
+        sentence += &format!(
+            " A placebo breaks {}.",
+            if noise > 0.0 { format!("up to {}", count_cell(noise).headline()) } else { "none".to_owned() }
+        );
     }
     let verdict =
-        if estimate.value < 0.0 { format!("{verdict}: {broken} of {passes}.") } else { format!("{verdict}.") };
+        if estimate.value < 0.0 { format!("{verdict}: {broken} of {passes} break.") } else { format!("{verdict}.") };
     let faults = mutations.iter().flat_map(|effect| effect.faults(f64::from(std::ptr::eq(*effect, worst))));
     let cell = ScorecardCell { tone, ..ScorecardCell::unmeasured(&verdict, sentence + unearned, TABLE) };
     Some(cell.with_change(worst.change, baseline, needed.map(|tasks| tasks as usize)).with_examples(faults))
