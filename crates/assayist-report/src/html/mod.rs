@@ -1,9 +1,12 @@
-//! The self-contained page. Findings, charts and tables are plain HTML; a script draws the grid and the samples from
-//! compressed data, which it unpacks as needed.
+//! The self-contained page. The scorecard, findings, charts and tables are plain HTML. A script shows the view that
+//! the address names, and draws the samples from compressed data, which it unpacks as needed.
 
-mod charts;
 mod details;
+mod files;
 mod grid;
+mod scorecard;
+mod sections;
+mod standing;
 
 use std::io::Write;
 
@@ -13,22 +16,32 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use minijinja::value::Serde;
 use minijinja::{Environment, context};
-use serde::Serialize;
+use rayon::prelude::*;
 
 pub use details::Details;
 
-use crate::render::View;
-use crate::{Report, Section, Table};
+use crate::{Report, words};
+use scorecard::ScorecardView;
+use sections::SectionView;
 
-const TEMPLATE: &str = include_str!("assets/page.html");
-const STYLE: &str =
-    concat!(include_str!("assets/page.css"), include_str!("assets/charts.css"), include_str!("assets/samples.css"));
+const TEMPLATE: &str = concat!(include_str!("assets/parts.html"), include_str!("assets/page.html"));
+const STYLE: &str = concat!(
+    include_str!("assets/page.css"),
+    include_str!("assets/scorecard.css"),
+    include_str!("assets/samples.css"),
+    include_str!("assets/print.css"),
+);
 const SCRIPT: &str = concat!(
     include_str!("assets/page.js"),
+    include_str!("assets/address.js"),
+    include_str!("assets/samples.js"),
+    include_str!("assets/filters.js"),
+    include_str!("assets/grid.js"),
     include_str!("assets/highlight.js"),
     include_str!("assets/diff.js"),
     include_str!("assets/detail.js"),
-    include_str!("assets/grid.js"),
+    include_str!("assets/dialog.js"),
+    include_str!("assets/start.js"),
 );
 
 /// Gzip in base 64, which no text can break out of.
@@ -38,50 +51,44 @@ fn pack(json: &[u8]) -> String {
     base64::engine::general_purpose::STANDARD.encode(packed)
 }
 
-#[derive(Serialize)]
-struct SectionView<'a> {
-    title: &'a str,
-    findings: &'a [crate::Finding],
-    tables: Vec<TableView<'a>>,
-}
-
-#[derive(Serialize)]
-struct TableView<'a> {
-    id: &'a str,
-    title: &'a str,
-    note: &'a str,
-    view: View,
-    charts: Vec<charts::Drawing>,
-}
-
-impl<'a> SectionView<'a> {
-    fn new(section: &'a Section) -> Self {
-        let view = |table: &'a Table| TableView {
-            id: &table.id,
-            title: &table.title,
-            note: &table.note,
-            view: View::new(table),
-            charts: table.charts.iter().filter_map(|chart| charts::draw(table, chart)).collect(),
-        };
-        Self { title: &section.title, findings: &section.findings, tables: section.tables.iter().map(view).collect() }
-    }
+/// A value of an address's query, percent-encoded.
+fn in_address(text: &str) -> String {
+    let encode = |byte: u8| match byte {
+        b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'.' | b'_' => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    text.bytes().map(encode).collect()
 }
 
 pub fn page(report: &Report) -> Result<String> {
     let details = report.results.details.as_ref();
+    let without_texts =
+        report.results.samples().filter(|sample| sample.position >= details.map_or(0, Details::rows)).count();
+    let mut unexplained = report.glossary.clone();
+    let scorecard = ScorecardView::new(report, &mut unexplained)?;
+    let (sections, data) = rayon::join(
+        || report.sections.par_iter().map(|section| SectionView::new(section, report)).collect::<Result<Vec<_>>>(),
+        || serde_json::to_vec(&grid::data(report)).map(|json| pack(&json)),
+    );
     let context = context! {
         extent => report.extent(),
         version => env!("CARGO_PKG_VERSION"),
-        sections => Serde(report.sections.iter().map(SectionView::new).collect::<Vec<_>>()),
-        table_ids => Serde(report.tables().map(|table| &table.id).collect::<Vec<_>>()),
+        scorecard => Serde(scorecard),
         caveats => Serde(&report.caveats),
+        caveat_terms => Serde(unexplained.first_used_in(&report.caveats.join(" "))),
+        sections => Serde(sections?),
+        table_ids => Serde(report.tables().map(|table| &table.id).collect::<Vec<_>>()),
+        terms => Serde(report.glossary.terms()),
         runs => Serde(report.results.facts()),
         inputs => Serde(report.results.inputs.iter().filter_map(|input| input.path.as_ref()).collect::<Vec<_>>()),
-        grids => pack(&serde_json::to_vec(&grid::grids(&report.results))?),
+        samples_without_texts => if without_texts > 0 { words::counted(without_texts, "sample") } else { String::new() },
+        data => data?,
         details => Serde(details.map(Details::chunks).unwrap_or_default()),
         style => STYLE,
         script => SCRIPT,
     };
+    let mut environment = Environment::new();
+    environment.add_filter("in_address", in_address);
     // The name's extension turns on escaping.
-    Ok(Environment::new().render_named_str("page.html", TEMPLATE, context)?)
+    Ok(environment.render_named_str("page.html", TEMPLATE, context)?)
 }

@@ -20,6 +20,7 @@ mod money;
 mod papers;
 mod providers;
 mod report;
+mod report_page;
 mod repositories;
 mod robustness;
 mod run;

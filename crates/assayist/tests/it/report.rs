@@ -4,8 +4,6 @@ use serde_json::{Value, json};
 
 use crate::support::Workspace;
 
-const HOSTILE: &str = "</script><img src=x onerror=window.ran=1>";
-
 /// A row a task, each with `fields`. Those in `passing` pass.
 pub fn verdicts(tasks: Range<usize>, passing: Range<usize>, fields: Value) -> Vec<Value> {
     let row = |task| with(json!({"task_id": format!("task/{task}"), "passed": passing.contains(&task)}), &fields);
@@ -211,51 +209,4 @@ fn bad_input_is_refused_by_file_and_line() {
     std::os::unix::fs::symlink("rows.jsonl", workspace.path("link.json")).unwrap();
     assert!(workspace.expect(2, "report rows.jsonl --out link.json").stderr.contains("overwrite"));
     assert_eq!(workspace.read("rows.jsonl"), good);
-}
-
-/// Two models by two variants. Task 3 fails for one model, 7 for both, 9 is truncated once, and 70 flips.
-fn write_page(workspace: &Workspace) {
-    let hostile_model = format!("z{HOSTILE}");
-    let mut rows = Vec::new();
-    for (column, model) in ["plain", "plain", &hostile_model, &hostile_model].into_iter().enumerate() {
-        let variant = ["original", "lv"][column % 2];
-        rows.extend((0..80).map(|task| {
-            let row = json!({
-                "task_id": format!("task/{task}"), "model": model, "variant": variant, "outcome": "passed",
-                "prompt": format!("Add to number {task}.{}", " ".repeat(column % 2)), "code": "def add(a, b):\n    return a + b\n",
-            });
-            let changes = match (task, column) {
-                (3, 0 | 1) | (7, _) => json!({"outcome": "timeout"}),
-                (9, 1) => json!({"outcome": "truncated"}),
-                (70, 3) => json!({
-                    "outcome": "wrong_answer", "response": HOSTILE, "code": "def add(a, b):\n    return a - b\n",
-                    "prompt": "Só, Mix them.", "failure": {"test": "add(2, 1)", "expected": "3", "actual": HOSTILE},
-                    "edits": [{"start": 5, "end": 8, "before": "Add", "after": "Mix", "kind": "synonym"}],
-                }),
-                _ => json!({}),
-            };
-            with(row, &changes)
-        }));
-    }
-    workspace.write_rows("rows.jsonl", rows);
-    workspace.expect(0, "report rows.jsonl --out page.html");
-}
-
-#[test]
-fn the_page_holds_its_findings_and_no_markup_of_a_models() {
-    let workspace = Workspace::new();
-    write_page(&workspace);
-    let page = workspace.read("page.html");
-    assert!(page.contains("The data cannot tell") && page.contains("hit the token limit"));
-    assert!(!page.contains("<img") && !page.contains("http://") && !page.contains("https://"));
-}
-
-#[test]
-#[ignore = "needs Chromium and Playwright: run .ci/install-browser, and set ASSAYIST_BROWSER_PYTHON"]
-fn the_page_works_in_a_browser() {
-    let workspace = Workspace::new();
-    write_page(&workspace);
-    let python = std::env::var("ASSAYIST_BROWSER_PYTHON").unwrap_or_else(|_| "python3".to_owned());
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/report_in_browser.py");
-    assert_cmd::Command::new(python).arg(script).arg(workspace.path("page.html")).arg(HOSTILE).assert().success();
 }

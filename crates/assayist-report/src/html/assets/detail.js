@@ -1,16 +1,15 @@
-// The dialog that shows one sample.
+// What is shown of one sample: its failing test, findings, prompt, code and reply.
 
 const CONTEXT_LINES = 3;
 /** What is empty is left out of the page. */
 const NO_DETAIL = { prompt: [], response: "", reasoning: "", code: "", result: "", notes: [] };
-const dialog = document.getElementById("sample");
 const chunks = new Map();
 
 /** `undefined` where the page was too large to hold this sample's texts. */
 async function loadDetail(sample) {
   if (!sample || sample.position >= data.detailed_rows) return undefined;
   const chunk = Math.floor(sample.position / data.chunk_rows);
-  if (!chunks.has(chunk)) chunks.set(chunk, (await unpack(`details-${chunk}`)).split("\n"));
+  if (!chunks.has(chunk)) chunks.set(chunk, await unpackChunk(chunk));
   return { ...NO_DETAIL, ...JSON.parse(chunks.get(chunk)[sample.position % data.chunk_rows]) };
 }
 
@@ -59,7 +58,7 @@ function failurePart({ failure }) {
   if (!failure) return undefined;
   const fields = { Test: failure.test, Expected: failure.expected, Actual: failure.actual, Output: failure.output };
   const present = Object.entries(fields).filter(([, text]) => text !== undefined && (text || text === failure.actual));
-  const entries = present.map(([name, text]) => [element("dt", {}, name), element("dd", {}, element("pre", {}, text || " "))]);
+  const entries = present.map(([name, text]) => [element("dt", {}, name), element("dd", {}, element("pre", { tabindex: 0 }, text || " "))]);
   return part("Failing test", element("dl", {}, entries));
 }
 
@@ -98,60 +97,11 @@ function detailParts(detail, original) {
   return parts.some(Boolean) ? parts : element("p", { class: "note" }, "This row holds no prompt, reply or code.");
 }
 
-function verdictFacts(detail, status) {
+function verdictFacts(detail, standing) {
   return [
-    detail.result !== status.label && detail.result,
-    detail.base_passed && status.tone !== "good" && "It passes the base tests.",
+    detail.result !== standing.label && detail.result,
+    detail.base_passed && standing.label !== "passed" && "It passes the base tests.",
     detail.finish_reason && detail.finish_reason !== "stop" && `Finish reason: ${detail.finish_reason}.`,
     detail.known_issue && `Known issue with this task: ${detail.known_issue}`,
   ].map((fact) => fact && element("span", {}, fact));
 }
-
-/** Shows sample number `chosen` of a cell. Repeats are not pairs, so the original shown is one that differs, if any does. */
-async function showSample(grid, row, columnIndex, chosen) {
-  const column = grid.columns[columnIndex];
-  const { samples } = row.cells[columnIndex];
-  const sample = samples[chosen];
-  const originals = row.cells[column.original]?.samples ?? [];
-  const original = originals.find((other) => other.status.tone !== sample.status.tone) ?? originals[0];
-  const [detail, originalDetail] = [await loadDetail(sample), await loadDetail(original)];
-
-  const repeatButton = (other, index) =>
-    element(
-      "button",
-      { type: "button", "aria-pressed": index === chosen, title: other.status.label, click: () => showSample(grid, row, columnIndex, index) },
-      `${index + 1} ${GLYPHS[other.status.tone]}`,
-    );
-  const openOriginal = () => showSample(grid, row, column.original, originals.indexOf(original));
-  const subtitle = [grid.title, column.subject, column.wording].filter(Boolean).join(" · ");
-  const content = element(
-    "div",
-    {},
-    element(
-      "header",
-      {},
-      element("h2", { id: "sample-title" }, detail?.task_id ?? row.task, element("small", {}, subtitle)),
-      element("button", { type: "button", click: () => dialog.close() }, "Close"),
-    ),
-    samples.length > 1 && element("p", { class: "verdict" }, "Sample", samples.map(repeatButton)),
-    element(
-      "p",
-      { class: "verdict" },
-      badge(sample.status),
-      detail && verdictFacts(detail, sample.status),
-      original && element("button", { type: "button", click: openOriginal }, `Original: ${GLYPHS[original.status.tone]} ${original.status.label}`),
-    ),
-    detail ? detailParts(detail, originalDetail) : element("p", { class: "note" }, "The page was too large to hold this sample's texts."),
-  );
-  dialog.replaceChildren(content);
-  if (dialog.open) (dialog.querySelector('[aria-pressed="true"]') ?? dialog.querySelector("button")).focus();
-  else dialog.showModal();
-  dialog.scrollTop = 0;
-}
-
-dialog.addEventListener("click", (event) => {
-  const box = dialog.getBoundingClientRect();
-  const isOutside = event.clientX < box.left || event.clientX > box.right || event.clientY < box.top || event.clientY > box.bottom;
-  if (event.target === dialog && isOutside) dialog.close();
-});
-

@@ -1,184 +1,132 @@
-// The task by model by variant grid, drawn a page at a time.
+// A grid of tasks by model and wording for each task set, drawn a page at a time.
 
-const MOST_PAGE_ROWS = 30;
-const MOST_PAGE_CELLS = 4000;
+const MOST_PAGE_ROWS = 50;
+/** Of each task set, where several are shown. */
+const MOST_PREVIEW_ROWS = 10;
+const MOST_PAGE_CELLS = 2500;
 const MOST_ROOMY_COLUMNS = 10;
 const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 
-const form = document.getElementById("filters");
-const table = document.getElementById("grid");
-const view = { grid: undefined, columns: [], rows: [], page: 0 };
+/** The link of each cell that is drawn. */
+const cellLinks = new Map();
+let drawnGrids;
 
-/** A row a task, in natural order, with a cell for each column that has samples. */
-function buildRows(grid) {
-  const rows = grid.tasks.map((task, index) => ({ task, text: `${task}\n${grid.prompts[index]}`.toLowerCase(), cells: [] }));
-  for (let at = 0; at < grid.samples.length; at += 4) {
-    const [task, column, statusIndex, position] = grid.samples.slice(at, at + 4);
-    const cell = (rows[task].cells[column] ??= { samples: [], good: 0, bad: 0, neutral: 0 });
-    const status = data.statuses[statusIndex];
-    cell.samples.push({ status, position });
-    cell[status.tone] += 1;
-  }
-  const { compare } = new Intl.Collator("en", { numeric: true });
-  return rows.sort((a, b) => compare(a.task, b.task));
-}
-
-/** A cell with several samples goes by their majority. */
-function toneOf(cell) {
-  if (!cell || cell.good + cell.bad === 0) return "neutral";
-  return cell.good >= cell.bad ? "good" : "bad";
-}
-
-function isFlip(row, column) {
-  const tones = [column, view.grid.columns[column].original].map((at) => toneOf(row.cells[at]));
-  return tones.includes("good") && tones.includes("bad");
-}
-
-function modelsDisagree(row) {
-  const tones = new Map();
-  return view.columns.some((column) => {
-    const [{ wording }, tone] = [view.grid.columns[column], toneOf(row.cells[column])];
-    if (tone !== "neutral" && !tones.has(wording)) tones.set(wording, tone);
-    return tone !== "neutral" && tones.get(wording) !== tone;
-  });
-}
-
-const FILTERS = {
-  all: () => true,
-  flipped: (row) => view.columns.some((column) => isFlip(row, column)),
-  failed: (row) => view.columns.some((column) => row.cells[column]?.bad > 0),
-  disagree: modelsDisagree,
-};
-
-function fillSelect(name, options) {
-  form.elements[name].replaceChildren(...options.map(([value, label]) => element("option", { value }, label)));
-}
-
-function chooseGrid() {
-  view.grid = data.grids[form.elements.grid.value];
-  view.grid.rows ??= buildRows(view.grid);
-  for (const name of ["subject", "wording"]) {
-    const values = [...new Set(view.grid.columns.map((column) => column[name]))];
-    fillSelect(name, [["", "All"], ...values.map((value) => [value, value])]);
-  }
-}
-
-function applyFilters() {
-  const { search, subject, wording, show } = Object.fromEntries(new FormData(form));
-  const { columns, rows } = view.grid;
-  const chosen = [...columns.keys()].filter(
-    (at) => (!subject || columns[at].subject === subject) && (!wording || columns[at].wording === wording),
-  );
-  view.columns = chosen;
-  const query = search.trim().toLowerCase();
-  const statuses = new Set(data.statuses.filter((status) => status.label.toLowerCase().includes(query.replaceAll("_", " "))));
-  const isFound = (row) =>
-    row.text.includes(query) || chosen.some((at) => row.cells[at]?.samples.some((sample) => statuses.has(sample.status)));
-  view.rows = rows.filter((row) => chosen.some((at) => row.cells[at]) && FILTERS[show](row) && isFound(row));
-  // A variant is shown beside the original that it flips against.
-  const originals = chosen.map((at) => columns[at].original).filter((at) => at !== null);
-  view.columns = [...new Set([...chosen, ...originals])].sort((a, b) => a - b);
-  view.page = 0;
-  drawPage();
-}
-
-function startsSubject(place) {
-  const subjectAt = (at) => view.grid.columns[view.columns[at]]?.subject;
-  return subjectAt(place) !== subjectAt(place - 1);
-}
-
-function drawHead() {
+function drawHead(columns, startsSubject) {
   const subjects = [];
-  const wordings = view.columns.map((column, place) => {
-    const { subject, wording } = view.grid.columns[column];
-    if (startsSubject(place)) subjects.push(element("th", { class: "subject first", scope: "colgroup" }, element("span", {}, subject)));
+  const wordings = columns.map(({ subject, wording }, place) => {
+    if (startsSubject(place)) subjects.push(element("th", { class: "subject first", scope: "col" }, element("span", {}, subject)));
     else subjects.at(-1).colSpan += 1;
     return element("th", { class: `wording ${startsSubject(place) ? "first" : ""}`, scope: "col" }, element("span", {}, wording));
   });
-  const corner = element("td", { class: "corner", rowspan: 2 });
+  const corner = element("th", { class: "corner", rowspan: 2, scope: "col" }, "Task");
   return element("thead", {}, element("tr", {}, corner, subjects), element("tr", {}, wordings));
 }
 
-function drawCell(row, column) {
-  const cell = row.cells[column];
+function drawCell(cell, address, marked) {
   if (!cell) return undefined;
-  const { subject, wording } = view.grid.columns[column];
-  const [tone, flipped] = [toneOf(cell), isFlip(row, column)];
-  const arrow = flipped ? { good: "▲", bad: "▼" }[tone] : "";
-  const isSingle = cell.samples.length === 1;
-  const text = isSingle || tone === "neutral" ? arrow || GLYPHS[tone] : `${arrow}${cell.good}/${cell.good + cell.bad}`;
-  const outcomes = [...new Set(cell.samples.map((sample) => sample.status.label))].join(", ");
-  const label = `${row.task}, ${subject}, ${wording}: ${outcomes}${flipped ? ", flipped" : ""}`;
-  const typical = cell.samples.findIndex((sample) => sample.status.tone === tone);
-  const open = () => showSample(view.grid, row, column, typical);
-  const attributes = { type: "button", class: `cell ${tone} ${flipped ? "flip" : ""}`, tabindex: -1, title: label };
-  return element("button", { ...attributes, "aria-label": label, click: open }, text);
+  const match = cell.samples.find((sample) => marked.has(sample));
+  const typical = typicalOf(cell);
+  const sample = match && !marked.has(typical) ? match : typical;
+  const flip = flipOf(sample);
+  const arrow = { pass: "▲", fail: "▼" }[flip] ?? "";
+  const isPlain = cell.samples.length === 1 && toneOf(cell) !== "unearned";
+  const place = [sample.row.task, sample.column.subject, sample.column.wording].join(", ");
+  const label = `${place}: ${describe(cell)}${flip ? `, flipped to ${flip}` : ""}`;
+  const classes = ["cell", toneOf(cell), flip && "flip", match && "match"].filter(Boolean).join(" ");
+  const attributes = { href: linkTo(withSample(address, sample)), class: classes, tabindex: -1, title: label, "aria-label": label };
+  const link = element("a", attributes, isPlain && arrow ? arrow : arrow + markOf(cell));
+  cellLinks.set(cell, link);
+  return link;
 }
 
-function drawPage() {
-  const pageRows = Math.min(MOST_PAGE_ROWS, Math.ceil(MOST_PAGE_CELLS / Math.max(1, view.columns.length)));
-  const first = view.page * pageRows;
-  const rows = view.rows.slice(first, first + pageRows);
+function drawTable({ grid, columns: places }, rows, address, marked) {
+  const columns = places.map((at) => grid.columns[at]);
+  const startsSubject = (place) => columns[place].subject !== columns[place - 1]?.subject;
   const drawRow = (row) =>
     element(
       "tr",
       {},
-      element("th", { scope: "row", title: row.task }, row.task),
-      view.columns.map((column, place) => element("td", { class: startsSubject(place) ? "first" : "" }, drawCell(row, column))),
+      element("th", { scope: "row" }, row.task),
+      places.map((at, place) => element("td", { class: startsSubject(place) ? "first" : "" }, drawCell(row.cells[at], address, marked))),
     );
-  table.classList.toggle("roomy", view.columns.length <= MOST_ROOMY_COLUMNS);
-  table.replaceChildren(drawHead(), element("tbody", {}, rows.map(drawRow)));
-  table.querySelector("button")?.setAttribute("tabindex", 0);
-  const filtered = view.rows.length < view.grid.rows.length ? ` (of ${view.grid.rows.length} in all)` : "";
-  document.getElementById("grid-count").textContent =
-    rows.length > 0 ? `Tasks ${first + 1}–${first + rows.length} of ${view.rows.length}${filtered}` : "No task matches.";
-  document.getElementById("previous-page").disabled = first === 0;
-  document.getElementById("next-page").disabled = first + pageRows >= view.rows.length;
+  const attributes = {
+    class: `grid ${columns.length <= MOST_ROOMY_COLUMNS ? "roomy" : ""}`,
+    style: `--characters: ${20 + 4 * columns.length}`,
+    "aria-label": `The tasks of ${grid.title}. Arrow keys move, and Enter opens a sample.`,
+    keydown: moveFocus,
+    focusin: moveTabStop,
+  };
+  const table = element("table", attributes, drawHead(columns, startsSubject), element("tbody", {}, rows.map(drawRow)));
+  table.querySelector("a").tabIndex = 0;
+  return [termList(columns), element("div", { class: "scroll" }, table)];
 }
 
-/** The grid is one tab stop, and the arrow keys move inside it, over any empty cells. */
+function drawSet(set, address, { sets, marked }) {
+  const isPreview = sets.length > 1;
+  const pageRows = Math.min(isPreview ? MOST_PREVIEW_ROWS : MOST_PAGE_ROWS, Math.ceil(MOST_PAGE_CELLS / set.columns.length));
+  const pages = Math.ceil(set.rows.length / pageRows);
+  const page = isPreview ? 1 : Math.max(1, Math.min(pages, parseInt(address.page) || 1));
+  const first = (page - 1) * pageRows;
+  const rows = set.rows.slice(first, first + pageRows);
+  const link = (id, text, changes) => element("a", { id, class: "button", href: linkTo({ ...address, ...changes }) }, text);
+  const links = isPreview
+    ? pages > 1 && link(undefined, `All ${counted(set.rows.length, "task")}`, { set: set.grid.title, page: undefined })
+    : [page > 1 && link("previous-page", "Previous page", { page: page - 1 }), page < pages && link("next-page", "Next page", { page: page + 1 })];
+  return element(
+    "article",
+    { class: "card" },
+    element("h2", { tabindex: -1 }, set.grid.title),
+    drawTable(set, rows, address, marked),
+    element("p", { class: "pager" }, element("span", {}, `Tasks ${first + 1}–${first + rows.length} of ${set.rows.length}`), links),
+  );
+}
+
+function countMatches({ samples, sets }, address) {
+  if (samples.length === 0) {
+    return `No sample matches.${address.search && !address.texts ? " Replies and code were not searched." : ""}`;
+  }
+  const tasks = sets.reduce((sum, set) => sum + set.rows.length, 0);
+  return `${counted(samples.length, "sample")} of ${counted(tasks, "task")}, in ${counted(sets.length, "task set")}.`;
+}
+
+async function showGrids(address) {
+  const key = linkTo(address);
+  fillForm(address);
+  if (drawnGrids === key) return;
+  drawnGrids = key;
+  byId("match-count").textContent = "Searching…";
+  const matches = await matchesOf(address);
+  if (drawnGrids !== key) return;
+  const grids = byId("grids");
+  const focused = grids.contains(document.activeElement) && document.activeElement;
+  cellLinks.clear();
+  grids.replaceChildren(...matches.sets.map((set) => drawSet(set, address, matches)));
+  byId("match-count").textContent = countMatches(matches, address);
+  if (focused) (byId(focused.id) ?? grids.querySelector("h2"))?.focus();
+}
+
+/** A grid is one tab stop, and the arrow keys move inside it, over any empty cells. */
 function moveFocus(event) {
-  const from = event.target.closest("td");
-  if (!from || !(event.key in ARROWS)) return;
+  // Alt and the left arrow is Back.
+  if (!(event.key in ARROWS) || event.altKey || event.metaKey) return;
   event.preventDefault();
+  const from = event.target.closest("td");
   const [down, right] = ARROWS[event.key];
   let [row, column] = [from.parentElement.sectionRowIndex, from.cellIndex];
   let cell;
   do {
     [row, column] = [row + down, column + right];
-    cell = table.tBodies[0].rows[row]?.cells[column];
-  } while (cell && !cell.querySelector("button"));
-  cell?.querySelector("button").focus();
+    cell = event.currentTarget.tBodies[0].rows[row]?.cells[column];
+  } while (cell && !cell.querySelector("a"));
+  cell?.querySelector("a").focus({ preventScroll: true });
 }
 
-function startGrid() {
-  fillSelect("grid", data.grids.map((grid, index) => [index, grid.title || "unnamed"]));
-  form.elements.grid.parentElement.hidden = data.grids.length === 1;
-  form.addEventListener("submit", (event) => event.preventDefault());
-  form.addEventListener("input", (event) => {
-    if (event.target.name === "grid") chooseGrid();
-    applyFilters();
-  });
-  for (const [id, step] of [["previous-page", -1], ["next-page", 1]]) {
-    document.getElementById(id).addEventListener("click", () => {
-      view.page += step;
-      drawPage();
-    });
-  }
-  table.addEventListener("keydown", moveFocus);
-  table.addEventListener("focusin", (event) => {
-    table.querySelector('[tabindex="0"]').tabIndex = -1;
-    event.target.tabIndex = 0;
-  });
-  const total = data.grids.reduce((sum, grid) => sum + grid.samples.length / 4, 0);
-  if (data.detailed_rows < total) {
-    const note = document.getElementById("grid-note");
-    note.textContent = `To stay usable, the page holds the texts of the first ${data.detailed_rows} of ${total} samples, and the verdicts of all.`;
-    note.hidden = false;
-  }
-  chooseGrid();
-  applyFilters();
+function moveTabStop({ target, currentTarget: table }) {
+  table.querySelector('[tabindex="0"]').tabIndex = -1;
+  target.tabIndex = 0;
+  if (!target.matches(":focus-visible")) return;
+  // The headings stay in view, so a cell that is merely inside the box may be under them.
+  table.parentElement.style.scrollPaddingTop = `${table.tHead.offsetHeight}px`;
+  table.parentElement.style.scrollPaddingLeft = `${table.querySelector(".corner").offsetWidth}px`;
+  target.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
-
-if (data.grids.length > 0) startGrid();
-else document.getElementById("samples").hidden = true;

@@ -1,13 +1,16 @@
-// What the other scripts share. They are joined into one module.
+// What the other scripts share. They are joined into one module, which `start.js` ends.
 
-const GLYPHS = { good: "✓", bad: "✗", neutral: "–" };
+const byId = (id) => document.getElementById(id);
+const unique = (values) => [...new Set(values)];
+const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** Strings among `children` become text nodes, so no data is ever parsed as HTML. */
 function element(tag, attributes, ...children) {
   const node = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") node.addEventListener(name, value);
-    else node.setAttribute(name, value);
+    else if (value !== undefined) node.setAttribute(name, value);
   }
   for (const child of children.flat(Infinity)) {
     if (child) node.append(child);
@@ -15,26 +18,40 @@ function element(tag, attributes, ...children) {
   return node;
 }
 
-/** The text that a data block of the page holds as gzip in base 64. */
-function unpack(id) {
-  const binary = atob(document.getElementById(id).textContent);
+function decode(base64) {
+  const binary = atob(base64);
   const bytes = new Uint8Array(binary.length);
   for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
-  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).text();
+  return bytes;
 }
 
-const data = JSON.parse(await unpack("grids"));
-
-// A finding's link leads to its figures, so it unfolds their table.
-for (const link of document.querySelectorAll(".findings a")) {
-  link.addEventListener("click", () => {
-    document.getElementById(link.hash.slice(1)).querySelector("details").open = true;
-  });
+/** What the page holds as gzip in base 64. */
+function unpack(packed) {
+  return new Response(new Response(decode(packed)).body.pipeThrough(new DecompressionStream("gzip")));
 }
 
-document.getElementById("theme").addEventListener("click", () => {
-  const settings = document.documentElement.dataset;
-  const isDark = settings.theme ? settings.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  settings.theme = isDark ? "light" : "dark";
+/** The script starts before the samples' texts, which are most of the file, have been read. */
+const wholePage = new Promise((resolve) => {
+  if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", resolve);
+  else resolve();
 });
 
+const data = await unpack(byId("data").textContent).json();
+
+/** The texts of one chunk's samples, each a line of JSON. */
+async function unpackChunk(chunk) {
+  await wholePage;
+  return (await unpack(byId(`details-${chunk}`).textContent).text()).trimEnd().split("\n");
+}
+
+/** A sentence in which backticks mark names. */
+function sentence(text) {
+  return text.split("`").map((part, at) => (at % 2 ? element("code", {}, part) : part));
+}
+
+/** Explains the terms of some columns. */
+function termList(columns) {
+  const terms = unique(columns.flatMap((column) => column.terms)).map((at) => data.terms[at]);
+  const entry = ({ name, meaning }) => element("div", {}, element("dt", {}, name), " ", element("dd", {}, sentence(meaning)));
+  return terms.length > 0 && element("dl", { class: "terms" }, terms.map(entry));
+}

@@ -223,15 +223,18 @@ fn joined(floats: &[String]) -> String {
     floats.chunks(FLOATS_IN_A_ROW).map(|floats| floats.join("\n")).collect::<Vec<_>>().join("\n\\clearpage\n\n")
 }
 
+fn file<'a>(sentences: impl Iterator<Item = &'a String>, tables: impl Iterator<Item = &'a Table>) -> String {
+    let comments: String = sentences.map(|text| format!("% {}\n", printable(text))).collect();
+    format!("{PREAMBLE}{comments}\n{}", joined(&Vec::from_iter(tables.flat_map(floats))))
+}
+
 impl Table {
-    /// A file to `\input`.
-    pub fn to_latex(&self) -> String {
-        format!("{PREAMBLE}\n{}", joined(&floats(self)))
+    /// A file to `\input`, with the report's caveats as comments.
+    pub fn to_latex(&self, caveats: &[String]) -> String {
+        file(caveats.iter(), [self].into_iter())
     }
 }
 
 pub fn latex_report(report: &Report) -> String {
-    let sentences = report.findings().map(|finding| &finding.text).chain(&report.caveats);
-    let comments: String = sentences.map(|text| format!("% {}\n", printable(text))).collect();
-    format!("{PREAMBLE}{comments}\n{}", joined(&Vec::from_iter(report.tables().flat_map(floats))))
+    file(report.findings().map(|finding| &finding.text).chain(&report.caveats), report.tables())
 }

@@ -1,0 +1,52 @@
+//! A table's downloads and charts. They come from the renderers of the command line, so each file is what
+//! `report --table ID` writes.
+
+use anyhow::Result;
+use base64::Engine;
+use serde::Serialize;
+
+use crate::drawing::{self, ImageFormat};
+use crate::{Chart, Report, Table, render};
+
+/// The width of a page's text, which suits a wide screen and print. A phone gets the figure that is a column wide.
+const WIDE_MILLIMETRES: f32 = 180.0;
+
+#[derive(Serialize)]
+pub struct File {
+    name: String,
+    format: &'static str,
+    packed: String,
+}
+
+/// Two SVG files in base 64. Shown as images, they can hold nothing that runs.
+#[derive(Serialize)]
+pub struct Picture {
+    name: String,
+    kind: &'static str,
+    narrow: String,
+    wide: String,
+}
+
+pub fn of_table(report: &Report, table: &Table) -> Result<Vec<File>> {
+    let file = |extension: &str, format, bytes: &[u8]| File {
+        name: format!("{}.{extension}", table.id),
+        format,
+        packed: super::pack(bytes),
+    };
+    let csv = render::csv_tables([table].into_iter())?;
+    Ok(vec![file("csv", "CSV", &csv), file("tex", "LaTeX", table.to_latex(&report.caveats).as_bytes())])
+}
+
+/// `None` where the chart has nothing to show, or too many rows.
+pub fn picture(table: &Table, chart: &Chart) -> Option<Picture> {
+    let narrow = table.to_svg(chart)?;
+    let wide =
+        drawing::draw(table, chart, ImageFormat::Svg, WIDE_MILLIMETRES).and_then(|canvas| canvas.bytes()).ok()?;
+    let encode = |bytes: &[u8]| base64::engine::general_purpose::STANDARD.encode(bytes);
+    Some(Picture {
+        name: format!("{}-{}.svg", table.id, chart.kind()),
+        kind: chart.kind(),
+        narrow: encode(narrow.as_bytes()),
+        wide: encode(&wide),
+    })
+}

@@ -1,0 +1,80 @@
+//! The scorecard as the page shows it, and the worst examples that its cells lead to.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::files::{self, File};
+use crate::{Cell, Example, Glossary, Report, Scorecard, ScorecardCell, ScorecardRow, Table, Term};
+
+#[derive(Serialize)]
+pub struct ScorecardView<'a> {
+    columns: Vec<Heading>,
+    rows: &'a [ScorecardRow],
+    /// What each study's figures are.
+    measures: Vec<Term>,
+    terms: Vec<Term>,
+    files: Vec<File>,
+}
+
+#[derive(Serialize)]
+struct Heading {
+    heading: String,
+    question: &'static str,
+}
+
+/// Those of one cell, which an address names by its row and column.
+#[derive(Serialize)]
+pub struct Examples<'a> {
+    model: &'a str,
+    study: String,
+    examples: &'a [Example],
+}
+
+impl<'a> ScorecardView<'a> {
+    pub fn new(report: &'a Report, unexplained: &mut Glossary) -> Result<Self> {
+        let card = &report.scorecard;
+        let mut measures = Vec::new();
+        for column in &card.columns {
+            let measure = Term::new(column.question.title, &[], column.question.measure);
+            if !measures.contains(&measure) {
+                measures.push(measure);
+            }
+        }
+        let columns =
+            card.columns.iter().map(|column| Heading { heading: column.heading(), question: column.question.text });
+        Ok(Self {
+            columns: columns.collect(),
+            rows: &card.rows,
+            measures,
+            terms: unexplained.first_used_in(&card.prose()),
+            files: if card.is_empty() { Vec::new() } else { files::of_table(report, &table(card))? },
+        })
+    }
+}
+
+fn table(card: &Scorecard) -> Table {
+    let mut table = Table::new("scorecard", "Scorecard").with_note("In brackets is a figure's 95% interval.");
+    for row in &card.rows {
+        let text = |cell: &ScorecardCell| Cell::text(format!("{} {}", cell.verdict, cell.figure).trim_end());
+        let cells = card
+            .columns
+            .iter()
+            .zip(&row.cells)
+            .map(|(column, cell)| (column.heading(), cell.as_ref().map(text).into()));
+        table.push([("Model".to_owned(), Cell::label(&row.subject))].into_iter().chain(cells));
+    }
+    table
+}
+
+pub fn examples(card: &Scorecard) -> Vec<Examples<'_>> {
+    let mut all = Vec::new();
+    for (at, column) in card.columns.iter().enumerate() {
+        let of_cells = card.cells(at).map(|(row, cell)| Examples {
+            model: &row.subject,
+            study: column.heading(),
+            examples: &cell.examples,
+        });
+        all.extend(of_cells);
+    }
+    all
+}
