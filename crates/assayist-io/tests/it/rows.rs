@@ -124,7 +124,7 @@ fn parquet_rows_are_read_with_their_lists() {
 fn a_fault_is_named_with_its_line() {
     let deep = format!("\n{{\"task_id\": 1, \"x\": {}}}", "[".repeat(100_000));
     let compressed = gzip(LINES.repeat(50));
-    let faults: [(&[u8], &str); 22] = [
+    let faults: [(&[u8], &str); 23] = [
         (b"{\"task_id\": 1}\n\n{\"task_id\": 2\n{\"task_id\": 3}", "line 3: not valid JSON: this row lacks a `}`"),
         (b"{\"task_id\": 1}\n{\"task_id\": \"2\n", "line 2: not valid JSON: a line of this row ends inside a string"),
         (b"{\"task_id\": 1}\n{\"task_id\": 2, ", "line 2: the file ends before this row does"),
