@@ -21,8 +21,8 @@ const CELL_WIDTH: usize = 48;
 /// A heading this short stays on one line, and a word longer than `LONGEST_WORD` may be broken anywhere.
 const SHORT_HEADING: usize = 12;
 const LONGEST_WORD: usize = 20;
-/// About as many as a page holds below a caption.
-const LINES_A_PAGE: usize = 45;
+/// A page of the `article` class holds 57, of which a short caption and the gaps between groups of rows take some.
+const LINES_A_PAGE: usize = 48;
 /// A part's headings and rules are about as high as this many lines.
 const HEADING_LINES: usize = 5;
 /// LaTeX stops with an error when too many floats wait for a page; old releases hold 18.
@@ -154,9 +154,9 @@ fn tabular(names: &[Column], columns: &[Column], rows: &[usize]) -> String {
     )
 }
 
-/// The `tabular`s of each float.
-fn pages(sheet: &Sheet, parts: &[&[Column]]) -> Vec<Vec<String>> {
-    let (mut pages, mut used) = (Vec::<Vec<String>>::new(), LINES_A_PAGE);
+/// The `tabular`s of each float. The first shares its page with the caption.
+fn pages(sheet: &Sheet, parts: &[&[Column]], caption_lines: usize) -> Vec<Vec<String>> {
+    let (mut pages, mut used) = (Vec::<Vec<String>>::new(), 0);
     for part in parts {
         let lines = |row: usize| {
             let entries = sheet.names.iter().chain(*part).map(|column| &column.entries[row]);
@@ -164,21 +164,18 @@ fn pages(sheet: &Sheet, parts: &[&[Column]]) -> Vec<Vec<String>> {
         };
         let is_filled = |&row: &usize| parts.len() == 1 || part.iter().any(|it| !it.entries[row].text.is_empty());
         let rows: Vec<usize> = (0..part[0].entries.len()).filter(is_filled).collect();
-        let mut height = 0;
-        let runs = rows.chunk_by(|_, &next| {
-            height += lines(next);
-            let fits = height < LINES_A_PAGE;
-            height *= usize::from(fits);
-            fits
-        });
-        for rows in runs {
-            let height = HEADING_LINES + rows.iter().map(|&row| lines(row)).sum::<usize>();
-            if used + height > LINES_A_PAGE {
+        let mut rest = rows.as_slice();
+        while !rest.is_empty() {
+            let height = |rows: &[usize]| HEADING_LINES + rows.iter().map(|&row| lines(row)).sum::<usize>();
+            if pages.is_empty() || used + height(rest) > LINES_A_PAGE {
+                used = if pages.is_empty() { caption_lines } else { 0 };
                 pages.push(Vec::new());
-                used = 0;
             }
-            used += height;
+            let fitting = (2..=rest.len()).take_while(|&count| used + height(&rest[..count]) <= LINES_A_PAGE);
+            let (rows, later) = rest.split_at(fitting.last().unwrap_or(1));
+            used += height(rows);
             pages.last_mut().expect("a page was begun").push(tabular(&sheet.names, part, rows));
+            rest = later;
         }
     }
     pages
@@ -216,7 +213,9 @@ fn floats_of_study(table: &Table, label: &str) -> Vec<String> {
             tabulars.join("  \\par\\medskip\n"),
         )
     };
-    pages(&sheet, &parts).into_iter().enumerate().map(float).collect()
+    // A caption's type is a quarter wider and a quarter higher.
+    let caption_lines = (title.len() + notes.len()) * 3 / 2 / if is_wide { PAGE_WIDTH } else { COLUMN_WIDTH };
+    pages(&sheet, &parts, caption_lines).into_iter().enumerate().map(float).collect()
 }
 
 fn joined(floats: &[String]) -> String {
