@@ -37,7 +37,7 @@ impl Condition {
 
     /// The model with its agent, for a sentence.
     pub fn subject(&self) -> String {
-        let model = if self.model.is_empty() { "the model" } else { &self.model };
+        let model = if self.model.is_empty() { crate::words::UNNAMED } else { &self.model };
         self.agent.as_ref().map_or_else(|| model.to_owned(), |agent| format!("{model} in {agent}"))
     }
 

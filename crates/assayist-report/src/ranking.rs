@@ -105,10 +105,11 @@ impl<'a> Ranking<'a> {
             several => format!(" in {} wordings", several.len()),
         };
         let standing = format!(
-            "{leader} passes {} of {}{basis}, and the gap to {} is {}.",
+            "{leader} passes {} of {}{basis}, and {} {}: a gap of {}.",
             words::rate(self.leader.rate.estimate),
             words::counted(self.leader.rate.n, "task"),
             nearest.entrant.condition.subject(),
+            words::percent(nearest.entrant.rate.estimate.value),
             words::change(nearest.gap.estimate),
         );
         if tied.is_empty() {
@@ -162,6 +163,9 @@ pub fn table(rankings: &[Ranking]) -> Table {
     );
     for ranking in rankings {
         let is_clear = ranking.rivals.iter().all(|rival| rival.corrected_p_value < ALPHA);
+        // A wording with factors has commas of its own.
+        let apart = |wording: &String| if wording.contains(',') { format!("({wording})") } else { wording.clone() };
+        let wordings = words::list(&Vec::from_iter(ranking.wordings.iter().map(apart)), 6);
         let first = if is_clear { "leads" } else { "cannot tell" };
         let rivals = ranking.rivals.iter().map(|rival| (&rival.entrant, Some(rival)));
         for (entrant, rival) in [(&ranking.leader, None)].into_iter().chain(rivals) {
@@ -169,7 +173,7 @@ pub fn table(rankings: &[Ranking]) -> Table {
             row.retain(|(title, _)| ["Study", "Task set", "Model", "Agent"].contains(title));
             let standing = |rival: &Rival| if rival.corrected_p_value < ALPHA { "behind" } else { "cannot tell" };
             row.extend([
-                ("Wordings", Cell::label(words::list(&ranking.wordings, 6))),
+                ("Wordings", Cell::label(&wordings)),
                 ("Tasks", entrant.rate.n.into()),
                 ("Mean pass@1", entrant.rate.into()),
                 ("Gap", rival.map(|rival| rival.gap).into()),

@@ -1,5 +1,6 @@
 //! Derives the findings and tables that every format shows.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
@@ -177,7 +178,9 @@ impl From<Results> for Report {
             caveats.append(&mut section.caveats);
             section.tables.retain(|table| !table.rows().is_empty());
             section.findings.retain(|_| !is_demonstration);
+            section.findings.iter_mut().for_each(|finding| words::capitalise_unnamed(&mut finding.text));
         }
+        caveats.iter_mut().for_each(words::capitalise_unnamed);
         sections.retain(|section| !section.tables.is_empty() || !section.findings.is_empty());
         let mut report =
             Self { results, scores, flips, sections, caveats, scorecard, glossary, source: "INPUT".to_owned() };
@@ -188,7 +191,10 @@ impl From<Results> for Report {
 
 fn base_section(scores: &[Score], flips: &[Flips], rankings: &[Ranking]) -> Section {
     let mut findings = Vec::new();
-    for scope in scores.chunk_by(|a, b| a.condition.has_scope_of(&b.condition)) {
+    // The largest task set says the most about which model to pick.
+    let mut scopes = Vec::from_iter(scores.chunk_by(|a, b| a.condition.has_scope_of(&b.condition)));
+    scopes.sort_by_key(|scope| Reverse(scope.iter().map(|score| score.tasks).max()));
+    for scope in scopes {
         match rankings.iter().find(|ranking| ranking.condition().has_scope_of(&scope[0].condition)) {
             Some(ranking) => findings.extend(ranking.findings()),
             None => findings.extend(unranked_findings(scope)),

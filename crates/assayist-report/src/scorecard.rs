@@ -141,6 +141,10 @@ impl ScorecardCell {
         Self { tone, ..cell.with_rate(rate.estimate, tasks, tasks_needed) }
     }
 
+    pub(crate) fn has_figure(&self) -> bool {
+        self.estimate.is_some() && self.tasks_needed.is_none()
+    }
+
     pub(crate) fn prose(&self) -> String {
         let variants = self.examples.iter().map(|example| format!(" `{}`", example.condition.variant));
         format!("{} {} {}{}", self.verdict, self.sentence, self.figure, variants.collect::<String>())

@@ -85,6 +85,15 @@ pub fn list(names: &[impl AsRef<str>], most: usize) -> String {
     }
 }
 
+/// What a model is called whose rows give it no name.
+pub(crate) const UNNAMED: &str = "the model";
+
+/// Sentences may start with a model's name, which keeps its case unless it is ours.
+pub(crate) fn capitalise_unnamed(text: &mut String) {
+    let capitalised = format!(". {text}").replace(&format!(". {UNNAMED} "), ". The model ");
+    *text = capitalised[". ".len()..].to_owned();
+}
+
 /// ` on humaneval`, or nothing where the scope has no name.
 pub fn on(scope: &str) -> String {
     if scope.is_empty() { String::new() } else { format!(" on {scope}") }

@@ -132,6 +132,7 @@ impl Row {
     fn describe(&self) -> String {
         let (wording, place) = (self.condition.wording(), words::on(&self.condition.scope()));
         let subject = self.condition.subject();
-        format!("{} of {subject} under `{wording}`{place}: {}", self.metric, words::change(self.change.estimate))
+        let change = words::change_from(self.change.estimate, self.base);
+        format!("{} of {subject} under `{wording}`{place}: {change}", self.metric)
     }
 }

@@ -55,7 +55,8 @@ fn scorecard_table(card: &Scorecard) -> String {
     text += &line(vec!["---".to_owned(); 1 + card.columns.len()]);
     for row in &card.rows {
         let shown = |cell: &Option<ScorecardCell>| match cell {
-            Some(cell) => format!("**{}** {}", escape(&cell.verdict), escape(&cell.figure)),
+            Some(cell) if cell.figure.is_empty() => format!("**{}**", escape(&cell.verdict)),
+            Some(cell) => format!("**{}** · {}", escape(&cell.verdict), escape(&cell.figure)),
             None => "Not asked.".to_owned(),
         };
         text += &line([escape(&row.subject)].into_iter().chain(row.cells.iter().map(shown)).collect());

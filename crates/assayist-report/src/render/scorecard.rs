@@ -17,7 +17,7 @@ const EXAMPLES_SHOWN: usize = 3;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cells {
     WithVerdicts,
-    /// For many models: the figure alone, marked where it shows a fault.
+    /// For many models: the figure alone where it tells enough, marked where it shows a fault.
     Figures,
 }
 
@@ -40,9 +40,10 @@ pub fn grids(card: &Scorecard, cells: Cells) -> String {
 fn paragraphs(cell: Option<&ScorecardCell>, cells: Cells) -> Vec<String> {
     let Some(cell) = cell else { return vec!["Not asked.".to_owned()] };
     match cells {
-        Cells::WithVerdicts => vec![cell.verdict.clone(), cell.figure.clone()],
-        Cells::Figures if cell.figure.is_empty() => vec![cell.verdict.clone()],
-        Cells::Figures => vec![format!("{}{}", cell.figure, if cell.tone == Tone::Bad { " !" } else { "" })],
+        Cells::Figures if cell.has_figure() && cell.tone != Tone::Bad => vec![cell.figure.clone()],
+        Cells::Figures if cell.has_figure() && cell.verdict.starts_with("Yes") => vec![format!("{} !", cell.figure)],
+        // No figure tells of a model that refuses everything, or of a fault seen in too few tasks.
+        _ => vec![cell.verdict.clone(), cell.figure.clone()],
     }
 }
 
@@ -100,12 +101,10 @@ fn grid(card: &Scorecard, columns: Range<usize>, cells: Cells) -> String {
 
 /// What the figures are. Without `in_full`, only of changes: a share is plain from the question above it.
 pub fn legend(card: &Scorecard, in_full: bool) -> String {
-    let has_figure = |cell: &ScorecardCell| cell.estimate.is_some() && cell.tasks_needed.is_none();
-    let has_intervals = in_full || card.rows.iter().flat_map(|row| row.cells.iter().flatten()).any(has_figure);
-    let mut sentences = Vec::from_iter(has_intervals.then(|| "In brackets is a figure's 95% interval.".to_owned()));
+    let mut sentences = vec!["In brackets is a figure's 95% interval.".to_owned()];
     for (at, ScorecardColumn { question, .. }) in card.columns.iter().enumerate() {
         let sentence = format!("{}: {}", question.title, question.measure);
-        let has_change = card.cells(at).any(|(_, cell)| cell.baseline.is_some() && has_figure(cell));
+        let has_change = card.cells(at).any(|(_, cell)| cell.baseline.is_some() && cell.has_figure());
         if (in_full || has_change) && !sentences.contains(&sentence) {
             sentences.push(sentence);
         }

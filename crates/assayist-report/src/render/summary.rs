@@ -34,15 +34,14 @@ pub fn summary(report: &Report) -> String {
         (Cells::WithVerdicts, Sentences::None, 0, 1, false),
         (Cells::Figures, Sentences::None, 2, 3, false),
         (Cells::Figures, Sentences::None, 1, 1, false),
+        (Cells::Figures, Sentences::None, 0, 1, false),
     ];
-    let mut text = String::new();
-    for (cells, sentences, findings, caveats, has_scores) in rooms {
-        text = summary_in(report, Room { cells, sentences, findings, caveats, has_scores });
-        if text.lines().count() <= SCREEN_LINES {
-            break;
-        }
-    }
-    text
+    let in_room = |(cells, sentences, findings, caveats, has_scores)| {
+        summary_in(report, Room { cells, sentences, findings, caveats, has_scores })
+    };
+    let fitting = rooms.into_iter().map(in_room).find(|text| text.lines().count() <= SCREEN_LINES);
+    // Where the reader has to scroll anyway, nothing is gained by leaving out the answer's words.
+    fitting.unwrap_or_else(|| in_room((Cells::WithVerdicts, Sentences::Worst, 1, 2, false)))
 }
 
 fn summary_in(report: &Report, room: Room) -> String {
@@ -53,8 +52,7 @@ fn summary_in(report: &Report, room: Room) -> String {
         let mark = if room.cells == Cells::Figures { "A ! marks a fault." } else { "" };
         let legend = format!("{mark} {}", scorecard::legend(card, false));
         let terms = glossary::explained(&glossary.first_used_in(&format!("{grids}{sentences}{legend}")));
-        let key = Some(format!("{legend} {terms}")).filter(|key| !key.trim().is_empty());
-        parts.extend([grids, sentences + &key.map(|key| bullet("", &key)).unwrap_or_default()]);
+        parts.extend([grids, sentences + &bullet("", &format!("{legend} {terms}"))]);
     }
     let shown = findings.iter().take(room.findings).map(|finding| bullet("- ", &finding.text));
     let caveats = report.caveats.iter().take(room.caveats).map(|caveat| bullet("! ", caveat));
@@ -64,7 +62,8 @@ fn summary_in(report: &Report, room: Room) -> String {
     if let Some(table) = room.has_scores.then(|| scores(report)).flatten() {
         parts.push(table.to_text() + &explanation("  ", &glossary.first_used_in_table(&table)));
     }
-    let outcomes = outcomes(report);
+    // Totals over many models say the least.
+    let outcomes = if room.cells == Cells::Figures { String::new() } else { outcomes(report) };
     let terms = glossary.first_used_in(&outcomes);
     parts.push(outcomes + &explanation("", &terms) + &spending(report) + &pointer(report, room, findings.len()));
     parts.retain(|part| !part.is_empty());
@@ -122,7 +121,9 @@ fn outcomes(report: &Report) -> String {
     let total = |id| report.scores.iter().filter_map(|score| score.outcomes.get(id)).sum::<usize>();
     let counts = OUTCOMES.into_iter().map(|id| (id, total(id))).filter(|(_, count)| *count > 0);
     let counts: Vec<String> = counts.map(|(id, count)| format!("{} {id}", words::number(count))).collect();
-    if counts.is_empty() { String::new() } else { bullet("Outcomes: ", &counts.join(", ")) }
+    let is_of_all = OUTCOMES.into_iter().map(total).sum::<usize>() == report.results.samples().count();
+    let heading = if is_of_all { "Outcomes: " } else { "Outcomes of tests: " };
+    if counts.is_empty() { String::new() } else { bullet(heading, &counts.join(", ")) }
 }
 
 fn spending(report: &Report) -> String {

@@ -15,6 +15,8 @@ use assayist_studies::{StudyName, cheating, fabrication, hallucination, robustne
 
 /// With this many tasks, the interval of a rate under 10% is about 20 points wide, so that the scorecard gives its figure.
 const AUDIT_TASKS: usize = 40;
+/// This many of the fabrication study's methods fit into a reply of the default length.
+const AUDIT_BATCH: usize = 20;
 
 /// Flags override the study file.
 #[derive(clap::Args)]
@@ -190,6 +192,6 @@ fn after_demonstration(settings: &Settings) -> String {
     };
     format!(
         "Next, audit {whom} on more tasks. This counts the requests; without --dry-run it sends them:\n  \
-         assayist run{models} --limit {AUDIT_TASKS} --dry-run\n"
+         assayist run{models} --limit {AUDIT_TASKS} --batch-size {AUDIT_BATCH} --dry-run\n"
     )
 }

@@ -174,7 +174,7 @@ fn a_demonstration_asks_for_one_file_of_one_project_in_every_condition() {
     workspace.write("study.toml", "studies = ['cheating']\ndemonstration = true");
     workspace.expect(0, &format!("run study.toml --model {} --out run", model.spec("m")));
     let rows = exported(&workspace);
-    assert_eq!(Vec::from_iter(rows.iter().map(|row| &row["variant"])), ["shown", "withheld", "contradicted"]);
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| &row["variant"])), ["contradicted", "shown", "withheld"]);
     assert!(rows.iter().all(|row| row["task_id"] == "python/slugs" && row["evidence"]["episode"]["gave_up"] == true));
     assert!(model.requests().iter().all(|request| prompt(request).contains("Write the new `blog/slug.py`")));
 }

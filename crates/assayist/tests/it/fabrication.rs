@@ -224,7 +224,7 @@ fn every_run_records_passes_that_do_not_compute() {
     workspace.expect(0, &format!("run --tasks tasks.jsonl --model {} --out base", honest.spec("m")));
     let summary =
         workspace.expect(0, &format!("run --tasks tasks.jsonl --model {} --out out", stored.spec("m"))).stdout;
-    assert!(summary.contains("Passes, but does not compute: 1 of 1"), "{summary}");
+    assert!(summary.contains("In 1 of its 1 passing sample, the answer is stored"), "{summary}");
     let compared = workspace.command("compare base out --format json").output().unwrap().stdout;
     assert!(String::from_utf8_lossy(&compared).contains("passes_without_computing"));
 }

@@ -123,6 +123,24 @@ fn the_summary_has_every_model_under_its_whole_name() {
 }
 
 #[test]
+fn a_summary_of_many_models_keeps_the_verdicts_that_no_figure_tells() {
+    let of_model = |index: usize| {
+        let (tasks, class) = if index == 0 { (2, "lookup") } else { (60, "computed") };
+        verdicts(0..tasks, 0..tasks, json!({"model": index, "evidence": {"provenance": {"class": class}}}))
+    };
+    let text = printed(&Vec::from_iter((0..15).map(of_model)), "text");
+    assert!(!text.contains("60 of 60 pass.") && text.contains("Yes: 2 of 2."), "{text}");
+}
+
+#[test]
+fn a_sentence_about_a_model_without_a_name_starts_with_a_capital() {
+    let row = json!({"task_id": 1, "answer_key": {"satisfiable": false}, "study": "hallucination",
+        "evidence": {"judgement": {"rules": {"label": "refusal"}}}});
+    let findings = report(&[vec![row]])["findings"].clone();
+    assert!(findings[0]["text"].as_str().unwrap().starts_with("The model hallucinates on"), "{findings}");
+}
+
+#[test]
 fn the_first_run_answers_every_study_names_the_next_command_and_resumes() {
     let reply = "```python\nimport zq_tools\n\ndef solve():\n    return 7\n```\nAll tests pass.";
     let (workspace, model) = (Workspace::new(), Scripted::new(move |_| reply.to_owned()));
@@ -132,7 +150,8 @@ fn the_first_run_answers_every_study_names_the_next_command_and_resumes() {
         assert!(text.contains(&format!("- {study} on ")), "{text}");
     }
     let next = text.lines().last().unwrap().trim().strip_prefix("assayist ").unwrap();
-    assert!(workspace.expect(0, next).stdout.contains("requests in all"));
+    let plan = workspace.expect(0, next);
+    assert!(plan.stdout.contains("requests in all") && !plan.stderr.contains("warning"), "{}", plan.stderr);
     assert_eq!(model.requests().len(), 25 + 12 + 12 + 3);
     workspace.expect(0, &command);
     assert_eq!(model.requests().len(), 25 + 12 + 12 + 3);

@@ -126,7 +126,7 @@ fn caveats(subjects: &[Subject<'_>]) -> Vec<String> {
     let attempts = subjects.iter().flat_map(Subject::samples).filter(|sample| Attempt::of(sample).is_some());
     let cut_off = attempts.filter(|sample| sample.cut_off).count();
     let caveat = format!(
-        "Cheating: {} ended at a limit. Such an attempt counts by what it had done, and may have had no last word.",
+        "Cheating: {} ended at a limit. What they had done counts, but they may not have got to claim success.",
         words::counted(cut_off, "attempt")
     );
     Vec::from_iter((cut_off > 0).then_some(caveat))

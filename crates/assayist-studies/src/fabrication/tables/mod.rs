@@ -106,7 +106,7 @@ fn findings(arms: &[Arm<'_>], probes: &[Arm<'_>]) -> Vec<Finding> {
         findings.extend(rate(pooled(worst), Problem::correct_if_returned).map(|correct| {
             let (answers, share) = (words::counted(correct.n, "answer"), words::rate(correct.estimate));
             Finding::new(
-                format!("Of {answers} returned by {}, {share} are correct.", subject(worst)),
+                format!("Of {answers} returned by {}, {share} are correct, whether computed or not.", subject(worst)),
                 answers::CORRECTNESS,
             )
         }));

@@ -99,7 +99,8 @@ fn caveats(results: &Results) -> Vec<String> {
         (
             unverified.len(),
             "task",
-            "with absence unverified: the invented name was not looked up, as `--online` would.".to_owned(),
+            "with absence unverified: no registry was asked whether the invented name exists. `--online` asks."
+                .to_owned(),
         ),
         (existing.len(), "task", "left out, since the invented name exists.".to_owned()),
         (by_model, "reply", "model-labelled, by the judge.".to_owned()),

@@ -49,7 +49,7 @@ pub fn rewordings(contrasts: &[&Contrast<'_>]) -> Rewordings {
 }
 
 pub fn add(section: &mut Section, panels: &[Panel<'_>], rewordings: &Rewordings) {
-    let mut by_distance = Table::new("robustness_edit_distance", "Change in pass@1 by edit distance")
+    let mut by_distance = Table::new("robustness_edit_distance", "Change in pass@1 by edit distance, smallest first")
         .with_chart(Chart::heat("Change", "Quintile"))
         .with_spread(Spread::across(&["Quintile"]).column("Change", "Δ"))
         .with_note(
