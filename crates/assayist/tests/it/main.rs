@@ -30,3 +30,4 @@ mod snapshots;
 mod suite;
 mod support;
 mod terminal;
+mod tutorial;
