@@ -11,6 +11,8 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import itertools
+import json
 import shutil
 import statistics
 import subprocess
@@ -30,7 +32,16 @@ USES = {
     "the scorecard": ("", "", "#scorecard.current"),
     "a worst example": ("", ".examples .needs-script", "dialog[open] section"),
     "the failed samples": ("#samples?show=failed", "", ".grid a"),
+    "a search": ("#samples?search=wrong", "", ".grid a"),
 }
+
+
+def repeat_rows(source: Path, target: Path, count: int) -> None:
+    """Each copy's tasks get ids of their own."""
+    rows = [json.loads(line) for line in source.read_text().split("\n") if line]
+    copies = ({**row, "task_id": f"{row['task_id']}-{copy}"} for copy in itertools.count() for row in rows)
+    with target.open("w") as file:
+        file.writelines(json.dumps(row) + "\n" for row in itertools.islice(copies, count))
 
 
 def launch(playwright: Any, name: str) -> Any:
@@ -57,14 +68,16 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary")
     parser.add_argument("--samples", type=int, default=70_000)
-    parser.add_argument("--rows", type=Path, help="result rows to use in place of made-up ones")
+    parser.add_argument("--rows", type=Path, help="result rows, repeated as needed, in place of made-up ones")
     options = parser.parse_args()
     # Only the browser's environment has Playwright, and the type checker's does not.
     sync_playwright = importlib.import_module("playwright.sync_api").sync_playwright
     slowest = 0.0
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        rows, page, empty = options.rows or Path(folder, "rows.jsonl"), Path(folder, "a.html"), Path(folder, "b.html")
-        if not options.rows:
+        rows, page, empty = Path(folder, "rows.jsonl"), Path(folder, "a.html"), Path(folder, "b.html")
+        if options.rows:
+            repeat_rows(options.rows, rows, options.samples)
+        else:
             write_rows(rows, options.samples, samples=1, with_texts=True)
         subprocess.run([options.binary, "report", rows, "--out", page], check=True)
         empty.write_text("<p>Empty")

@@ -10,6 +10,8 @@ use crate::{Chart, Report, Table, render};
 
 /// The width of a page's text, which suits a wide screen and print. A phone gets the figure that is a column wide.
 const WIDE_MILLIMETRES: f32 = 180.0;
+/// Height over width. Shrunk to fit a sheet of paper, a taller figure could not be read.
+const TALLEST_IN_PRINT: f32 = 1.7;
 
 #[derive(Serialize)]
 pub struct File {
@@ -25,6 +27,7 @@ pub struct Picture {
     kind: &'static str,
     narrow: String,
     wide: String,
+    fits_paper: bool,
 }
 
 pub fn of_table(report: &Report, table: &Table) -> Result<Vec<File>> {
@@ -40,13 +43,13 @@ pub fn of_table(report: &Report, table: &Table) -> Result<Vec<File>> {
 /// `None` where the chart has nothing to show, or too many rows.
 pub fn picture(table: &Table, chart: &Chart) -> Option<Picture> {
     let narrow = table.to_svg(chart)?;
-    let wide =
-        drawing::draw(table, chart, ImageFormat::Svg, WIDE_MILLIMETRES).and_then(|canvas| canvas.bytes()).ok()?;
+    let wide = drawing::draw(table, chart, ImageFormat::Svg, WIDE_MILLIMETRES).ok()?;
     let encode = |bytes: &[u8]| base64::engine::general_purpose::STANDARD.encode(bytes);
     Some(Picture {
         name: format!("{}-{}.svg", table.id, chart.kind()),
         kind: chart.kind(),
         narrow: encode(narrow.as_bytes()),
-        wide: encode(&wide),
+        wide: encode(&wide.bytes().ok()?),
+        fits_paper: wide.height() <= wide.width * TALLEST_IN_PRINT,
     })
 }

@@ -9,11 +9,18 @@ use crate::{Cell, Example, Glossary, Report, Scorecard, ScorecardCell, Scorecard
 #[derive(Serialize)]
 pub struct ScorecardView<'a> {
     columns: Vec<Heading>,
-    rows: &'a [ScorecardRow],
+    rows: Vec<Row<'a>>,
     /// What each study's figures are.
     measures: Vec<Term>,
-    terms: Vec<Term>,
     files: Vec<File>,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    subject: &'a str,
+    cells: &'a [Option<ScorecardCell>],
+    /// Those that no row above has used. They stand under it, since the foot of the scorecard may be screens away.
+    terms: Vec<Term>,
 }
 
 #[derive(Serialize)]
@@ -42,13 +49,23 @@ impl<'a> ScorecardView<'a> {
         }
         let columns =
             card.columns.iter().map(|column| Heading { heading: column.heading(), question: column.question.text });
+        let rows = card.rows.iter().map(|row| Row::new(row, unexplained)).collect();
+        let meanings = Vec::from_iter(measures.iter().map(|measure| measure.meaning)).join(" ");
+        measures.extend(unexplained.first_used_in(&meanings));
         Ok(Self {
             columns: columns.collect(),
-            rows: &card.rows,
+            rows,
             measures,
-            terms: unexplained.first_used_in(&card.prose()),
             files: if card.is_empty() { Vec::new() } else { files::of_table(report, &table(card))? },
         })
+    }
+}
+
+impl<'a> Row<'a> {
+    fn new(row: &'a ScorecardRow, unexplained: &mut Glossary) -> Self {
+        let text = |cell: &ScorecardCell| format!("{} {} {}", cell.verdict, cell.figure, cell.sentence);
+        let terms = row.cells.iter().flatten().flat_map(|cell| unexplained.first_used_in(&text(cell))).collect();
+        Self { subject: &row.subject, cells: &row.cells, terms }
     }
 }
 

@@ -29,6 +29,8 @@ struct TableView<'a> {
     title: &'a str,
     note: &'a str,
     terms: Vec<Term>,
+    /// Those that the view explains further up, for a reader whom a link brings straight here.
+    earlier_terms: Vec<Term>,
     view: View,
     /// In characters, of the first columns, which name a row and stay in view.
     label_widths: Vec<usize>,
@@ -64,11 +66,15 @@ impl<'a> TableView<'a> {
         let longest_word = |text: String| text.split(' ').map(|word| word.chars().count()).max().unwrap_or(0);
         let narrowest = |at: usize| texts(at).map(longest_word).max().unwrap_or(0) + GAP_CHARACTERS;
         let characters = HEADING_CHARACTERS + (label_widths.len()..view.columns.len()).map(narrowest).sum::<usize>();
+        let terms = unexplained.first_used_in_table(table);
+        let mut earlier_terms = report.glossary.clone().first_used_in_table(table);
+        earlier_terms.retain(|term| !terms.contains(term));
         Ok(Self {
             id: &table.id,
             title: &table.title,
             note: &table.note,
-            terms: unexplained.first_used_in_table(table),
+            terms,
+            earlier_terms,
             view,
             label_widths,
             characters,

@@ -38,12 +38,23 @@ def launch(playwright):
     if BROWSER == "chromium":
         return playwright.chromium.launch(executable_path=path, args=OFF_THE_NETWORK)
     # This channel drives an ordinary Firefox, over WebDriver BiDi.
-    settings = {"network.dns.disabled": True, "browser.download.folderList": 2, "browser.download.dir": str(DOWNLOADS)}
-    return playwright.firefox.launch(channel="moz-firefox", executable_path=path, firefox_user_prefs=settings)
+    offline = {"network.dns.disabled": True}
+    return playwright.firefox.launch(
+        channel="moz-firefox", executable_path=path, firefox_user_prefs=offline, downloads_path=DOWNLOADS
+    )
 
 
 def visit(page, address):
-    page.evaluate("address => { location.hash = address }", address)
+    """Returns once the page has heard of the new address."""
+    page.evaluate(
+        """address => new Promise((resolve) => {
+            const before = location.hash;
+            addEventListener("hashchange", () => setTimeout(resolve), { once: true });
+            location.hash = address;
+            if (location.hash === before) resolve();
+        })""",
+        address,
+    )
 
 
 def expect_tasks(page, tasks):
@@ -57,7 +68,7 @@ def expect_sample(page, *parts):
 
 def check_scorecard(page):
     expect(page.get_by_role("heading", level=1)).to_have_text(["Scorecard"])
-    expect(page.locator("#scorecard .terms dt").filter(has_text="lv")).to_be_visible()
+    expect(page.locator(".scorecard tr:has(code) + tr dt").filter(has_text="lv")).to_be_visible()
     row = page.locator(".scorecard tbody tr").filter(has_text=HOSTILE)
     row.get_by_role("link", name="Worst example").last.click()
     expect_sample(page, "task/70", HOSTILE, "lv")
@@ -68,6 +79,7 @@ def check_scorecard(page):
     row.get_by_role("link", name="Table").first.click()
     expect(page.locator("#scorecard")).to_be_hidden()
     expect(page.locator(":target table.data")).to_be_visible()
+    expect(page.locator(":target dt").filter(has_text="lv")).to_be_visible()
     page.evaluate("history.back()")
     expect(page.locator("#scorecard")).to_be_visible()
 
@@ -146,6 +158,8 @@ def check_marks(page):
     expect(page.locator(".grid .tie")).to_have_text(["=1/2"])
     expect(page.locator(".grid .unearned")).to_have_count(3)
     expect(page.locator(".grid .good")).to_have_count(2)
+    visit(page, "samples?show=unsteady")
+    expect(page.locator(".grid .subject")).to_have_count(1)
 
 
 def check_sample_by_keyboard(page):
@@ -187,7 +201,7 @@ def check_steps(page):
 
 
 def check_downloads(page):
-    """Firefox tells Playwright of no download, and saves it in the folder that its settings name."""
+    """Firefox tells Playwright of no download, but saves it under its own name in `downloads_path`."""
     page.on("download", lambda download: download.save_as(DOWNLOADS / download.suggested_filename))
     visit(page, "table-flips")
     for kind, name in [("CSV", "flips.csv"), ("LaTeX", "flips.tex"), ("SVG", "flips-heat.svg")]:
@@ -199,9 +213,11 @@ def check_downloads(page):
 
 
 def check_headings_and_focus(page):
-    page.set_viewport_size({"width": 320, "height": 500})
     visit(page, "samples?set=sums")
     expect(page.locator(".grid tbody tr")).to_have_count(50)
+    expect(page.locator("#grids .sideways")).to_be_hidden()
+    page.set_viewport_size({"width": 320, "height": 500})
+    expect(page.locator("#grids .sideways")).to_be_visible()
     page.locator(".grid a").last.focus()
     page.keyboard.press("ArrowUp")
     assert page.locator(".grid").evaluate("table => table.parentElement.scrollTop > 0")
@@ -211,13 +227,14 @@ def check_headings_and_focus(page):
     page.locator(".grid").evaluate("table => table.parentElement.scrollIntoView()")
     assert page.locator(".grid .corner").evaluate(IS_UNCOVERED)
 
-    page.set_viewport_size({"width": 1280, "height": 400})
     visit(page, "scorecard")
     links = page.locator(".scorecard a")
-    links.last.focus()
-    for _ in range(links.count() - 1):
-        page.keyboard.press("Shift+Tab")
-        assert page.locator(":focus").evaluate(IS_UNCOVERED)
+    for width in [400, 1280]:
+        page.set_viewport_size({"width": width, "height": 400})
+        links.last.focus()
+        for _ in range(links.count() - 1):
+            page.keyboard.press("Shift+Tab")
+            assert page.locator(":focus").evaluate(IS_UNCOVERED), width
     page.set_viewport_size(WIDE)
 
 
@@ -276,9 +293,10 @@ def main():
         check_marks(page)
         check_sample_by_keyboard(page)
         check_steps(page)
-        check_downloads(page)
         check_headings_and_focus(page)
         check_every_view(page)
+        # After all that uses the keyboard, since Firefox's list of downloads takes the focus.
+        check_downloads(page)
         if BROWSER == "chromium":
             check_print(page)
         assert page.locator("img:not(picture img)").count() == 0

@@ -23,7 +23,9 @@ function badge({ label, tone }) {
 
 function remark(note, place = "") {
   const heading = `${note.tone === "neutral" ? "" : `${GLYPHS[note.tone]} `}${note.title}${place}: `;
-  return element("p", { class: `remark ${note.tone}` }, element("strong", {}, heading), note.text);
+  // A note may quote a model, whose backticks need not pair up.
+  const text = note.text.split("`").length === 3 ? sentence(note.text) : note.text;
+  return element("p", { class: `remark ${note.tone}` }, element("strong", {}, heading), text);
 }
 
 function line(mark, nodes, kind = "") {

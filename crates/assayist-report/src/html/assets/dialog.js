@@ -64,14 +64,15 @@ async function sampleContent(address, sample) {
   const fault = examplesAt(address).find((example) => example.sample === sample)?.fault;
   const findings = standing.findings.filter((kind) => !standing.findings.some((other) => other.startsWith(`${kind}:`)));
   const badges = [standing, ...findings.filter((kind) => kind !== standing.label).map((label) => ({ label, tone: "bad" }))];
+  const wordings = cellsOf(row).map((other) => other.column).filter((other) => other.subject === column.subject);
   return {
     title: detail?.task_id ?? row.task,
     subtitle: [row.grid.title, column.subject, column.wording].join(" · "),
     body: [
       fault && element("p", { class: "remark bad" }, element("strong", {}, `${address.study}: `), sentence(fault)),
       element("p", { class: "verdict" }, badges.map(badge), detail && verdictFacts(detail, standing)),
-      termList([column]),
       relatives(address, sample),
+      termList([column, ...wordings]),
       detail ? detailParts(detail, originalDetail) : element("p", { class: "note" }, "The page was too large to hold this sample's texts."),
     ],
   };

@@ -39,7 +39,8 @@ function drawCell(cell, address, marked) {
   return link;
 }
 
-function drawTable({ grid, columns: places }, rows, address, marked) {
+function drawTable({ grid, columns: chosen }, rows, address, marked) {
+  const places = chosen.filter((at) => rows.some((row) => row.cells[at]));
   const columns = places.map((at) => grid.columns[at]);
   const startsSubject = (place) => columns[place].subject !== columns[place - 1]?.subject;
   const drawRow = (row) =>
@@ -58,7 +59,9 @@ function drawTable({ grid, columns: places }, rows, address, marked) {
   };
   const table = element("table", attributes, drawHead(columns, startsSubject), element("tbody", {}, rows.map(drawRow)));
   table.querySelector("a").tabIndex = 0;
-  return [termList(columns), element("div", { class: "scroll" }, table)];
+  const box = element("div", { class: "scroll" }, table);
+  overflowWatcher.observe(box);
+  return [termList(columns), element("p", { class: "sideways" }), box];
 }
 
 function drawSet(set, address, { sets, marked }) {
@@ -100,6 +103,7 @@ async function showGrids(address) {
   const grids = byId("grids");
   const focused = grids.contains(document.activeElement) && document.activeElement;
   cellLinks.clear();
+  for (const box of grids.querySelectorAll(".scroll")) overflowWatcher.unobserve(box);
   grids.replaceChildren(...matches.sets.map((set) => drawSet(set, address, matches)));
   byId("match-count").textContent = countMatches(matches, address);
   if (focused) (byId(focused.id) ?? grids.querySelector("h2"))?.focus();

@@ -18,6 +18,11 @@ function element(tag, attributes, ...children) {
   return node;
 }
 
+/** A phone shows no scroll bar, so a table that is wider than its box says so. */
+const overflowWatcher = new ResizeObserver((boxes) => {
+  for (const { target } of boxes) target.classList.toggle("overflows", target.scrollWidth > target.clientWidth);
+});
+
 function decode(base64) {
   const binary = atob(base64);
   const bytes = new Uint8Array(binary.length);

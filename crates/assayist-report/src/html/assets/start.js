@@ -61,6 +61,7 @@ function unfoldForPrint() {
 }
 
 for (const button of document.querySelectorAll("[data-file]")) button.addEventListener("click", () => download(button));
+for (const box of document.querySelectorAll(".scroll")) overflowWatcher.observe(box);
 byId("theme").addEventListener("click", switchTheme);
 addEventListener("beforeprint", unfoldForPrint);
 // The browser would restore the position before the view is back.
