@@ -16,7 +16,7 @@ BROWSER, HOSTILE, PAGE = sys.argv[1], sys.argv[2], Path(sys.argv[3]).resolve()
 AXE = Path(sys.prefix, "node_modules/axe-core/axe.min.js")
 DOWNLOADS = PAGE.with_name("downloads")
 WIDE, NARROW = {"width": 1280, "height": 720}, {"width": 400, "height": 700}
-PATIENCE_MS = int(os.environ.get("ASSAYIST_BROWSER_PATIENCE_MS", 60_000))
+PATIENCE_MS = int(os.environ.get("ASSAYIST_BROWSER_PATIENCE_MS", "60000"))
 OFF_THE_NETWORK = [
     "--disable-gpu",
     "--disable-quic",
