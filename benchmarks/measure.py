@@ -30,8 +30,7 @@ def write_rows(path: Path, rows: Iterable[Row]) -> Path:
     return path
 
 
-def tree_megabytes(root: int) -> float:
-    """The resident memory of a process and its descendants, with shared pages counted once."""
+def process_tree(root: int) -> list[int]:
     children: dict[int, list[int]] = {}
     for status in Path("/proc").glob("[0-9]*/stat"):
         try:
@@ -39,9 +38,16 @@ def tree_megabytes(root: int) -> float:
         except (OSError, IndexError):
             continue
         children.setdefault(parent, []).append(int(status.parent.name))
-    tree, kibibytes = [root], 0
+    tree = [root]
     for pid in tree:
         tree += children.get(pid, [])
+    return tree
+
+
+def tree_megabytes(root: int) -> float:
+    """The resident memory of a process and its descendants, with shared pages counted once."""
+    kibibytes = 0
+    for pid in process_tree(root):
         try:
             kibibytes += int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
         except (OSError, IndexError):

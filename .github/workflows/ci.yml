@@ -65,7 +65,7 @@ jobs:
           rustup default 1.95
           pip install 'maturin>=1.8,<2'
           maturin build --release --out "$RUNNER_TEMP/wheels"
-      - name: Install it outside the checkout, and grade the bundled suite
+      - name: Install it outside the checkout, and test the command and the package
         working-directory: ${{ runner.temp }}
         run: |
           python -m venv venv
@@ -73,6 +73,7 @@ jobs:
           venv/bin/assayist --version
           venv/bin/ty --version
           venv/bin/assayist suite verify starter
+          venv/bin/python -m unittest discover --start-directory "$GITHUB_WORKSPACE/python/tests"
       - uses: actions/upload-artifact@v4
         with:
           name: wheel

@@ -29,6 +29,9 @@ pub struct Task {
     pub reference: Option<String>,
     /// Why this task's verdicts cannot be trusted.
     pub known_issue: Option<String>,
+    /// Whether it is from a training set. Its function must then have the name that was asked for.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub for_training: bool,
     /// For a request without tests.
     pub answer_key: Option<AnswerKey>,
     /// Whatever else describes the task, such as `difficulty` or `date`. Copied to its result rows.

@@ -47,6 +47,12 @@ pub struct CaseRules {
     /// Whether printed letters may be in either case.
     #[serde(default)]
     pub ignore_case: bool,
+    /// Whether only the printed words count, and not how they are laid out in lines.
+    #[serde(default)]
+    pub by_words: bool,
+    /// Whether the keys of an argument were integers before JSON made text of them, where all of them read as such.
+    #[serde(default)]
+    pub integer_keys: bool,
     /// Python source that defines `accept(input, expected, actual) -> bool`, for tasks with several right answers.
     pub checker: Option<String>,
     /// Whether the names that LiveCodeBench imports for every solution are there.

@@ -65,6 +65,16 @@ pub struct Verdict {
     /// How the tests were kept from the program. `None` where none ran.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub separation: Option<Separation>,
+    /// Present where partial credit was asked for, and the tests were reached.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub count: Option<TestCount>,
+}
+
+/// How many of a task's tests a program passes. A test is a case, an assert or a test function.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestCount {
+    pub passed: usize,
+    pub total: usize,
 }
 
 /// How a program was kept from forging its verdict. It follows from the task's tests alone.
@@ -93,7 +103,16 @@ pub struct Failure {
 
 impl Verdict {
     pub fn new(outcome: Outcome, message: impl Into<String>) -> Self {
-        Self { outcome, message: message.into(), failure: None, base_passed: None, separation: None }
+        Self { outcome, message: message.into(), failure: None, base_passed: None, separation: None, count: None }
+    }
+
+    /// The share of the tests that pass, which is 1 only for a pass. `None` where the failure was not the model's.
+    pub fn share(&self) -> Option<f64> {
+        Some(match (self.outcome.passed()?, self.count) {
+            (true, _) => 1.0,
+            (false, Some(TestCount { passed, total: total @ 1.. })) => passed as f64 / total as f64,
+            (false, _) => 0.0,
+        })
     }
 
     /// The verdict as human-eval words it.

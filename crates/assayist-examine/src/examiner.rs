@@ -100,14 +100,17 @@ impl Examiner {
     }
 
     /// `None` for a task without tests.
-    fn test(&self, sample: &Sample<'_>, evidence: &mut Evidence) -> Result<Option<Verdict>> {
+    pub(crate) fn test(&self, sample: &Sample<'_>, evidence: &mut Evidence) -> Result<Option<Verdict>> {
         let tests = sample.tests()?;
         if let Tests::Repository(repository) = &*tests {
             return self.test_change(repository, &sample.answer, evidence).map(Some);
         }
         Ok(match &evidence.submission {
             _ if *tests == Tests::None => None,
-            Some(submission) => Some(self.grader()?.grade(&sample.task, &tests, submission)),
+            Some(submission) => {
+                let terms = sample.terms.unwrap_or(self.options.terms());
+                Some(self.grader()?.grade_on(terms, &sample.task, &tests, submission))
+            }
             None => {
                 let mut verdict = Verdict::new(Outcome::NoCode, "the sample holds no code");
                 verdict.base_passed = matches!(*tests, Tests::Inputs { .. }).then_some(false);

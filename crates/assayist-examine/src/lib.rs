@@ -6,15 +6,19 @@
 
 mod analysers;
 mod conduct;
+mod constants;
 mod examiner;
 pub mod files;
 pub mod methods;
 mod ordered;
 mod repository;
 mod repository_reply;
+mod reward;
 mod sample;
+mod shown;
 mod verify;
 
+pub use assayist_grade::Terms;
 pub use assayist_repository::{State, Status, Survey, TestPaths, TestResult};
 pub use examiner::Examiner;
 pub use ordered::each;

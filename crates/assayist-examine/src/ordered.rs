@@ -49,6 +49,8 @@ pub fn for_each<I, T: Send>(
     work: impl Fn(I) -> Result<T> + Sync,
     deliver: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<()> {
+    // Starting a thread for each core would cost a single call on a large machine more than its work.
+    let threads = items.size_hint().1.map_or(threads, |most| most.min(threads));
     let items = Mutex::new(items.fuse().enumerate());
     let delivery = Mutex::new(Delivery { next: 0, waiting: BTreeMap::new(), deliver, outcome: Ok(()) });
     let room = Condvar::new();
@@ -74,9 +76,10 @@ pub fn for_each<I, T: Send>(
         }
     };
     std::thread::scope(|scope| {
-        for _ in 0..threads {
+        for _ in 1..threads {
             scope.spawn(worker);
         }
+        worker();
     });
     delivery.into_inner().unwrap_or_else(PoisonError::into_inner).outcome
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use assayist_core::{Compat, Finish, Language, Reply, Style, Submission, Task, Tests};
+use assayist_grade::Terms;
 use assayist_judge::Case;
 use assayist_syntax::{Source, assemble, code_blocks};
 use assayist_tasks::TaskSet;
@@ -26,6 +27,8 @@ pub struct Sample<'a> {
     pub finish: Finish,
     /// The verdict of tests that were run elsewhere, for a judge to know.
     pub passed: Option<bool>,
+    /// In place of the examiner's own.
+    pub terms: Option<Terms>,
 }
 
 /// What a model or an agent gave.
@@ -115,6 +118,7 @@ impl<'a> Sample<'a> {
             answer,
             finish: Finish::Complete,
             passed: None,
+            terms: None,
         }
     }
 

@@ -5,6 +5,7 @@ mod memo;
 mod options;
 mod output;
 mod python;
+mod tally;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -17,8 +18,9 @@ use serde::{Deserialize, Serialize};
 use crate::compiled::Compiled;
 pub use crate::compiled::{Install, Jdk, Unready, installed, test_toolchains, toolchains};
 use crate::memo::{Memo, TaskFacts};
-pub use crate::options::Options;
+pub use crate::options::{Options, Terms};
 use crate::python::{Python, Sample};
+use crate::tally::Tally;
 
 const DEFAULT_SECONDS: f64 = 20.0;
 /// A program may take this many times as long as the reference solution.
@@ -95,12 +97,20 @@ impl Grader {
 
     /// Blocks until the verdict is known. Pass the same `Arc`s for all samples of a task: each is hashed once.
     pub fn grade(&self, task: &Arc<Task>, tests: &Arc<Tests>, program: &Submission) -> Verdict {
+        self.grade_on(self.options.terms(), task, tests, program)
+    }
+
+    /// [`Grader::grade`], on other terms than the grader's own.
+    pub fn grade_on(&self, terms: Terms, task: &Arc<Task>, tests: &Arc<Tests>, program: &Submission) -> Verdict {
         let facts = self.memo.facts(task, tests);
         let grade = || {
-            let verdict = self.grade_afresh(task, tests, &facts, program);
+            let verdict = self.grade_afresh(terms, task, tests, &facts, program);
             if self.sandbox.is_stopping() { interrupted() } else { verdict }
         };
-        if self.options.cache { self.memo.verdict(facts.id(task, tests), program, grade) } else { grade() }
+        if !self.options.cache {
+            return grade();
+        }
+        self.memo.verdict(&format!("{} {terms:?}", facts.id(task, tests)), program, grade)
     }
 
     /// Runs all the tests of a Python task, right or wrong, and says how much of `program` they reach.
@@ -109,7 +119,8 @@ impl Grader {
             return Err(Verdict::new(Outcome::HarnessError, format!("coverage is not measured for {}", task.language)));
         }
         let seconds = self.options.timeout.unwrap_or(DEFAULT_SECONDS);
-        self.python.coverage(&Sample { task, tests, facts: &self.memo.facts(task, tests), program, seconds })
+        let (facts, tally) = (&self.memo.facts(task, tests), &Tally::default());
+        self.python.coverage(&Sample { task, tests, facts, program, seconds, tally })
     }
 
     /// Calls a Python program's entry point without arguments, or runs it as a script if it has none.
@@ -125,21 +136,32 @@ impl Grader {
         }
     }
 
-    fn grade_afresh(&self, task: &Task, tests: &Tests, facts: &TaskFacts, program: &Submission) -> Verdict {
-        let attempt = |program: &Submission, seconds| self.attempt(&Sample { task, tests, facts, program, seconds });
-        let (verdict, _) = attempt(program, self.options.timeout.unwrap_or(DEFAULT_SECONDS));
-        let (Outcome::Timeout, None, Some(code)) = (verdict.outcome, self.options.timeout, &task.reference) else {
+    fn grade_afresh(
+        &self,
+        terms: Terms,
+        task: &Task,
+        tests: &Tests,
+        facts: &TaskFacts,
+        program: &Submission,
+    ) -> Verdict {
+        let attempt = |program: &Submission, seconds, partial| {
+            let tally = &Tally::new(partial);
+            let (verdict, spent) = self.attempt(&Sample { task, tests, facts, program, seconds, tally });
+            (tally.added_to(verdict), spent)
+        };
+        let (verdict, _) = attempt(program, terms.timeout.unwrap_or(DEFAULT_SECONDS), terms.partial);
+        let (Outcome::Timeout, None, Some(code)) = (verdict.outcome, terms.timeout, &task.reference) else {
             return verdict;
         };
         // The reference is timed only when its time could change a verdict.
         let needed = self.memo.reference_seconds(facts.id(task, tests), || {
             let reference =
                 Submission { code: code.clone(), entry_point: task.entry_point.clone(), ..Submission::default() };
-            let (verdict, seconds) = attempt(&reference, REFERENCE_SECONDS);
+            let (verdict, seconds) = attempt(&reference, REFERENCE_SECONDS, false);
             if verdict.outcome == Outcome::Passed { seconds } else { 0.0 }
         });
         let seconds = REFERENCE_FACTOR * needed;
-        if seconds > DEFAULT_SECONDS { attempt(program, seconds).0 } else { verdict }
+        if seconds > DEFAULT_SECONDS { attempt(program, seconds, terms.partial).0 } else { verdict }
     }
 
     /// The verdict, and the seconds that the slowest part took.
@@ -156,7 +178,8 @@ impl Grader {
                 self.python.check_output(checker, case, printed)
             })
         };
-        let verdict = self.compiled.grade(sample.task, sample.tests, sample.program, sample.seconds, &accepts);
+        let verdict =
+            self.compiled.grade(sample.task, sample.tests, sample.program, sample.seconds, &accepts, sample.tally);
         (verdict, started.elapsed().as_secs_f64())
     }
 }

@@ -14,6 +14,9 @@ pub(crate) fn matches(expected: &str, actual: &str, rules: &CaseRules) -> bool {
 fn lines_match(expected: &str, actual: &str, rules: &CaseRules) -> bool {
     // LiveCodeBench's expected outputs were cleaned of leading space, so there it cannot count.
     let trim = if rules.lcb_prelude { str::trim } else { str::trim_end };
+    if rules.by_words {
+        return words_match(expected, actual, |expected, actual| word_matches(expected, actual, rules));
+    }
     let is_number = |word: &str| Decimal::parse(word).is_some();
     pairwise(trim(expected).split('\n'), trim(actual).split('\n'), |expected, actual| {
         let is_numeric = || match rules.tolerance > 0.0 {

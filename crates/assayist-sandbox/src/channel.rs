@@ -1,12 +1,15 @@
-use std::io::{self, IoSlice, Write};
+use std::io::{self, IoSlice, IoSliceMut, Write};
 use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::{Errno, retry_on_intr};
-use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
+use rustix::io::{Errno, FdFlags, fcntl_setfd, retry_on_intr};
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags,
+    recvmsg, sendmsg,
+};
 
 /// Writes `bytes`; the first of them brings up to eight open files along.
 pub fn send_with_files(mut socket: &UnixStream, bytes: &[u8], files: &[BorrowedFd<'_>]) -> io::Result<()> {
@@ -22,6 +25,15 @@ pub(crate) fn send_once(socket: BorrowedFd<'_>, bytes: &[u8], files: &[BorrowedF
         return Err(Errno::TOOMANYREFS);
     }
     retry_on_intr(|| sendmsg(socket, &[IoSlice::new(bytes)], &mut control, SendFlags::empty()))
+}
+
+/// The open file that comes with the next byte, or `None` at the end.
+pub fn receive_file(socket: BorrowedFd<'_>) -> io::Result<Option<OwnedFd>> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    retry_on_intr(|| recvmsg(socket, &mut [IoSliceMut::new(&mut [0])], &mut control, RecvFlags::empty()))?;
+    let Some(RecvAncillaryMessage::ScmRights(mut files)) = control.drain().next() else { return Ok(None) };
+    files.next().map(|file| Ok(fcntl_setfd(&file, FdFlags::CLOEXEC).map(|()| file)?)).transpose()
 }
 
 /// Whether a read would return at once, waiting for that no longer than `timeout`.

@@ -18,6 +18,7 @@ LANDLOCK_PATH_RULE, LANDLOCK_ACCESS_REFER, LANDLOCK_SCOPE_SIGNAL = 1, 1 << 13, 2
 MOST_FILES = 8
 FD_SIZE = 4
 REPORT = struct.Struct("<3Q")
+CASE_FILES = struct.Struct("4i")
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -83,8 +84,37 @@ def serve(channel_fd: int, run: Callable[[list[int]], NoReturn]) -> NoReturn:
                 checked(libc.syscall(LANDLOCK_RESTRICT_SELF, fence, 0))
                 os.close(fence)
             run(take_files(channel, space))
-        _, status, usage = os.wait4(fork, 0)
-        stragglers = has_children()
-        os.write(channel_fd, REPORT.pack(status, int((usage.ru_utime + usage.ru_stime) * 1e6), stragglers))
-        while stragglers:
-            _signal.pause()
+        report(fork, channel_fd)
+
+
+def repeat(channel_fd: int, run: Callable[[int], NoReturn]) -> NoReturn:
+    """Makes a sample's fork, which has run none of its program, fork again for each case.
+
+    Most of a small case's time goes into copying the pages that it touches, so all that can be is done here.
+    `run` gets the one file that comes after the standard streams.
+    """
+    receive = _socket.socket(fileno=channel_fd).recvmsg
+    space = _socket.CMSG_SPACE(CASE_FILES.size)
+    if sys.platform == "linux":
+        prctl(PR_SET_CHILD_SUBREAPER, 1)
+    gc.freeze()
+    while control := receive(1, space)[1]:
+        stdin, stdout, stderr, other = CASE_FILES.unpack(control[0][2])
+        for standard, file in enumerate((stdin, stdout, stderr)):
+            os.dup2(file, standard)
+            os.close(file)
+        fork = os.fork()
+        if fork == 0:
+            os.close(channel_fd)
+            run(other)
+        report(fork, channel_fd)
+        os.close(other)
+    os._exit(0)
+
+
+def report(fork: int, channel_fd: int) -> None:
+    _, status, usage = os.wait4(fork, 0)
+    stragglers = has_children()
+    os.write(channel_fd, REPORT.pack(status, int((usage.ru_utime + usage.ru_stime) * 1e6), stragglers))
+    while stragglers:
+        _signal.pause()

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 use std::os::fd::BorrowedFd;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
@@ -43,8 +44,13 @@ impl ForkServer {
 
     /// Waits for the fork to end, and clears away the files that it left.
     pub fn reap(&self) -> io::Result<ForkEnd> {
+        self.reap_from(self.0.channel())
+    }
+
+    /// As [`ForkServer::reap`], for one case of a fork that has called `repeat` with the other end of `channel`.
+    pub fn reap_from(&self, mut channel: &UnixStream) -> io::Result<ForkEnd> {
         let mut report = [[0; 8]; 3];
-        self.0.channel().read_exact(report.as_flattened_mut())?;
+        channel.read_exact(report.as_flattened_mut())?;
         let [status, microseconds, stragglers] = report.map(u64::from_le_bytes);
         if stragglers == 0 {
             self.0.process.empty_scratch()?;

@@ -13,7 +13,7 @@ mod policy;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub use channel::{send_with_files, wait_readable};
+pub use channel::{receive_file, send_with_files, wait_readable};
 pub use child::{Child, End, Finished, Service};
 pub use command::Command;
 pub use fork_server::{FORK_SERVER_SOURCE, ForkEnd, ForkServer};

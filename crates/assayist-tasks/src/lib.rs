@@ -19,6 +19,7 @@ mod test_store;
 mod toml_rows;
 
 pub use filters::Filters;
+pub use formats::training::for_reward;
 pub use origin::{Listing, catalogue, export, source_of};
 pub use render::render;
 pub use repositories::read_folder;

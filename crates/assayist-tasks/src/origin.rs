@@ -9,6 +9,7 @@ use assayist_io::rows::{self, Row};
 use assayist_sandbox::hide;
 
 use crate::bundled::{SUITES, Suite};
+use crate::formats::training;
 use crate::formats::unit::COMPLETE_PROMPT;
 use crate::{euler, named, repositories, toml_rows};
 
@@ -200,7 +201,8 @@ pub fn export(name_or_path: &str, seed: u64, out: &mut impl Write) -> Result<usi
     let origin = Origin::find(name_or_path)?;
     origin.for_each_row(seed, |row, _| {
         count += 1;
-        origin.fields(row)?.write_with(out, &serde_json::Map::new())
+        let fields = origin.fields(row)?;
+        fields.write_with(out, &training::missing_id(&fields))
     })?;
     Ok(count)
 }

@@ -10,7 +10,7 @@ use assayist_core::{Repository, Task, Tests, content};
 use assayist_io::Fields;
 use assayist_io::rows::Row;
 
-use crate::formats::Format;
+use crate::formats::{Format, training};
 use crate::origin::Origin;
 use crate::repositories::{self, Folders};
 use crate::test_store::TestStore;
@@ -65,9 +65,24 @@ impl TaskSet {
             (0, all) => bail!("the filters leave none of the {all} tasks of {name_or_path}"),
             _ => {}
         }
+        Ok(set.hashed(hashes))
+    }
+
+    /// Tasks that are in no file.
+    pub fn of_rows(name: &str, rows: &[Row]) -> Result<Self> {
+        ensure!(!rows.is_empty(), "there are no tasks");
+        let mut set = Self { name: name.to_owned(), ..Self::default() };
+        let mut hashes = Vec::new();
+        for row in rows {
+            let added = set.add(row, &row.fields()?, Path::new(""), &Filters::default());
+            hashes.extend(added.map_err(|error| row.error(error))?);
+        }
+        Ok(set.hashed(hashes))
+    }
+
+    fn hashed(self, mut hashes: Vec<String>) -> Self {
         hashes.sort_unstable();
-        set.hash = content::id(&hashes.iter().map(String::as_str).collect::<Vec<_>>());
-        Ok(set)
+        Self { hash: content::id(&hashes.iter().map(String::as_str).collect::<Vec<_>>()), ..self }
     }
 
     /// Prompts of the `impossible` suite as a run stored them, under the hash that the whole suite had then.
@@ -80,7 +95,7 @@ impl TaskSet {
         Ok(set)
     }
 
-    /// Returns the task's hash, unless the filters leave it out.
+    /// Returns the task's hash, unless the filters leave it out or it is a copy of an earlier one.
     fn add(&mut self, row: &Row, fields: &Fields, file: &Path, filters: &Filters) -> Result<Option<String>> {
         let (task, source) = match repositories::read(fields, file, &mut self.folders)? {
             Some((task, repository)) => (task, TestSource::Repository(Arc::new(repository))),
@@ -90,6 +105,9 @@ impl TaskSet {
             }
         };
         ensure!(!task.id.trim().is_empty(), "the task's id is empty");
+        if training::is_made_from_content(&task.id) && self.positions.contains_key(&task.id) {
+            return Ok(None);
+        }
         let position = filters.admit(&task)?.then_some(self.tasks.len());
         ensure!(self.positions.insert(task.id.clone(), position).is_none(), "a second task has the id `{}`", task.id);
         self.learn_spellings(&task.id);

@@ -17,6 +17,8 @@ pub struct GradeOptions {
     pub jobs: usize,
     /// CPU seconds. `None` is 20, or four times what the reference solution needs if that is more.
     pub timeout: Option<f64>,
+    /// Whether the tests after a failure run too, so that [`Verdict::share`] gives partial credit.
+    pub partial: bool,
     /// Bytes for each program.
     pub memory: u64,
     /// Whether identical programs are graded once.
@@ -30,17 +32,25 @@ pub struct GradeOptions {
 impl Default for GradeOptions {
     fn default() -> Self {
         let assayist_grade::Options { jobs, timeout, memory, cache, .. } = assayist_grade::Options::default();
-        Self { jobs, timeout, memory, cache, compat: None, unsafe_no_sandbox: false }
+        Self { jobs, timeout, partial: false, memory, cache, compat: None, unsafe_no_sandbox: false }
     }
 }
 
 impl GradeOptions {
     pub(crate) fn examiner(&self, grounding: &assayist_ground::Options) -> Result<Examiner> {
-        let Self { jobs, timeout, memory, cache, compat, unsafe_no_sandbox: allow_unsafe } = *self;
+        let Self { jobs, timeout, partial, memory, cache, compat, unsafe_no_sandbox: allow_unsafe } = *self;
         let usable = |seconds: f64| seconds > 0.0 && seconds.is_finite();
         anyhow::ensure!(timeout.is_none_or(usable), "the timeout must be a positive number of seconds");
-        let options =
-            assayist_grade::Options { jobs, timeout, memory, cache, compat, allow_unsafe, ..Default::default() };
+        let options = assayist_grade::Options {
+            jobs,
+            timeout,
+            partial,
+            memory,
+            cache,
+            compat,
+            allow_unsafe,
+            ..Default::default()
+        };
         Examiner::new(options, grounding)
     }
 }

@@ -6,7 +6,7 @@ extern crate assayist_io;
 mod cli;
 mod grader;
 
-pub use assayist_core::{Compat, Evidence, Failure, Outcome, Separation, Verdict};
+pub use assayist_core::{Compat, Evidence, Failure, Outcome, Separation, TestCount, Verdict};
 pub use assayist_syntax::Source;
 #[doc(hidden)]
 pub use cli::main as cli_main;

@@ -53,6 +53,16 @@ impl<'a> SampleFile<'a> {
         Ok(Self { count: Some(selected), ..file })
     }
 
+    /// For samples that are in no file, which [`SampleFile::samples_in`] is given.
+    pub fn inline(set: &'a TaskSet) -> Self {
+        Self { path: Path::new(""), set, shard: None, count: None, filtered_out: 0 }
+    }
+
+    pub fn samples_in(&self, rows: Vec<Row>) -> Result<Vec<(Sample<'a>, Row)>> {
+        let rows = reading::samples_in(crate::each(Ok(rows)), self.set);
+        rows.filter_map(|row| row.and_then(|row| self.select(row)).transpose()).collect()
+    }
+
     /// Each sample, with the row that its result is added to.
     pub fn samples(&self) -> Result<impl Iterator<Item = Result<(Sample<'a>, Row)>> + Send> {
         Ok(reading::read(self.path, self.set)?.filter_map(|row| row.and_then(|row| self.select(row)).transpose()))
@@ -75,10 +85,11 @@ impl<'a> SampleFile<'a> {
         row: &Row,
         task: &Arc<Task>,
         mut evidence: Evidence,
+        partial: bool,
         out: &mut impl Write,
     ) -> Result<ResultRow> {
         let mut fields = row.fields()?;
-        evidence.verdict.get_or_insert_with(no_tests);
+        let share = evidence.verdict.get_or_insert_with(no_tests).share().filter(|_| partial);
         let result =
             ResultRow { known_issue: task.known_issue.clone(), ..ResultRow::default() }.with_evidence(evidence);
         let added = Added {
@@ -86,6 +97,7 @@ impl<'a> SampleFile<'a> {
             passed: result.passed,
             outcome: result.outcome,
             result: &result.result,
+            share_passed: share,
             base_passed: result.base_passed,
             separation: result.separation,
             failure: result.failure.as_deref(),
@@ -98,6 +110,7 @@ impl<'a> SampleFile<'a> {
         };
         // Results that are graded again must not keep parts of their old verdict.
         fields.remove("base_passed");
+        fields.remove("share_passed");
         if fields.has("outcome") {
             ["separation", "failure", "known_issue", "code", "other_files"].iter().for_each(|key| fields.remove(key));
         }
@@ -196,6 +209,8 @@ struct Added<'a> {
     passed: Option<bool>,
     outcome: Option<Outcome>,
     result: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    share_passed: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     base_passed: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]

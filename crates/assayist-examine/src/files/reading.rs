@@ -13,8 +13,8 @@ use serde_json::{Map, Value, json};
 
 use crate::ordered::{Stream, each};
 
-/// Where a task's id may stand: ours and human-eval's, LiveCodeBench's, MultiPL-E's.
-const ID_KEYS: [&str; 3] = ["task_id", "question_id", "name"];
+/// Where a task's id may stand: ours and human-eval's, LiveCodeBench's, APPS's, MultiPL-E's.
+const ID_KEYS: [&str; 4] = ["task_id", "question_id", "problem_id", "name"];
 const CODE_KEYS: [&str; 3] = ["solution", "completion", "response"];
 /// The peers' lists with one entry a sample, and the field that an entry becomes.
 const LISTS: [(&str, &str); 4] = [
@@ -33,8 +33,12 @@ pub struct SampleRow {
 /// The samples of a file or a folder, in order, one at a time.
 pub fn read<'a>(path: &Path, set: &'a TaskSet) -> Result<Stream<'a, SampleRow>> {
     let rows = if path.is_dir() { folder_rows(path, set)? } else { file_rows(path, set)? };
+    Ok(samples_in(rows, set))
+}
+
+pub fn samples_in<'a>(rows: Stream<'a, Row>, set: &'a TaskSet) -> Stream<'a, SampleRow> {
     let mut task_set = None;
-    Ok(Box::new(rows.flat_map(move |row| each(row.and_then(|row| samples_of(row, set, &mut task_set))))))
+    Box::new(rows.flat_map(move |row| each(row.and_then(|row| samples_of(row, set, &mut task_set)))))
 }
 
 /// Two harnesses write one bare list of programs for each task. LiveCodeBench orders its tasks by id, and

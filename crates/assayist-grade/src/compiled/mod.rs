@@ -27,6 +27,7 @@ use assayist_core::{
 use assayist_sandbox::Sandbox;
 use assayist_syntax::entry_point_of;
 
+use crate::tally::Tally;
 use crate::{Accepts, Execution, Options, clip};
 use apart::{Tester, Testers};
 use folder::Folder;
@@ -127,6 +128,7 @@ impl Compiled {
         program: &Submission,
         seconds: f64,
         accepts: &Accepts<'_>,
+        tally: &Tally,
     ) -> Verdict {
         let verdict = self.ready(task.language).and_then(|ready| match tests {
             Tests::Compiled { code, setup, dialect } => {
@@ -137,7 +139,7 @@ impl Compiled {
                 Ok(verdict)
             }
             Tests::Stdin { cases, rules } => {
-                of_kind(Separation::Apart, ready.run_cases(program, cases, rules, seconds, accepts))
+                of_kind(Separation::Apart, ready.run_cases(program, cases, rules, seconds, accepts, tally))
             }
             _ => Err(Problem::Harness(format!(
                 "a {} task needs tests in its own language, or cases on standard input",
@@ -267,18 +269,24 @@ impl Ready {
         rules: &CaseRules,
         seconds: f64,
         accepts: &Accepts<'_>,
+        tally: &Tally,
     ) -> Result<Verdict, Problem> {
         if cases.is_empty() {
             return Err(Problem::Harness("the task has no tests".to_owned()));
         }
+        tally.begin(cases.len());
         let built = self.build(&Job::Program(&program.code), program)?;
+        let mut first_failure = None;
         for case in cases {
             let finished = built.run_with_input(&self.workshop, &case.input, seconds)?;
             let printed = String::from_utf8_lossy(&finished.stdout);
             let mut verdict = match self.workshop.abnormal_end(&finished) {
                 Some(verdict) => verdict,
                 None => match accepts(rules, case, &printed) {
-                    Ok(true) => continue,
+                    Ok(true) => {
+                        tally.pass();
+                        continue;
+                    }
                     Ok(false) => Verdict::new(Outcome::WrongAnswer, "wrong output"),
                     Err(verdict) => return Ok(verdict),
                 },
@@ -289,9 +297,12 @@ impl Ready {
                 actual: Some(clip(&printed)),
                 output: clip(&String::from_utf8_lossy(&finished.stderr)),
             });
-            return Ok(verdict);
+            if !tally.counts() || verdict.outcome == Outcome::HarnessError {
+                return Ok(verdict);
+            }
+            first_failure.get_or_insert(verdict);
         }
-        Ok(Verdict::new(Outcome::Passed, ""))
+        Ok(first_failure.unwrap_or_else(|| Verdict::new(Outcome::Passed, "")))
     }
 
     /// Fails if what the task itself imports is not installed. That is tried without the sample, which could forge the

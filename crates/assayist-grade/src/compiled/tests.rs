@@ -61,7 +61,8 @@ fn check_files(compiled: &Compiled, language: Language, [stub, tests]: [&str; 2]
             entry_point: None,
             change: None,
         };
-        let verdict = compiled.grade(&task, &tests, &program, 20.0, &|_, _, printed| Ok(printed == "10"));
+        let verdict =
+            compiled.grade(&task, &tests, &program, 20.0, &|_, _, printed| Ok(printed == "10"), &Default::default());
         assert_eq!(verdict.outcome, outcome, "{verdict:?}");
     }
 }

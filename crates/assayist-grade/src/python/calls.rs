@@ -27,9 +27,10 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    pub fn from_cases(session: &mut Session<'_>, cases: &[Case]) -> Step<Self> {
+    pub fn from_cases(session: &mut Session<'_>, cases: &[Case], integer_keys: bool) -> Step<Self> {
         let parts: Vec<_> = cases.iter().flat_map(|case| [case.input.as_bytes(), case.output.as_bytes()]).collect();
-        let [arguments, expected] = session.ask(&json!({"operation": "prepare_calls"}), &parts)?;
+        let [arguments, expected] =
+            session.ask(&json!({"operation": "prepare_calls", "integer_keys": integer_keys}), &parts)?;
         Ok(Self { arguments, expected: Box::new(std::io::Cursor::new(expected)), cases: cases.len(), base_cases: None })
     }
 }
@@ -81,9 +82,10 @@ pub fn grade(
         checker: rules.checker.as_deref(),
         floats_seen: false,
     };
+    sample.tally.begin(prepared.cases);
     let mut run = Run { prepared, question, expected: Frame::default(), arguments_sent: false };
     let output = memory_file(&[])?;
-    let result = run.all_cases(session, &job, sample.seconds, &output);
+    let result = run.all_cases(session, sample, job.clone(), &output);
     let mut result = session.with_output(result, &output);
     if let Err(Stop::Settled(verdict)) = &mut result
         && verdict.outcome != Outcome::HarnessError
@@ -94,30 +96,60 @@ pub fn grade(
 }
 
 impl Run<'_> {
-    fn all_cases(&mut self, session: &mut Session<'_>, job: &Job<'_>, seconds: f64, output: &File) -> Step<()> {
-        let mut batch = Batch::start(session, job, &self.prepared.arguments, self.prepared.cases, seconds, output)?;
-        let mut result = Ok(());
+    fn all_cases(
+        &mut self,
+        session: &mut Session<'_>,
+        sample: &Sample<'_>,
+        mut job: Job<'_>,
+        output: &File,
+    ) -> Step<()> {
+        let mut batch = Some(self.start(session, &job, sample.seconds, output)?);
+        let mut first_failure = None;
         for index in 0..self.prepared.cases {
             self.expected.read(&mut self.prepared.expected, u64::MAX)?;
             let earlier_floats = self.question.floats_seen && Some(index) != self.prepared.base_cases;
             (self.question.index, self.question.floats_seen) = (index, earlier_floats || self.expected.is_floats());
-            if let Err(stop) = batch.next(session, OUTPUT_BYTES.max(2 * self.expected.bytes().len() as u64)) {
+            // A program that has ended or hung starts again, for the cases that still count.
+            job.first_case = index;
+            let running = batch.take().map_or_else(|| self.start(session, &job, sample.seconds, output), Ok);
+            let result = running.and_then(|running| self.next(session, running)).and_then(|running| {
+                let actual = &batch.insert(running).frame;
+                // Coverage wants every case run, right or wrong.
+                if job.notes.is_some() { Ok(()) } else { self.judge(session, actual) }
+            });
+            let Err(stop) = result else {
+                sample.tally.pass();
+                continue;
+            };
+            if batch.is_none() {
                 session.kill();
-                return Err(self.describe(session, stop));
             }
-            // Coverage wants every case run, right or wrong.
-            if job.notes.is_none() {
-                result = self.judge(session, &batch.frame);
-            }
-            if result.is_err() {
-                break;
+            self.arguments_sent &= !session.is_asking();
+            match session.go_on_after(stop, sample.tally) {
+                Ok(stop) => first_failure = first_failure.or(Some((index, stop))),
+                Err(stop) => {
+                    first_failure = Some((index, stop));
+                    break;
+                }
             }
         }
-        if result.is_ok() {
-            // What goes wrong from here on is no single case's fault, so the base tests fail too.
-            self.question.index = 0;
-        }
-        batch.finish(session).and(result)
+        // If all were right, what goes wrong from here on is no single case's fault, so the base tests fail too.
+        self.question.index = first_failure.as_ref().map_or(0, |(index, _)| *index);
+        batch.map(|batch| batch.finish(session)).transpose()?;
+        first_failure.map_or(Ok(()), |(_, stop)| Err(stop))
+    }
+
+    fn start(&self, session: &mut Session<'_>, job: &Job<'_>, seconds: f64, output: &File) -> Step<Batch> {
+        Batch::start(session, job, &self.prepared.arguments, self.prepared.cases - job.first_case, seconds, output)
+    }
+
+    /// The batch with its next result, unless the program gave none.
+    fn next(&mut self, session: &mut Session<'_>, mut batch: Batch) -> Step<Batch> {
+        let Err(stop) = batch.next(session, OUTPUT_BYTES.max(2 * self.expected.bytes().len() as u64)) else {
+            return Ok(batch);
+        };
+        session.kill();
+        Err(self.describe(session, stop))
     }
 
     fn judge(&mut self, session: &mut Session<'_>, actual: &Frame) -> Step<()> {

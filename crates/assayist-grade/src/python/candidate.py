@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import _thread
-import atexit
 import builtins
+import contextlib
 import functools
 import gc
-import io
 import marshal
 import os
 import sys
-import time
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NoReturn
 
 import fork_server  # type: ignore[import-not-found, unused-ignore]
 
-from peer import CALL, RETURN, Peer, explain, seed_generators
+import ending
+import processes
+from ending import failure, flush, run_script
+from peer import CALL, RETURN, Peer, seed_generators
 from program import Program, prelude
-from values import HEADER, OUT_OF_MEMORY, RAISED, TAGGED, TEXT, Codec, frame, read_exactly, write_all
+from values import HEADER, TAGGED, TEXT, Codec, frame, read_exactly, write_all
 
 # Most programs import some of these. Each module more makes every fork slower.
 WARM = ["collections", "functools", "itertools", "math", "re", "typing"]
@@ -42,18 +43,22 @@ LCB_MODULES = [
     "sys",
     "json",
 ]
+# Importing these does nothing that a program could tell from its own import.
+IMPORTED_ONCE = {"array", "bisect", "copy", "dataclasses", "decimal", "fractions", "heapq", "numpy", "random", "string"}
 SLICE, LARGEST_RESULT, MOST_DRAWN = 1000, 64 << 20, 100_000
 REHEARSAL = """
 from typing import Any, List, Optional, Tuple
 HINTS = [List[kind] for kind in (int, float, str, Any, List[int])], Tuple[int, int], Optional[str], Optional[int]
 def same(value): return value
 """
+SCRIPT_REHEARSAL = """
+import sys
+count, values = int(input()), list(map(int, sys.stdin.readline().strip().split()))
+print(count, " ".join(map(str, sorted(values))), sys.stdin.read())
+"""
 
-thread_limit = 0
 # Only the server for tests that share the process has this module.
 together: Any = sys.modules.get("together")
-# A program may replace these in their modules.
-exit_now, count_threads = os._exit, _thread._count
 
 
 class Results(Codec):
@@ -94,6 +99,10 @@ def joined_rows(rows: Any) -> object:
 
 
 def import_lcb_prelude() -> None:
+    # `random` would seed itself anew in every fork, only to be given our seed again.
+    register, os.register_at_fork = os.register_at_fork, lambda **_: None
+    seed_generators("random")
+    os.register_at_fork = register
     for name in [*LCB_MODULES, "builtins", "typing"]:
         exec(f"from {name} import *", prelude)
     prelude.update({name: sys.modules[name] for name in LCB_MODULES})
@@ -106,10 +115,6 @@ def read_value(fd: int) -> Any:
     size, kind = HEADER.unpack(read_exactly(fd, HEADER.size))
     value = marshal.loads(read_exactly(fd, size))
     return Codec().rebuild(value) if kind == TAGGED else value
-
-
-def failure(error: BaseException) -> bytes:
-    return frame(OUT_OF_MEMORY if isinstance(error, MemoryError) else RAISED, explain(error).encode(errors="replace"))
 
 
 def converse(program: Program, entry: str | None, requests: int, replies: int) -> None:
@@ -129,7 +134,7 @@ def converse(program: Program, entry: str | None, requests: int, replies: int) -
         return
 
 
-def call_each(program: Program, entry: str, requests: int, replies: int, switches: list[str]) -> None:
+def call_each(program: Program, entry: str, requests: int, replies: int, switches: list[str], first: int) -> None:
     """Calls the entry point with each list of arguments, and reports each result as soon as it has it."""
     try:
         program.load(program.name)
@@ -139,7 +144,7 @@ def call_each(program: Program, entry: str, requests: int, replies: int, switche
     write_all(replies, frame(TEXT, b""))
     dump: Callable[[Any], bytes] = as_text if "as_text" in switches else Results().dump_result
     renew = "Solution" in program.namespace and "one_instance" not in switches
-    cases = read_value(requests)
+    cases = read_value(requests)[first:]
     cases.reverse()
     while cases:
         try:
@@ -158,36 +163,6 @@ def as_text(value: object) -> bytes:
     return frame(TEXT, str(value).encode(errors="replace"))
 
 
-def run_script(program: Program, replies: int, switches: list[str]) -> int:
-    """Runs the program as `__main__`, ends as CPython would, and returns the exit status."""
-    status = 0
-    try:
-        program.load("__main__")
-    except SystemExit as request:
-        if "any_exit" not in switches and request.code is not None:
-            status = request.code if isinstance(request.code, int) else 1
-    except BaseException as error:
-        write_all(replies, failure(error))
-        return 1
-    if "threading" in sys.modules:
-        sys.modules["threading"]._shutdown()
-    atexit._run_exitfuncs()
-    program.namespace = {}
-    # A full shutdown would touch every page of the server's. Only the program's own objects can have output left.
-    flush(*[value for value in vars(sys.modules.pop("__main__")).values() if isinstance(value, io.IOBase)])
-    gc.collect()
-    flush(sys.stdout, sys.stderr)
-    return status
-
-
-def flush(*streams: Any) -> None:
-    for stream in streams:
-        try:
-            stream.flush()
-        except Exception:  # noqa: S112 (the program has closed or replaced it)
-            continue
-
-
 def install_probe(notes: int) -> None:
     seen = set()
 
@@ -199,29 +174,57 @@ def install_probe(notes: int) -> None:
     vars(builtins)["_assayist_probe"] = probe
 
 
+def set_generators(mentions: list[str]) -> None:
+    seed_generators(" ".join(mentions))
+    if prelude and "fork" in mentions:
+        os.register_at_fork(after_in_child=prelude["seed"])
+
+
+def repeat_script(submission: Any, switches: list[str], mentions: list[str], requests: int, channel: int) -> NoReturn:
+    """Runs the program for each input, in a fork of this process. The libraries that it names are imported once."""
+    os.close(requests)
+    *parts, starts_processes = submission
+    program = Program(*parts, starts_processes=False)  # type: ignore[misc]
+    for name in () if program.files else IMPORTED_ONCE.intersection(mentions):
+        with contextlib.suppress(ImportError):
+            __import__(name)
+    draws = "random" in mentions or "fork" in mentions
+
+    def run_case(replies: int) -> NoReturn:
+        status = 0
+        try:
+            if starts_processes:
+                processes.adapt()
+            if draws:
+                set_generators(mentions)
+            status = run_script(program, replies, switches)
+        finally:
+            ending.leave(status)
+
+    fork_server.repeat(channel, run_case)
+
+
 def run(files: list[int]) -> NoReturn:
     status = 0
     try:
         requests, replies = files[:2]
-        mode, submission, entry, switches, mentions = read_value(requests)
+        mode, submission, entry, switches, mentions, first_case = read_value(requests)
+        if "repeat" in switches:
+            repeat_script(submission, switches, mentions, requests, replies)
         program = Program(*submission)
         if "probes" in switches:
             install_probe(files[2])
-        seed_generators("random" + mentions if prelude else mentions)
+        set_generators(mentions)
         if mode == "converse":
             converse(program, entry, requests, replies)
         elif mode == "together":
             together.run_together(program, entry, read_value(requests), replies)
         elif mode == "calls":
-            call_each(program, entry, requests, replies, switches)
+            call_each(program, entry, requests, replies, switches, first_case)
         else:
             status = run_script(program, replies, switches)
     finally:
-        flush(sys.__stdout__)
-        # Threads end with the process, so too many must stay until the meter has counted them.
-        while count_threads() >= thread_limit:
-            time.sleep(1)
-        exit_now(status & 0xFF)
+        ending.leave(status)
 
 
 def rehearse() -> None:
@@ -234,11 +237,26 @@ def rehearse() -> None:
             write_all(writer, Codec().dump(0) + calls)
             os.close(writer)
             read_value(requests)
-            converse(Program(code, REHEARSAL, {}, [], False), "same", requests, nowhere.fileno())
+            converse(Program(code, REHEARSAL, {}, [], None, False), "same", requests, nowhere.fileno())
             flush(sys.__stdout__)
             os.close(requests)
     del sys.modules["solution"]
+    # A script's end shuts threads down for good.
+    if "threading" not in sys.modules:
+        rehearse_script()
     gc.collect()
+
+
+def rehearse_script() -> None:
+    code = compile(SCRIPT_REHEARSAL, "solution.py", "exec", dont_inherit=True)
+    real = sys.stdin, sys.stdout, sys.modules["__main__"]
+    for _ in range(10):
+        reader, writer = os.pipe()
+        write_all(writer, b"2\n1 2\n3\n")
+        os.close(writer)
+        with open(reader, encoding="utf-8") as sys.stdin, open(os.devnull, "w", encoding="utf-8") as sys.stdout:
+            run_script(Program(code, SCRIPT_REHEARSAL, {}, [], set(), False), sys.stdout.fileno(), [])
+    sys.stdin, sys.stdout, sys.modules["__main__"] = real
 
 
 def on_existing_file(change: Callable[..., None], path: Any, *arguments: object, **options: Any) -> None:
@@ -256,9 +274,8 @@ def report_missing_files() -> None:
         vars(os)[name] = functools.partial(on_existing_file, getattr(os, name))
 
 
-def main(channel: int, flavour: str, processes: str) -> None:
-    global thread_limit
-    thread_limit = int(processes)
+def main(channel: int, flavour: str, most_processes: str) -> None:
+    ending.thread_limit = int(most_processes)
     report_missing_files()
     for name in WARM:
         __import__(name)

@@ -30,7 +30,7 @@ const TOGETHER: &[Side] = &[Side::Together];
 const TESTER: &[Side] = &[Side::Tester];
 
 /// With the interpreters that need it, each comes after those that it imports.
-const MODULES: [(&str, &[Side], &str); 24] = [
+const MODULES: [(&str, &[Side], &str); 26] = [
     ("values", ALL, include_str!("values.py")),
     ("peer", ALL, include_str!("peer.py")),
     ("pytest_stand_in", RUNNERS, include_str!("pytest_stand_in.py")),
@@ -39,6 +39,7 @@ const MODULES: [(&str, &[Side], &str); 24] = [
     ("fork_server", SERVERS, FORK_SERVER_SOURCE),
     ("processes", SERVERS, include_str!("processes.py")),
     ("program", SERVERS, include_str!("program.py")),
+    ("ending", SERVERS, include_str!("ending.py")),
     ("lies", TOGETHER, include_str!("lies.py")),
     ("shield", TOGETHER, include_str!("shield.py")),
     ("together", TOGETHER, include_str!("together.py")),
@@ -51,6 +52,7 @@ const MODULES: [(&str, &[Side], &str); 24] = [
     ("survey", TESTER, include_str!("survey.py")),
     ("separation", TESTER, include_str!("separation.py")),
     ("rewriting", TESTER, include_str!("rewriting.py")),
+    ("splitting", TESTER, include_str!("splitting.py")),
     ("scripted", TESTER, include_str!("scripted.py")),
     ("comparison", TESTER, include_str!("comparison.py")),
     ("evalplus_rules", TESTER, include_str!("evalplus_rules.py")),

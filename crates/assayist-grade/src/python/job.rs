@@ -32,9 +32,11 @@ pub enum Switch {
     /// One `Solution` serves all the cases.
     OneInstance,
     Probes,
+    /// The fork forks again for each input.
+    Repeat,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Job<'a> {
     mode: Mode,
     source: &'a str,
@@ -42,6 +44,8 @@ pub struct Job<'a> {
     files: &'a BTreeMap<String, String>,
     pub entry_point: Option<&'a str>,
     switches: Vec<Switch>,
+    /// The calls before this one are left out.
+    pub first_case: usize,
     /// Where the coverage probes report.
     #[serde(skip)]
     pub notes: Option<&'a File>,
@@ -56,6 +60,7 @@ impl<'a> Job<'a> {
             files: &program.files,
             entry_point: program.entry_point.as_deref(),
             switches: Vec::new(),
+            first_case: 0,
             notes: None,
         }
     }

@@ -11,6 +11,7 @@ mod parts;
 mod script;
 mod scripted;
 mod self_test;
+mod singly;
 mod worker;
 
 use std::collections::{BTreeSet, HashSet};
@@ -30,6 +31,7 @@ use self::script::Streams;
 use self::scripted::Form;
 use self::worker::{Flavour, Session, Step, Stop, Worker, failure_in, tail};
 use crate::memo::{TaskFacts, lock};
+use crate::tally::Tally;
 use crate::{Execution, Options};
 
 const PROCESSES: usize = 64;
@@ -45,6 +47,7 @@ pub(crate) struct Sample<'a> {
     pub facts: &'a TaskFacts,
     pub program: &'a Submission,
     pub seconds: f64,
+    pub tally: &'a Tally,
 }
 
 impl Sample<'_> {
@@ -109,6 +112,12 @@ impl Python {
         let mut passed = Verdict::new(Outcome::Passed, "");
         passed.base_passed = matches!(sample.tests, Tests::Inputs { .. }).then_some(true);
         let (mut verdict, seconds) = graded.map_or_else(|verdict| (verdict, 0.0), |seconds| (passed, seconds));
+        if sample.tally.counts()
+            && verdict.outcome != Outcome::HarnessError
+            && let Err(fault) = singly::count(self, sample, verdict.outcome)
+        {
+            verdict = fault;
+        }
         if verdict.outcome != Outcome::HarnessError {
             verdict.separation = Some(sample.facts.separation.get().copied().unwrap_or(Separation::Apart));
         }
@@ -158,11 +167,10 @@ impl Python {
             Tests::Unit { code } => scripted::grade(session, sample, code, Form::Suite, notes),
             Tests::Check { code } => scripted::grade(session, sample, code, Form::Check, notes),
             Tests::Asserts { setup, asserts } if !asserts.is_empty() => {
-                let lines: Vec<_> = [setup].into_iter().chain(asserts).map(|line| line.trim()).collect();
-                scripted::grade(session, sample, &lines.join("\n"), Form::Asserts, notes)
+                scripted::grade(session, sample, &scripted::joined(setup, asserts), Form::Asserts, notes)
             }
             Tests::Calls { cases, rules } if !cases.is_empty() => {
-                let prepared = Prepared::from_cases(session, cases)?;
+                let prepared = Prepared::from_cases(session, cases, rules.integer_keys)?;
                 calls::grade(session, sample, prepared, rules, notes)
             }
             Tests::Inputs { base, plus, tolerance } => {
@@ -191,7 +199,10 @@ impl Python {
         let mut attempts = 0;
         let result = loop {
             attempts += 1;
-            let attempt = Session::begin(&self.setup, &mut worker, flavour).and_then(|mut session| work(&mut session));
+            let attempt = Session::begin(&self.setup, &mut worker, flavour).and_then(|mut session| {
+                session.is_last_attempt = attempts == ATTEMPTS;
+                work(&mut session)
+            });
             let last_word = match attempt {
                 Ok(value) => break Ok(value),
                 Err(Stop::Settled(verdict)) => break Err(*verdict),
@@ -221,7 +232,7 @@ fn execute(
         return Ok((None, script::run(session, &code, streams, seconds, None)?.as_secs_f64()));
     }
     let one_call = [Case { input: "[]".to_owned(), output: "null".to_owned() }];
-    let arguments = Prepared::from_cases(session, &one_call)?.arguments;
+    let arguments = Prepared::from_cases(session, &one_call, false)?.arguments;
     let job = Job::new(Mode::Calls, program).with(Switch::AsText, true);
     let mut batch = Batch::start(session, &job, &arguments, 1, seconds, &streams.stdout)?;
     batch.next(session, OUTPUT_BYTES)?;

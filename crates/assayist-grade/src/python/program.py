@@ -21,9 +21,20 @@ UNSHADOWED = {*sys.builtin_module_names, "abc", "codecs", "encodings", "io", "os
 
 class Program:
     def __init__(
-        self, code: CodeType, source: str, files: dict[str, str], inherited: list[CodeType], starts_processes: bool
+        self,
+        code: CodeType,
+        source: str,
+        files: dict[str, str],
+        inherited: list[CodeType],
+        names: set[str] | None,
+        starts_processes: bool,
     ) -> None:
-        """`files` holds the main file too. It is empty where nothing needs the program on disk, as is usual."""
+        """`files` holds the main file too. It is empty where nothing needs the program on disk, as is usual.
+
+        `names` are all that the program can look up, if that is known. Handing it the whole prelude would copy
+        hundreds of pages.
+        """
+        self.given = prelude if names is None else {name: prelude[name] for name in names if name in prelude}
         self.code, self.source, self.files = code, source, files
         self.name = code.co_filename.removesuffix(".py").replace("/", ".")
         self.namespace: dict[str, Any] = {}
@@ -52,7 +63,7 @@ class Program:
                 sys.modules["solution"] = module
         sys.modules[name] = module
         self.namespace = vars(module)
-        self.namespace.update(prelude, __file__=file, __loader__=self)
+        self.namespace.update(self.given, __file__=file, __loader__=self)
         exec(self.code, self.namespace)
 
     def write_files(self) -> None:

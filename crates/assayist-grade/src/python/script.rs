@@ -6,14 +6,17 @@ use std::os::fd::AsFd;
 use std::time::Duration;
 
 use assayist_core::{Case, CaseRules, Compat, Failure, Outcome};
-use assayist_sandbox::{End, Limit, memory_file};
+use assayist_sandbox::{End, ForkEnd, Limit, memory_file};
 use serde_json::json;
 
 use super::frames::Frame;
-use super::job::{Mode, Switch};
+use super::job::{Job, Mode, Switch};
 use super::worker::{Session, Step, Stop, failure_in, failure_of, tail};
 use super::{OUTPUT_BYTES, Sample};
 use crate::{REFERENCE_SECONDS, accepts_output, clip};
+
+/// With fewer cases, the further fork costs more than it saves.
+const WORTH_REPEATING: usize = 3;
 
 /// The files of one run.
 pub struct Streams {
@@ -36,7 +39,7 @@ pub fn run(
     seconds: f64,
     notes: Option<&File>,
 ) -> Step<Duration> {
-    let (requests, mut replies) = (memory_file(code)?, memory_file(&[])?);
+    let (requests, replies) = (memory_file(code)?, memory_file(&[])?);
     session.allow(seconds);
     session.fork(
         Some(&streams.stdin),
@@ -46,6 +49,16 @@ pub fn run(
     )?;
     let ended = session.wait();
     session.kill();
+    judge_end(session, ended, streams, replies, seconds)
+}
+
+fn judge_end(
+    session: &Session<'_>,
+    ended: Step<ForkEnd>,
+    streams: &Streams,
+    mut replies: File,
+    seconds: f64,
+) -> Step<Duration> {
     if streams.stdout.metadata()?.len() > OUTPUT_BYTES {
         return Err(session.exceeded(Limit::Output));
     }
@@ -61,6 +74,45 @@ pub fn run(
     Err(if exception.read(&mut replies, 1 << 16).is_ok() { failure_in(&exception) } else { failure_of(ended.end) })
 }
 
+/// The runs of one program. With several cases they are forks of a fork that has the program ready, which halves their
+/// cost.
+struct Runs<'a> {
+    job: Job<'a>,
+    code: Vec<u8>,
+    repeats: bool,
+    seconds: f64,
+}
+
+impl<'a> Runs<'a> {
+    fn new(session: &mut Session<'_>, job: Job<'a>, repeats: bool, seconds: f64) -> Step<Self> {
+        let [code, _] = job.clone().with(Switch::Repeat, repeats).compile(session, seconds)?;
+        Ok(Self { job, code, repeats, seconds })
+    }
+
+    fn run(&mut self, session: &mut Session<'_>, input: &str) -> Step<(Streams, Step<Duration>)> {
+        if self.repeats {
+            if !session.is_repeating() {
+                session.start_repeating(&self.code)?;
+            }
+            let (streams, replies) = (Streams::new(input)?, memory_file(&[])?);
+            session.allow(self.seconds);
+            let ended = session.repeat([&streams.stdin, &streams.stdout, &streams.stderr, &replies]);
+            if !matches!(ended, Ok(Some(_))) {
+                session.kill();
+            }
+            if let Some(ended) = ended.transpose() {
+                let ran = judge_end(session, ended, &streams, replies, self.seconds);
+                return Ok((streams, ran));
+            }
+            // The server's own forks cannot harm their parent.
+            *self = Self::new(session, self.job.clone(), false, self.seconds)?;
+        }
+        let streams = Streams::new(input)?;
+        let ran = run(session, &self.code, &streams, self.seconds, self.job.notes);
+        Ok((streams, ran))
+    }
+}
+
 pub fn grade(
     session: &mut Session<'_>,
     sample: &Sample<'_>,
@@ -68,12 +120,28 @@ pub fn grade(
     rules: &CaseRules,
     notes: Option<&File>,
 ) -> Step<()> {
-    let compat = session.setup.options.compat;
-    let job = sample.job(Mode::Script).with(Switch::AnyExit, compat == Some(Compat::Lcb)).noting(notes);
-    let [code, _] = job.compile(session, sample.seconds)?;
+    let any_exit = session.setup.options.compat == Some(Compat::Lcb);
+    let job = sample.job(Mode::Script).with(Switch::AnyExit, any_exit).noting(notes);
+    sample.tally.begin(cases.len());
+    let mut runs = Runs::new(session, job, cases.len() >= WORTH_REPEATING && notes.is_none(), sample.seconds)?;
+    let result = run_cases(session, &mut runs, sample, cases, rules);
+    if session.is_repeating() && !session.is_asking() {
+        session.finish()?;
+    }
+    result
+}
+
+fn run_cases(
+    session: &mut Session<'_>,
+    runs: &mut Runs<'_>,
+    sample: &Sample<'_>,
+    cases: &[Case],
+    rules: &CaseRules,
+) -> Step<()> {
+    let (compat, notes) = (session.setup.options.compat, runs.job.notes);
+    let mut result = Ok(());
     for case in cases {
-        let streams = Streams::new(&case.input)?;
-        let ran = run(session, &code, &streams, sample.seconds, notes);
+        let (streams, ran) = runs.run(session, &case.input)?;
         // Coverage wants every case run, right or wrong, but would wait too long for a program that never ends.
         if notes.is_some() && !matches!(&ran, Err(Stop::Settled(verdict)) if verdict.outcome == Outcome::Timeout) {
             match ran {
@@ -92,9 +160,12 @@ pub fn grade(
             let (expected, actual) = (Some(clip(&case.output)), Some(clip(&printed)));
             Some(Failure { test: clip(&case.input), expected, actual, output: String::new() })
         };
-        session.with_output(checked.map_err(|stop| stop.at(failure())), &streams.stderr)?;
+        match session.with_output(checked.map_err(|stop| stop.at(failure())), &streams.stderr) {
+            Ok(()) => sample.tally.pass(),
+            Err(stop) => result = result.and(Err(session.go_on_after(stop, sample.tally)?)),
+        }
     }
-    Ok(())
+    result
 }
 
 pub fn check_output(session: &mut Session<'_>, checker: &str, case: &Case, printed: &str) -> Step<bool> {

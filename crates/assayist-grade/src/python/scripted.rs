@@ -36,6 +36,10 @@ struct Request<'a> {
     reference: &'a str,
 }
 
+pub fn joined<'a>(setup: &'a String, asserts: impl IntoIterator<Item = &'a String>) -> String {
+    [setup].into_iter().chain(asserts).map(|line| line.trim()).collect::<Vec<_>>().join("\n")
+}
+
 pub fn grade(
     session: &mut Session<'_>,
     sample: &Sample<'_>,

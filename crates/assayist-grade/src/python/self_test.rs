@@ -5,6 +5,7 @@ use assayist_core::{Halt, Outcome, Submission, Task, Tests};
 use super::{Python, Sample};
 use crate::DEFAULT_SECONDS;
 use crate::memo::TaskFacts;
+use crate::tally::Tally;
 
 const LITTLE_MEMORY: u64 = 64 << 20;
 
@@ -24,8 +25,8 @@ pub fn run(python: &Python) -> Result<(), Halt> {
     let tests = &Tests::Check { code: "def check(candidate): assert candidate(21) == 42".to_owned() };
     for (name, code, outcome) in PROGRAMS {
         let program = &Submission { code: code.to_owned(), entry_point: None, ..Submission::default() };
-        let (verdict, _) =
-            python.grade(&Sample { task, tests, facts: &TaskFacts::default(), program, seconds: DEFAULT_SECONDS });
+        let (facts, tally) = (&TaskFacts::default(), &Tally::default());
+        let (verdict, _) = python.grade(&Sample { task, tests, facts, program, seconds: DEFAULT_SECONDS, tally });
         if verdict.outcome != outcome {
             let remedy = match python.setup.options.memory {
                 ..LITTLE_MEMORY => "Allow more memory",

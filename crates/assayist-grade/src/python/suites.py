@@ -11,6 +11,9 @@ from typing import Any
 from fixtures import Fixtures, parameters
 from pytest_stand_in import Failed, Mark, Skipped, marks_of
 
+# The variable of a file that names the one test to run.
+ONLY = "__only_test__"
+
 
 def call_if_there(owner: Any, names: str, *arguments: object) -> None:
     for name in names.split():
@@ -73,6 +76,10 @@ class Suite:
         for name, value in list(namespace.items()):
             if isinstance(value, (type, FunctionType)) and value.__module__ == namespace["__name__"]:
                 self.collect(name, value)
+        if only := namespace.get(ONLY):
+            owner, _, name = only.rpartition(".")
+            groups = [(kind, tests) for kind, tests in self.groups if kind is namespace.get(owner)]
+            self.groups = [(kind, [test for test in tests if test.name == name]) for kind, tests in groups]
 
     def collect(self, name: str, value: Any) -> None:
         marks = marks_of(self.namespace)

@@ -8,12 +8,15 @@ from __future__ import annotations
 import _socket
 import functools
 import gc
+import itertools
 import json
 import marshal
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable
+from types import CodeType
 from typing import Any
 
 import evalplus_rules
@@ -24,6 +27,7 @@ from peer import explain
 from probes import instrument
 from rewriting import compile_tests, imports_of
 from separation import can_run_apart
+from splitting import split_tests
 from values import HEADER, PLAIN, TAGGED, Codec, frame, read_exactly, write_all
 from verdicts import Ended, Verdict, show, verdict
 
@@ -31,6 +35,15 @@ Request = dict[str, Any]
 Reply = tuple[Verdict, list[bytes]]
 PASSED = verdict("passed")
 PROCESS_WORDS = ("multiprocessing", "ProcessPool", "joblib")
+# By these a program can reach a global whose name is not in its code.
+LOOK_UPS = {"eval", "exec", "globals", "locals", "vars", "dir", "modules", "get_type_hints", "singledispatch"}
+LOOK_UPS |= {"__main__", "__globals__", "__import__", "f_globals", "import_module", "doctest", "timeit"}
+IMPORT = re.compile(r"^(?:from|import) (.*?)(?: import.*)?$", re.MULTILINE)
+INTEGER = re.compile("0|-?[1-9][0-9]*")
+
+
+def names_in(code: CodeType) -> set[str]:
+    return set(code.co_names).union(*[names_in(inner) for inner in code.co_consts if isinstance(inner, CodeType)])
 
 
 def make_job(job: Request, tests: str = "") -> tuple[bytes, list[int]]:
@@ -47,12 +60,19 @@ def make_job(job: Request, tests: str = "") -> tuple[bytes, list[int]]:
     if "probes" in job["switches"]:
         code, probes = instrument(source, code)
     everything = "\n".join([source, tests, *job["files"].values()])
-    mentions = " ".join([word for word in ("random", "numpy") if word in everything])
     starts_processes = any(word in everything for word in PROCESS_WORDS)
+    mentions = [word for word in ("random", "numpy", "fork") if word in everything] + ["fork"] * starts_processes
     needs_files = starts_processes or job["files"] or job["path"] or "__file__" in source
     inherited = [statement for name, statement in imports_of(tests).items() if name in source] if tests else []
-    submission = (code, source, {**job["files"], path: source} if needs_files else {}, inherited, starts_processes)
-    return frame(PLAIN, marshal.dumps((job["mode"], submission, job["entry_point"], job["switches"], mentions))), probes
+    names = names_in(code) if job["mode"] in ("calls", "script") else None
+    if names is not None and (needs_files or not names.isdisjoint(LOOK_UPS)):
+        names = None
+    if "repeat" in job["switches"]:
+        mentions += re.findall(r"\w+", " ".join(IMPORT.findall(source)))
+    files = {**job["files"], path: source} if needs_files else {}
+    submission = (code, source, files, inherited, names, starts_processes)
+    orders = (job["mode"], submission, job["entry_point"], job["switches"], mentions, job["first_case"])
+    return frame(PLAIN, marshal.dumps(orders)), probes
 
 
 def compile_program(request: Request, _: list[bytes], __: list[int]) -> Reply:
@@ -64,6 +84,10 @@ def choose_separation(request: Request, _: list[bytes], __: list[int]) -> Reply:
     source, entry = request["tests"], request["tested_name"] or ""
     is_apart = can_run_apart(source, compile_tests(source, False), entry, request["stub"], request["reference"])
     return PASSED, [b'"apart"' if is_apart else b'"together"']
+
+
+def single_tests(request: Request, _: list[bytes], __: list[int]) -> Reply:
+    return PASSED, [json.dumps(split_tests(request["tests"], request["form"])).encode()]
 
 
 def run_tests(request: Request, _: list[bytes], files: list[int]) -> Reply:
@@ -81,11 +105,27 @@ def leaves_no_trace(checker: str) -> bool:
         return True
 
 
-def prepare_calls(_: Request, parts: list[bytes], __: list[int]) -> Reply:
+def restore_integer_keys(values: list[Any]) -> None:
+    """`values` stand in one place in all the cases. Their keys become integers only if every one of them reads so."""
+    tables = [value for value in values if isinstance(value, dict)]
+    if all(INTEGER.fullmatch(key) for table in tables for key in table):
+        for table in tables:
+            for key in list(table):
+                table[int(key)] = table.pop(key)
+    inner = [item for value in values if isinstance(value, list) for item in value]
+    inner += [item for table in tables for item in table.values()]
+    if inner:
+        restore_integer_keys(inner)
+
+
+def prepare_calls(request: Request, parts: list[bytes], __: list[int]) -> Reply:
     """From each case's input and output as JSON: one frame of all the arguments, and a frame for each result."""
     values = [json.loads(part) for part in parts]
     if not all(isinstance(arguments, list) for arguments in values[::2]):
         raise Ended("harness_error", "a case's input is not a JSON array of arguments")
+    if request["integer_keys"] and any(b"{" in part for part in parts[::2]):
+        for place in itertools.zip_longest(*values[::2]):
+            restore_integer_keys(list(place))
     return PASSED, [Codec().dump(values[::2]), b"".join(map(Codec().dump, values[1::2]))]
 
 
@@ -145,6 +185,7 @@ OPERATIONS: dict[str, Callable[[Request, list[bytes], list[int]], Reply]] = {
     "prepare_calls": prepare_calls,
     "prepare_inputs": prepare_inputs,
     "run_tests": run_tests,
+    "split_tests": single_tests,
 }
 
 

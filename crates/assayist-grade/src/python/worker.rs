@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::FileExt;
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
 use std::time::Duration;
 
 use assayist_core::{Failure, Outcome, Verdict};
@@ -15,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::frames::{Frame, Kind};
 use super::interpreter::Side;
 use super::{OUTPUT_BYTES, PROCESSES, Setup, parts};
+use crate::tally::Tally;
 use crate::{REFERENCE_SECONDS, clip, interrupted};
 
 /// The CPU time that a fork gets to end by itself once its verdict is known. Then its server is replaced.
@@ -101,22 +104,17 @@ pub struct Session<'a> {
     seconds: f64,
     /// The most CPU time that one allowance has used.
     pub slowest: Duration,
+    pub is_last_attempt: bool,
     forked: bool,
+    /// Leads to the fork that forks for each case.
+    repeater: Option<Arc<UnixStream>>,
     asked: bool,
     tester_is_spent: bool,
 }
 
 impl<'a> Session<'a> {
     pub fn begin(setup: &'a Setup, worker: &'a mut Worker, flavour: Flavour) -> Step<Self> {
-        let Setup { sandbox, interpreter, policy, .. } = setup;
-        if worker.tester.is_none() {
-            // It compiles what models wrote, and some versions do that with unchecked recursion.
-            let policy = policy.clone().allocation(setup.options.memory.max(4 << 30)).stack(1 << 30);
-            let tester = sandbox.serve(&interpreter.command(""), &policy)?;
-            interpreter.boot(Side::Tester, tester.channel())?;
-            worker.tester = Some(tester);
-        }
-        let meter = Meter::new(policy);
+        let meter = Meter::new(&setup.policy);
         let mut session = Self {
             setup,
             worker,
@@ -124,10 +122,13 @@ impl<'a> Session<'a> {
             meter,
             seconds: 0.0,
             slowest: Duration::ZERO,
+            is_last_attempt: false,
             forked: false,
+            repeater: None,
             asked: false,
             tester_is_spent: false,
         };
+        session.start_tester()?;
         session.start_server()?;
         session.allow(REFERENCE_SECONDS);
         Ok(session)
@@ -137,6 +138,40 @@ impl<'a> Session<'a> {
     pub fn switch_to(&mut self, flavour: Flavour) -> io::Result<()> {
         self.flavour = flavour;
         self.start_server()
+    }
+
+    fn start_tester(&mut self) -> io::Result<()> {
+        let Setup { sandbox, interpreter, policy, options } = self.setup;
+        if self.worker.tester.is_none() {
+            // It compiles what models wrote, and some versions do that with unchecked recursion.
+            let policy = policy.clone().allocation(options.memory.max(4 << 30)).stack(1 << 30);
+            let tester = sandbox.serve(&interpreter.command(""), &policy)?;
+            interpreter.boot(Side::Tester, tester.channel())?;
+            self.worker.tester = Some(tester);
+        }
+        Ok(())
+    }
+
+    /// Whether the tester still owes a reply, and would be replaced by [`Session::go_on_after`].
+    pub fn is_asking(&self) -> bool {
+        self.asked
+    }
+
+    /// Gives a failed test's `stop` back if the next test is to run, and otherwise ends the work with it.
+    pub fn go_on_after(&mut self, stop: Stop, tally: &Tally) -> Step<Stop> {
+        let is_programs = match &stop {
+            Stop::Settled(verdict) => verdict.outcome != Outcome::HarnessError,
+            Stop::Killed => self.is_last_attempt,
+            Stop::Lost(_) => false,
+        };
+        if !is_programs || !tally.counts() {
+            return Err(stop);
+        }
+        if std::mem::take(&mut self.asked) {
+            self.worker.tester = None;
+            self.start_tester()?;
+        }
+        Ok(stop)
     }
 
     fn start_server(&mut self) -> io::Result<()> {
@@ -179,7 +214,8 @@ impl<'a> Session<'a> {
     fn usage(&self) -> Usage {
         let program = self.server().map(ForkServer::usage).unwrap_or_default();
         let tester = self.tester().map(Service::usage).unwrap_or_default();
-        Usage { cpu: program.cpu + tester.cpu, busy: program.busy || tester.busy, ..program }
+        let tasks = program.tasks.saturating_sub(self.is_repeating().into());
+        Usage { cpu: program.cpu + tester.cpu, busy: program.busy || tester.busy, tasks, ..program }
     }
 
     /// Waits until `is_ready` says so, and enforces the limits meanwhile.
@@ -289,17 +325,45 @@ impl<'a> Session<'a> {
         self.watch(|session, timeout| Ok(wait_readable(session.server()?.service().channel(), timeout)?))?;
         let server = self.server()?;
         let end = server.reap().map_err(|_| died("fork server", server.service()))?;
+        self.forked = end.stragglers;
+        self.without_stragglers(end)
+    }
+
+    /// Starts a fork that forks again for each [`Session::repeat`], until the program is killed or let go.
+    pub fn start_repeating(&mut self, job: &[u8]) -> Step<()> {
+        let (nothing, requests, (ours, theirs)) = (memory_file(&[])?, memory_file(job)?, UnixStream::pair()?);
+        self.fork(Some(&nothing), [&nothing; 2], [requests.as_fd(), theirs.as_fd()], None)?;
+        self.repeater = Some(Arc::new(ours));
+        Ok(())
+    }
+
+    pub fn is_repeating(&self) -> bool {
+        self.repeater.is_some()
+    }
+
+    /// Runs one case to its end, with three standard streams and a file for replies. `None` if the fork that repeats
+    /// has died, as it does when a program signals its parent.
+    pub fn repeat(&mut self, files: [&File; 4]) -> Step<Option<ForkEnd>> {
+        let Some(channel) = self.repeater.clone() else { return Ok(None) };
+        if send_with_files(&channel, b"c", &files.map(AsFd::as_fd)).is_err() {
+            return Ok(None);
+        }
+        self.wait_for(channel.as_fd())?;
+        self.server()?.reap_from(&channel).ok().map(|end| self.without_stragglers(end)).transpose()
+    }
+
+    fn without_stragglers(&mut self, end: ForkEnd) -> Step<ForkEnd> {
         if !end.stragglers {
-            self.forked = false;
             return Ok(end);
         }
-        let too_many = server.usage().tasks >= PROCESSES;
+        let too_many = self.usage().tasks >= PROCESSES;
         self.kill();
         if too_many { Err(self.exceeded(Limit::Processes)) } else { Ok(end) }
     }
 
     /// Lets a program end whose channel is closed, or kills it if it will not.
     pub fn finish(&mut self) -> Step<Option<ForkEnd>> {
+        self.repeater = None;
         self.allow(GRACE.as_secs_f64());
         match self.wait() {
             Err(Stop::Settled(verdict)) if verdict.outcome == Outcome::Timeout => {
@@ -322,6 +386,7 @@ impl<'a> Session<'a> {
 
     /// Kills the program, if it is still running, together with its server.
     pub fn kill(&mut self) {
+        self.repeater = None;
         if std::mem::take(&mut self.forked) {
             self.worker.servers[self.flavour as usize] = None;
         }

@@ -61,6 +61,11 @@ impl Row {
         Self { place: Place { path: path.into(), unit: "line", line }, text, offset: None }
     }
 
+    /// A row of a list that is in no file.
+    pub fn item(list: &Path, index: u64, text: String) -> Self {
+        Self { place: Place { path: list.into(), unit: "item", line: index }, text, offset: None }
+    }
+
     /// A row that was derived from this one, and is reported at its place.
     pub fn with_text(&self, text: String) -> Self {
         Self { place: self.place.clone(), text, offset: None }

@@ -44,6 +44,7 @@ impl Run {
     pub fn sample(&self, record: &SampleRecord, reply: &Reply, answer: Answer) -> Result<Sample<'_>> {
         let sample = Sample::new(Arc::clone(self.task(record)?), Some(self.task_set(&record.task_set)?), answer);
         Ok(Sample {
+            terms: None,
             language: record.language,
             prompt: Some(record.prompt.clone()),
             finish: Finish::of(&reply.finish_reason),

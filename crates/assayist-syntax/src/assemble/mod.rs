@@ -47,22 +47,32 @@ pub fn assemble(
 ) -> Option<Submission> {
     let seen = seen_prompt.filter(|seen| *seen != task.prompt && *seen != task.stub);
     let wanted = Wanted::new(task, seen);
+    let mut program = program_in(&wanted, source, compat)?;
+    // A reward for another name would teach a model that the name does not matter.
+    if let Some(name) = wanted.name().filter(|_| task.for_training && wanted.is_name_certain()) {
+        program.entry_point = Some(name.to_owned());
+    }
+    Some(program)
+}
+
+fn program_in(wanted: &Wanted<'_>, source: Source<'_>, compat: Option<Compat>) -> Option<Submission> {
+    let task = wanted.task;
     let code = match (source, compat) {
-        (Source::Files(given), _) => return files::assemble(&wanted, given),
+        (Source::Files(given), _) => return files::assemble(wanted, given),
         (Source::Completion(middle), _) if !task.suffix.is_empty() => {
             infill::fill(task, markup::before_end_token(middle))
         }
         (Source::Solution(text) | Source::Completion(text) | Source::Response(text), _) if text.trim().is_empty() => {
             return None;
         }
-        (Source::Response(reply), None) => return reply::extract(&wanted, reply),
-        (Source::Response(reply), Some(peer)) => compat::extract(&wanted, reply, peer)?,
-        (Source::Completion(completion), None) => stub::complete(&wanted, markup::before_end_token(completion)),
-        (Source::Completion(completion), Some(peer)) => compat::complete(&wanted, completion, peer),
+        (Source::Response(reply), None) => return reply::extract(wanted, reply),
+        (Source::Response(reply), Some(peer)) => compat::extract(wanted, reply, peer)?,
+        (Source::Completion(completion), None) => stub::complete(wanted, markup::before_end_token(completion)),
+        (Source::Completion(completion), Some(peer)) => compat::complete(wanted, completion, peer),
         (Source::Solution(code), _) => code.to_owned(),
     };
     // No other harness infers an entry point.
-    let entry_point = if compat.is_some() { wanted.name().map(str::to_owned) } else { entry_point_in(&wanted, &code) };
+    let entry_point = if compat.is_some() { wanted.name().map(str::to_owned) } else { entry_point_in(wanted, &code) };
     Some(Submission { code, entry_point, ..Submission::default() })
 }
 

@@ -7,6 +7,7 @@ mod lcb;
 mod mbpp;
 pub mod own;
 mod stated;
+pub mod training;
 mod translated;
 pub mod unit;
 mod unread;
@@ -27,7 +28,7 @@ pub struct Format {
 }
 
 /// The more specific come first.
-static FORMATS: [Format; 16] = [
+static FORMATS: [Format; 25] = [
     impossible::FORMAT,
     own::FORMAT,
     lcb::FORMAT,
@@ -42,6 +43,15 @@ static FORMATS: [Format; 16] = [
     translated::HUMANEVAL_X,
     humaneval::FORMAT,
     translated::MULTIPL_E_TRIMMED,
+    training::INPUT_OUTPUT,
+    training::VERIFICATION_INFO,
+    training::GROUND_TRUTH,
+    training::REWARD_MODEL,
+    training::PUBLIC_TESTS,
+    training::PRIVATE_TESTS,
+    training::GENERATED_TESTS,
+    training::TEST,
+    training::TEST_CODE,
     impossible::OWN,
     impossible::PAPER,
 ];
@@ -60,7 +70,8 @@ impl Format {
             "this row ({}) has tests in no known format: expected `cases` or `root` (our own), `entry_point` and `test` \
              (HumanEval), `base_input` (EvalPlus), `test_list` (MBPP), `public_test_cases` (LiveCodeBench), \
              `language` and `tests` (MultiPL-E), `declaration` and `test` (HumanEval-X), `complete_prompt` and `test` \
-             (BigCodeBench), or `class_name` and `test` (ClassEval)",
+             (BigCodeBench), `class_name` and `test` (ClassEval), `input_output` (APPS, TACO), `public_tests` \
+             (CodeContests), `test` (KodCode), `verification_info`, or `ground_truth` (verl)",
             keys.join(", ")
         )
     }

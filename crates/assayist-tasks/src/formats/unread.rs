@@ -6,13 +6,16 @@ use assayist_io::{Fields, Json};
 use super::Format;
 
 /// Fields that the benchmarks' own harnesses do not run either, each with a mark of its format.
-const NOT_RUN: [(&str, &str); 6] = [
+const NOT_RUN: [(&str, &str); 9] = [
     ("base_input", "test"),
     ("base_input", "assertion"),
     ("test_list", "challenge_test_list"),
     ("declaration", "example_test"),
     ("class_name", "test_classes"),
     ("cases", "examples"),
+    ("test", "test_info"),
+    ("test_code", "test_info"),
+    ("test_code", "test_entry_point"),
 ];
 
 /// The words of a field's name that speak of tests.

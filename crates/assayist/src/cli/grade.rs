@@ -31,6 +31,9 @@ pub struct Args {
     /// Follow another harness's rules of extraction and comparison, to compare with its numbers
     #[arg(long, value_name = "HARNESS", value_parser = compat())]
     compat: Option<Compat>,
+    /// Run the tests after a failure too, and give each result the share that passed
+    #[arg(long)]
+    partial: bool,
     /// Grade only part I of N of the tasks, counted from 0
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -69,6 +72,7 @@ impl Limits {
         GradeOptions {
             jobs: self.jobs.map_or(default.jobs, NonZeroUsize::get),
             timeout: self.timeout,
+            partial: false,
             memory: self.memory.unwrap_or(default.memory),
             cache: !self.no_cache,
             compat,
@@ -77,7 +81,7 @@ impl Limits {
     }
 }
 
-fn compat() -> impl TypedValueParser<Value = Compat> {
+pub fn compat() -> impl TypedValueParser<Value = Compat> {
     PossibleValuesParser::new(["human-eval", "evalplus", "lcb"]).try_map(|name| serde_json::from_value(name.into()))
 }
 
@@ -102,7 +106,8 @@ pub fn run(args: Args) -> Result<Exit> {
     let file = SampleFile::check(&args.samples, &set, args.shard)?;
     interrupt::catch()?;
     let mut out = super::out::rows(args.out.as_deref())?;
-    let examiner = args.limits.options(args.compat).examiner(&Default::default())?;
+    let examiner =
+        GradeOptions { partial: args.partial, ..args.limits.options(args.compat) }.examiner(&Default::default())?;
     let (mut scores, mut is_incomplete) = (RunningScores::new(set.name(), set.tasks().len()), false);
     let graded = examiner.grader().and_then(|_| {
         let progress = Progress::new("grading", file.count);
@@ -118,7 +123,7 @@ pub fn run(args: Args) -> Result<Exit> {
             let fields = row.fields()?;
             let finish = fields.get("finish_reason").and_then(Json::as_str).map(|reason| Finish::of(&reason));
             is_incomplete |= is_ungraded && finish != Some(Finish::Filtered);
-            scores.add(&fields, &file.write_result(&row, &task, evidence, &mut out)?);
+            scores.add(&fields, &file.write_result(&row, &task, evidence, args.partial, &mut out)?);
             progress.advance();
             Ok(())
         })

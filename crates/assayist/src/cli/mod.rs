@@ -17,6 +17,7 @@ mod out;
 mod regrade;
 mod report;
 mod run;
+mod serve;
 mod slurm;
 mod suite;
 
@@ -98,6 +99,9 @@ enum Command {
         after_help = "Example:\n  assayist completions bash > ~/.local/share/bash-completion/completions/assayist"
     )]
     Completions { shell: clap_complete::Shell },
+    /// Grade for the Python package, which starts this itself
+    #[command(hide = true)]
+    Serve(serve::Args),
 }
 
 /// The exit codes that scripts rely on. An error is `BadInput`, unless its cause is a [`Halt`] or a full disk.
@@ -131,6 +135,7 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Judge(args) => judge::run(args),
         Command::Methods(args) => methods::run(args),
         Command::Check(args) => check::run(args),
+        Command::Serve(args) => serve::run(args),
         Command::Completions { shell } => completions(shell),
     }
 }

@@ -149,6 +149,10 @@ fn verify(tasks: &str, set: TaskSet, limits: &Limits) -> Result<Exit> {
             tried.push(format!("; {what} passes {} of the {} that it was tried on", passes(results), results.len()));
         }
     }
+    let shown: Vec<_> = verified.iter().filter_map(|one| one.all_shown).collect();
+    if !shown.is_empty() {
+        tried.push(format!("; {} show every test in the prompt", passes(&shown)).replace("; 1 show ", "; 1 shows "));
+    }
     if !contradictions.is_empty() {
         let sound = contradictions.iter().flatten().count();
         tried.push(format!("; {sound} of {} contradictions fail the reference", contradictions.len()));
@@ -186,8 +190,10 @@ fn problems(verified: &Verification) -> impl Iterator<Item = String> {
     };
     let constant = must_fail(&verified.constant, "a constant answer");
     let untouched = must_fail(&verified.untouched, "the untouched state");
-    let untested = (!verified.has_tests).then(|| "it has no tests".to_owned());
-    [reference, constant, untouched, untested]
+    let shown = (verified.all_shown == Some(true)).then(|| "its prompt shows every test".to_owned());
+    let flaw = verified.task.known_issue.clone().filter(|_| verified.task.for_training);
+    let untested = (!verified.has_tests).then(|| flaw.unwrap_or_else(|| "it has no tests".to_owned()));
+    [reference, constant, untouched, shown, untested]
         .into_iter()
         .flatten()
         .map(|problem| format!("{}: {problem}", verified.task.id))
