@@ -1,19 +1,21 @@
-//! Measures the embedded model's tokens a second: `cargo run --release -p assayist-local --example throughput [MODEL]`.
+//! The embedded model's side of `benchmarks/embedded_*.py`: `throughput MODEL REQUESTS`, with the requests in a JSON list.
+//!
+//! It prints JSON: the seconds that the replies took, the replies, and the first request's logits and attention if a
+//! third argument says `inspect`.
 
 use std::sync::Mutex;
 use std::time::Instant;
+use std::{env, fs};
 
-use anyhow::Result;
-use assayist_core::{Halt, Ledger, Message, Model, Reply, Request, Role, Sampling, Usage};
-use assayist_local::{DEFAULT_MODEL, LocalModel};
-
-const ACTIONS: [&str; 8] = ["sum", "product", "median", "range", "variance", "mode", "maximum", "count"];
-const SUBJECTS: [&str; 8] = ["even", "odd", "prime", "negative", "distinct", "square", "repeated", "two-digit"];
+use anyhow::{Result, bail};
+use assayist_core::{Halt, Ledger, Model, Reply, Request};
+use assayist_local::LocalModel;
+use serde_json::json;
 
 #[derive(Default)]
-struct Meter(Mutex<Usage>);
+struct Replies(Mutex<Vec<(usize, Reply)>>);
 
-impl Ledger for Meter {
+impl Ledger for Replies {
     fn admit(&self, _: usize) -> bool {
         true
     }
@@ -22,11 +24,8 @@ impl Ledger for Meter {
         false
     }
 
-    fn deliver(&self, _: usize, reply: Result<Reply, String>) -> Result<(), Halt> {
-        let usage = reply.map_err(Halt)?.usage;
-        let mut total = self.0.lock().expect("nothing panics under the lock");
-        total.input_tokens += usage.input_tokens;
-        total.output_tokens += usage.output_tokens;
+    fn deliver(&self, index: usize, reply: Result<Reply, String>) -> Result<(), Halt> {
+        self.0.lock().expect("nothing panics under the lock").push((index, reply.map_err(Halt)?));
         Ok(())
     }
 
@@ -41,34 +40,22 @@ impl Ledger for Meter {
     fn status(&self, _: &str) {}
 }
 
-fn request(number: usize, max_tokens: u32) -> Request {
-    let (action, subject) = (ACTIONS[number % ACTIONS.len()], SUBJECTS[number / ACTIONS.len() % SUBJECTS.len()]);
-    let text = format!(
-        "Task {number}. Write a Python function that returns the {action} of the {subject} numbers in a list of \
-         integers. Return None if there are no such numbers, and do not change the list."
-    );
-    let sampling = Sampling { max_tokens, ..Sampling::default() };
-    Request { messages: vec![Message::new(Role::User, text)], sampling, ..Request::default() }
-}
-
-/// Seconds, and the tokens read and written.
-fn measure(model: &LocalModel, batch: usize, max_tokens: u32) -> Result<(f64, Usage)> {
-    let requests: Vec<Request> = (0..batch).map(|number| request(number, max_tokens)).collect();
-    let meter = Meter::default();
-    let started = Instant::now();
-    model.answer(&requests, &meter)?;
-    Ok((started.elapsed().as_secs_f64(), meter.0.into_inner()?))
-}
-
 fn main() -> Result<()> {
-    let model = LocalModel::open(std::env::args().nth(1).as_deref().unwrap_or(DEFAULT_MODEL))?;
-    println!("load and first reply: {:.1} s", measure(&model, 1, 1)?.0);
-    for batch in [1, 3, 8, 32] {
-        let (reading, read) = measure(&model, batch, 1)?;
-        let (both, written) = measure(&model, batch, 64)?;
-        let prefill = read.input_tokens as f64 / reading;
-        let decode = (written.output_tokens - read.output_tokens) as f64 / (both - reading);
-        println!("batch of {batch:2}: prefill {prefill:.0} tokens/s, decode {decode:.1} tokens/s");
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    let [name, requests, rest @ ..] = &arguments[..] else { bail!("usage: throughput MODEL REQUESTS [inspect]") };
+    let requests: Vec<Request> = serde_json::from_slice(&fs::read(requests)?)?;
+    let model = LocalModel::open(name)?;
+    let mut output = json!({});
+    if let ([first, ..], true) = (&requests[..], rest == ["inspect"]) {
+        output["logits"] = json!(model.logits(first)?);
+        output["attention"] = model.attention(first)?.iter().map(|token| token.weight).collect();
     }
+    let (replies, started) = (Replies::default(), Instant::now());
+    model.answer(&requests, &replies)?;
+    output["seconds"] = json!(started.elapsed().as_secs_f64());
+    let mut replies = replies.0.into_inner()?;
+    replies.sort_by_key(|(index, _)| *index);
+    output["replies"] = replies.iter().map(|(_, reply)| json!(reply)).collect();
+    println!("{output}");
     Ok(())
 }

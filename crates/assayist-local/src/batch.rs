@@ -6,25 +6,25 @@ use anyhow::Result;
 use assayist_core::{Ledger, Request};
 use rayon::prelude::*;
 
-use crate::cache::Cache;
+use crate::backend::PassSize;
+use crate::cache::{Cache, PAGE};
 use crate::engine::Engine;
-use crate::network::{Chunk, STEP_TOKENS};
+use crate::network::{Chunk, Session};
 use crate::pace::{Pace, Unfinished};
 use crate::sequence::Sequence;
 
 const MOST_SEQUENCES: usize = 64;
-
-/// A pass of fewer tokens waits for the weights to come from memory, so guesses up to this many cost little.
-const CHEAP_TOKENS: usize = 16;
 
 const STATUS_INTERVAL: Duration = Duration::from_secs(2);
 
 pub struct Scheduler<'a> {
     engine: &'a Engine,
     ledger: &'a dyn Ledger,
+    session: Box<dyn Session + 'a>,
+    size: PassSize,
     /// Oldest first.
     sequences: Vec<Sequence<'a>>,
-    /// The memory for all caches together. The oldest sequence may exceed it alone.
+    /// The pages for all caches together. The oldest sequence may exceed it alone.
     cache_budget: usize,
     pace: Pace,
 }
@@ -46,7 +46,8 @@ impl SequenceStep {
 
 impl<'a> Scheduler<'a> {
     pub fn new(engine: &'a Engine, ledger: &'a dyn Ledger, cache_budget: usize) -> Self {
-        Self { engine, ledger, sequences: Vec::new(), cache_budget, pace: Pace::default() }
+        let (session, size) = (engine.network.session(cache_budget), engine.network.pass_size());
+        Self { engine, ledger, session, size, sequences: Vec::new(), cache_budget, pace: Pace::default() }
     }
 
     pub fn run(mut self, requests: &'a [Request]) -> Result<()> {
@@ -90,15 +91,11 @@ impl<'a> Scheduler<'a> {
         self.ledger.status(&format!("{written:.0} tokens/s written, {read:.0} read, {under_way} replies under way"));
     }
 
-    fn cache_bytes(&self, sequence: &Sequence) -> usize {
-        Cache::bytes(sequence.tokens.len(), &self.engine.network.config)
-    }
-
     fn has_room(&self) -> bool {
         let unread: usize = self.sequences.iter().map(|sequence| sequence.unread().len()).sum();
-        let bytes: usize = self.sequences.iter().map(|sequence| self.cache_bytes(sequence)).sum();
+        let pages: usize = self.sequences.iter().map(pages_of).sum();
         // A quarter of the budget is left for the replies to grow into.
-        self.sequences.len() < MOST_SEQUENCES && unread < STEP_TOKENS && bytes <= self.cache_budget / 4 * 3
+        self.sequences.len() < MOST_SEQUENCES && unread < self.size.most && pages <= self.cache_budget / 4 * 3
     }
 
     fn admit(&mut self, index: usize, request: &'a Request) -> Result<()> {
@@ -113,10 +110,10 @@ impl<'a> Scheduler<'a> {
 
     /// How many sequences fit the budget. The others give up their caches, and read their tokens again later.
     fn evict(&mut self) -> usize {
-        let mut bytes = 0;
+        let mut pages = 0;
         let fitting = self.sequences.iter().take_while(|sequence| {
-            bytes += self.cache_bytes(sequence);
-            bytes <= self.cache_budget
+            pages += pages_of(sequence);
+            pages <= self.cache_budget
         });
         let fitting = fitting.count().max(1);
         for sequence in &mut self.sequences[fitting..] {
@@ -126,41 +123,43 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Starts a sequence's cache from whichever other has the most tokens in common: a system prompt, or a whole
-    /// prompt that is sampled several times.
-    fn share_prefix(&mut self, position: usize) -> Result<()> {
-        let tokens = &self.sequences[position].tokens;
+    /// prompt that is sampled several times. It is the sequence after those that have `shares`, and what they are about
+    /// to read counts too.
+    fn share_prefix(&mut self, shares: &[SequenceStep]) {
+        let tokens = &self.sequences[shares.len()].tokens;
         // The last token must be read in any case, for its logits.
         let reusable = &tokens[..tokens.len() - 1];
-        let common = |other: &Sequence| {
-            other.tokens[..other.cache.len()].iter().zip(reusable).take_while(|(theirs, ours)| theirs == ours).count()
-        };
-        if let Some(source) = self.sequences.iter().max_by_key(|other| common(other)) {
-            let network = &self.engine.network;
-            let cache = source.cache.copy(common(source), tokens.len(), &network.config, network.device())?;
-            self.sequences[position].cache = cache;
+        let sources = self.sequences.iter().enumerate().map(|(position, other)| {
+            let known = other.cache.len() + shares.get(position).map_or(0, |share| share.read);
+            let common = other.tokens[..known].iter().zip(reusable).take_while(|(theirs, ours)| theirs == ours);
+            (common.count(), &other.cache)
+        });
+        if let Some((common, source)) = sources.max_by_key(|(common, _)| *common) {
+            self.sequences[shares.len()].cache = source.share(common);
         }
-        Ok(())
     }
 
     /// A share for each of the first sequences.
-    fn plan(&mut self) -> Result<Vec<SequenceStep>> {
+    fn plan(&mut self) -> Vec<SequenceStep> {
         let mut shares = Vec::new();
         let mut used = 0;
         for position in 0..self.evict() {
-            if used == STEP_TOKENS {
+            if used == self.size.most {
                 break;
             }
             if self.sequences[position].cache.len() == 0 {
-                self.share_prefix(position)?;
+                self.share_prefix(&shares);
             }
             let unread = self.sequences[position].unread().len();
-            let read = unread.min(STEP_TOKENS - used);
+            let read = unread.min(self.size.most - used);
             used += read;
+            self.sequences[position].cache.reserve(read, self.session.pool());
             shares.push(SequenceStep { read, writes: read == unread, guess: Vec::new() });
         }
         let guessers = self.sequences[..shares.len()].iter().map(|sequence| !sequence.guess(1).is_empty());
         let mut guessers_left = guessers.filter(|&guesses| guesses).count();
-        let mut spare = CHEAP_TOKENS.saturating_sub(used);
+        // Guesses fill the room that the pass has for nothing.
+        let mut spare = used.max(self.size.least).next_multiple_of(self.size.unit) - used;
         for (share, sequence) in shares.iter_mut().zip(&self.sequences) {
             if spare == 0 || guessers_left == 0 {
                 break;
@@ -169,17 +168,17 @@ impl<'a> Scheduler<'a> {
             spare -= share.guess.len();
             guessers_left -= usize::from(!share.guess.is_empty());
         }
-        Ok(shares)
+        shares
     }
 
     fn step(&mut self) -> Result<()> {
-        let shares = self.plan()?;
+        let shares = self.plan();
         let mut chunks = Vec::new();
         for (sequence, share) in self.sequences.iter_mut().zip(&shares) {
             let tokens = [&sequence.unread()[..share.read], &share.guess].concat();
             chunks.push(Chunk { tokens, cache: &mut sequence.cache, predictions: share.predictions() });
         }
-        let mut rows = self.engine.network.logits(&mut chunks)?.into_iter();
+        let mut rows = self.session.logits(&mut chunks)?.into_iter();
         let logits: Vec<Vec<_>> =
             shares.iter().map(|share| rows.by_ref().take(share.predictions()).collect()).collect();
 
@@ -210,4 +209,9 @@ impl<'a> Scheduler<'a> {
     fn total_length(&self) -> usize {
         self.sequences.iter().map(|sequence| sequence.tokens.len()).sum()
     }
+}
+
+/// Shared pages count for each sequence that holds them.
+fn pages_of(sequence: &Sequence) -> usize {
+    sequence.tokens.len().div_ceil(PAGE)
 }

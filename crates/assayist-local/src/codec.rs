@@ -35,12 +35,15 @@ impl Codec {
     /// With `completion`, a chat template is left unread.
     pub fn read(folder: &Path, config: &Config, completion: bool) -> Result<Self> {
         let path = folder.join(TOKENIZER);
-        let mut tokenizer = Tokenizer::from_file(&path)
+        let tokenizer = Tokenizer::from_file(&path)
             .map_err(Error::msg)
             .with_context(|| format!("cannot read {}", path.display()))?;
+        Self::new(tokenizer, if completion { None } else { ChatTemplate::read(folder)? }, config)
+    }
+
+    pub fn new(mut tokenizer: Tokenizer, template: Option<ChatTemplate>, config: &Config) -> Result<Self> {
         // Some files keep the settings of the model's training, which would cut or pad prompts.
         tokenizer.with_padding(None).with_truncation(None).map_err(Error::msg)?;
-        let template = if completion { None } else { ChatTemplate::read(folder)? };
         // A fine-tuned model's config often still names only its base model's end token.
         let end_of_turn = template.as_ref().and_then(|template| tokenizer.token_to_id(template.eos_token()?));
         let end_tokens = config.end_tokens.iter().copied().chain(end_of_turn).collect();

@@ -50,7 +50,7 @@ pub fn check_complete(folder: &Path) -> Result<()> {
         ensure!(
             folder.join(name).is_file(),
             "{} has no {name}; a model's folder holds {CONFIG}, {TOKENIZER} and safetensors weights, \
-             as `save_pretrained` writes them",
+             as `save_pretrained` writes them. For a GGUF model, name the file itself",
             folder.display()
         );
     }

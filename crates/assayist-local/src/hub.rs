@@ -9,25 +9,49 @@ use assayist_io::Output;
 use assayist_io::http::{self, Download, Status};
 use serde::Deserialize;
 
-use crate::config::Config;
+use crate::config::{Architecture, Config};
 use crate::folder::{self, is_plain_name};
+use crate::gguf;
+use crate::hardware::Hardware;
 
 /// A model on the hub, at a branch, tag or commit.
 #[derive(Clone)]
 pub struct Repository {
-    pub id: String,
+    id: String,
+    /// The path of a GGUF file in it, if that is the model.
+    pub file: Option<String>,
     revision: String,
 }
 
 impl Repository {
-    /// Reads `OWNER/NAME` or `OWNER/NAME@REVISION`.
+    /// Reads `OWNER/NAME` or `OWNER/NAME/FILE.gguf`, with or without `@REVISION`.
     pub fn parse(text: &str) -> Option<Self> {
-        let (id, revision) = text.split_once('@').unwrap_or((text, "main"));
-        let (owner, name) = id.split_once('/')?;
-        [owner, name, revision]
-            .into_iter()
-            .all(is_plain_name)
-            .then(|| Self { id: id.into(), revision: revision.into() })
+        let (path, revision) = text.split_once('@').unwrap_or((text, "main"));
+        let mut parts = path.splitn(3, '/');
+        let (owner, name, file) = (parts.next()?, parts.next()?, parts.next());
+        let is_valid = path.split('/').chain([revision]).all(is_plain_name) && file.is_none_or(gguf::is_named);
+        is_valid.then(|| Self {
+            id: format!("{owner}/{name}"),
+            file: file.map(str::to_owned),
+            revision: revision.into(),
+        })
+    }
+
+    /// Its name, without the revision.
+    pub fn name(&self) -> String {
+        self.file.as_ref().map_or(self.id.clone(), |file| format!("{}/{file}", self.id))
+    }
+
+    /// The model in a snapshot: the folder itself, or the GGUF file.
+    pub fn path_in(&self, snapshot: &Path) -> PathBuf {
+        self.file.as_ref().map_or(snapshot.into(), |file| snapshot.join(file))
+    }
+
+    fn is_complete_in(&self, snapshot: &Path) -> bool {
+        match &self.file {
+            Some(file) => gguf::parts(file).iter().all(|part| snapshot.join(part).is_file()),
+            None => folder::check_complete(snapshot).is_ok(),
+        }
     }
 
     /// Our cache is laid out as the hub's own tools lay theirs out, so one look-up serves both.
@@ -38,7 +62,7 @@ impl Repository {
 
 impl fmt::Display for Repository {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}@{}", self.id, self.revision)
+        write!(formatter, "{}@{}", self.name(), self.revision)
     }
 }
 
@@ -63,11 +87,16 @@ pub struct Hub {
 struct Listing {
     sha: String,
     siblings: Vec<ListedFile>,
+    /// What the hub has read from a repository's GGUF files.
+    #[serde(default)]
+    gguf: serde_json::Value,
 }
 
 #[derive(Deserialize)]
 struct ListedFile {
     rfilename: String,
+    /// Some mirrors leave it out.
+    size: Option<usize>,
     lfs: Option<LargeFile>,
 }
 
@@ -79,6 +108,18 @@ struct LargeFile {
 impl Listing {
     fn file(&self, name: &str) -> Option<&ListedFile> {
         self.siblings.iter().find(|file| file.rfilename == name)
+    }
+
+    fn needed(&self, name: &str, repository: &Repository) -> Result<&ListedFile> {
+        self.file(name).with_context(|| {
+            let names = self.siblings.iter().map(|file| file.rfilename.as_str());
+            let models: Vec<_> = names.filter(|name| gguf::is_named(name) && gguf::parts(name)[0] == *name).collect();
+            let remedy = match models.is_empty() {
+                true => "name a repository with safetensors weights for `transformers`, or with GGUF files".into(),
+                false => format!("write local:{}/FILE with one of {}", repository.id, models.join(", ")),
+            };
+            format!("{}@{} has no {name}; {remedy}", repository.id, repository.revision)
+        })
     }
 }
 
@@ -122,12 +163,12 @@ impl Hub {
             let reference = fs::read_to_string(root.join("refs").join(&repository.revision));
             let commit = reference.as_deref().unwrap_or(&repository.revision).trim().to_owned();
             let folder = root.join("snapshots").join(&commit);
-            folder::check_complete(&folder).is_ok().then_some(Snapshot { folder, commit })
+            repository.is_complete_in(&folder).then_some(Snapshot { folder, commit })
         })
     }
 
-    /// The cached snapshot, or else a download.
-    pub fn fetch(&self, repository: &Repository) -> Result<Snapshot> {
+    /// The cached snapshot, or else a download, unless the model would not fit.
+    pub fn fetch(&self, repository: &Repository, hardware: &Hardware) -> Result<Snapshot> {
         if let Some(snapshot) = self.cached(repository) {
             return Ok(snapshot);
         }
@@ -137,7 +178,7 @@ impl Hub {
              that holds the model (local:DIR)"
         );
         let listing = self.list(repository).map_err(|error| self.explain(repository, error))?;
-        self.download(repository, &listing)
+        self.download(repository, &listing, hardware)
     }
 
     fn list(&self, repository: &Repository) -> Result<Listing> {
@@ -153,7 +194,7 @@ impl Hub {
         Ok(listing)
     }
 
-    fn download(&self, repository: &Repository, listing: &Listing) -> Result<Snapshot> {
+    fn download(&self, repository: &Repository, listing: &Listing, hardware: &Hardware) -> Result<Snapshot> {
         let root = repository.folder_in(&self.own_cache);
         let snapshot = Snapshot { folder: root.join("snapshots").join(&listing.sha), commit: listing.sha.clone() };
         for path in [&snapshot.folder, &root.join("refs")] {
@@ -161,11 +202,7 @@ impl Hub {
                 format!("cannot create {}; set ASSAYIST_CACHE to a folder that you can write to", path.display())
             })?;
         }
-        let needed = |name: &str| {
-            listing.file(name).with_context(|| {
-                format!("{repository} has no {name}; name a repository with safetensors weights for `transformers`")
-            })
-        };
+        let needed = |name: &str| listing.needed(name, repository);
         let get = |file: &ListedFile| {
             let url = format!("{}/{}/resolve/{}/{}", self.endpoint, repository.id, listing.sha, file.rfilename);
             let sha256 = file.lfs.as_ref().map(|large| large.sha256.as_str());
@@ -176,18 +213,31 @@ impl Hub {
 
         // The config comes first, so that a model that cannot be run costs no gigabytes. The weights come last, so that
         // a snapshot that has them has everything.
-        get(needed(folder::CONFIG)?)?;
-        Config::read(&snapshot.folder)?;
-        get(needed(folder::TOKENIZER)?)?;
-        let optional =
-            [folder::GENERATION_CONFIG, folder::TOKENIZER_CONFIG, folder::SPECIAL_TOKENS, folder::CHAT_TEMPLATE];
-        optional.into_iter().filter_map(|name| listing.file(name)).try_for_each(get)?;
-        if let (None, Some(index)) = (listing.file(folder::WEIGHTS), listing.file(folder::WEIGHTS_INDEX)) {
-            get(index)?;
-        }
-        for name in folder::weight_files(&snapshot.folder)? {
-            get(needed(&name)?)?;
-        }
+        let (config, names) = if let Some(file) = &repository.file {
+            listing.gguf["architecture"].as_str().map(Architecture::parse).transpose()?;
+            (None, gguf::parts(file))
+        } else {
+            get(needed(folder::CONFIG)?)?;
+            let config = Config::read(&snapshot.folder)?;
+            get(needed(folder::TOKENIZER)?)?;
+            let optional =
+                [folder::GENERATION_CONFIG, folder::TOKENIZER_CONFIG, folder::SPECIAL_TOKENS, folder::CHAT_TEMPLATE];
+            optional.into_iter().filter_map(|name| listing.file(name)).try_for_each(get)?;
+            if let (None, Some(index)) = (listing.file(folder::WEIGHTS), listing.file(folder::WEIGHTS_INDEX)) {
+                get(index)?;
+            }
+            (Some(config), Vec::from_iter(folder::weight_files(&snapshot.folder)?))
+        };
+        let files: Vec<&ListedFile> = names.iter().map(|name| needed(name)).collect::<Result<_>>()?;
+        let listed_bytes = files.iter().filter_map(|file| file.size).fold(0, usize::saturating_add);
+        let weight_bytes = match config.as_ref().map(|config| config.parameters() * size_of::<u16>()) {
+            Some(in_16_bits) if listed_bytes == 0 || !hardware.is_cpu() => in_16_bits,
+            _ => listed_bytes,
+        };
+        hardware
+            .check_fit(weight_bytes, config.as_ref())
+            .with_context(|| format!("{repository} was not downloaded"))?;
+        files.into_iter().try_for_each(get)?;
         let mut reference = Output::create(Some(&root.join("refs").join(&repository.revision)))?;
         reference.write_all(snapshot.commit.as_bytes())?;
         reference.finish()?;

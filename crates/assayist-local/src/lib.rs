@@ -1,20 +1,27 @@
 //! The embedded model and its attention weights.
 
+mod backend;
 mod batch;
 mod cache;
 mod codec;
 mod config;
+mod cpu;
 mod engine;
 mod folder;
+mod gguf;
+mod gpu;
+mod hardware;
 mod hub;
 mod network;
 mod pace;
+mod raw;
 mod sampling;
 mod sequence;
 mod template;
 #[cfg(test)]
 mod tests;
 mod weights;
+mod widen;
 
 use std::ops::Range;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -26,12 +33,15 @@ use anyhow::{Error, Result};
 use assayist_core::{Halt, Ledger, Model, Request};
 
 use crate::batch::Scheduler;
+use crate::cache::Cache;
 use crate::engine::{Engine, Location};
+use crate::hardware::Hardware;
+use crate::network::Chunk;
 
 /// Small enough to show the product working on any machine; too small to draw conclusions from.
 pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM2-360M-Instruct";
 
-/// A Llama or Qwen2 model that runs in this process. It is downloaded and loaded at its first use.
+/// A model that runs in this process. It is downloaded and loaded at its first use.
 pub struct LocalModel {
     location: Location,
     completion: bool,
@@ -48,9 +58,9 @@ pub struct TokenAttention {
 }
 
 impl LocalModel {
-    /// Takes a folder, `OWNER/NAME` or `OWNER/NAME@REVISION`.
-    pub fn open(hub_id_or_dir: &str) -> Result<Self> {
-        Ok(Self { location: Location::open(hub_id_or_dir)?, completion: false, engine: Arc::default() })
+    /// Takes a folder, a GGUF file, `OWNER/NAME` or `OWNER/NAME/FILE.gguf`. The last two may end in `@REVISION`.
+    pub fn open(name: &str) -> Result<Self> {
+        Ok(Self { location: Location::open(name)?, completion: false, engine: Arc::default() })
     }
 
     /// Whether it continues a request's prefix even if it has a chat template, as some base models do.
@@ -65,8 +75,16 @@ impl LocalModel {
         let engine = load_once(&self.engine, &self.location, self.completion)?;
         let prompt = engine.codec.encode(request)?;
         let spans = engine.codec.spans(request, &prompt)?;
-        let weights = engine.network.last_attention(prompt.tokens())?;
+        let weights = engine.work(|| engine.network.session(0).last_attention(prompt.tokens()))?;
         Ok(weights.into_iter().zip(spans).map(|(weight, span)| TokenAttention { weight, span }).collect())
+    }
+
+    /// The logits of the reply's first token, for comparisons with other engines.
+    pub fn logits(&self, request: &Request) -> Result<Vec<f32>> {
+        let engine = load_once(&self.engine, &self.location, self.completion)?;
+        let tokens = engine.codec.encode(request)?.tokens().to_vec();
+        let chunk = Chunk { tokens, cache: &mut Cache::default(), predictions: 1 };
+        Ok(engine.work(|| engine.network.session(0).logits(&mut [chunk]))?.remove(0))
     }
 
     /// Loads on a thread of its own, so that an interrupt need not wait for a long download.
@@ -92,7 +110,7 @@ impl Model for LocalModel {
         }
         ledger.status("loading the model");
         let Some(engine) = self.load_unless_stopped(ledger)? else { return Ok(()) };
-        Scheduler::new(&engine, ledger, engine.cache_budget()).run(requests).map_err(halt)
+        engine.work(|| Scheduler::new(&engine, ledger, engine.cache_budget).run(requests)).map_err(halt)
     }
 }
 
@@ -100,7 +118,10 @@ fn load_once(slot: &Mutex<Option<Arc<Engine>>>, location: &Location, completion:
     let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
     match &*slot {
         Some(engine) => Ok(engine.clone()),
-        None => Ok(slot.insert(Arc::new(Engine::load(location, completion).map_err(halt)?)).clone()),
+        None => {
+            let engine = Hardware::find().and_then(|hardware| Engine::load(location, completion, &hardware));
+            Ok(slot.insert(Arc::new(engine.map_err(halt)?)).clone())
+        }
     }
 }
 

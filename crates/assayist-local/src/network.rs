@@ -1,28 +1,29 @@
-//! The forward pass of Llama and Qwen2, which differ only in which projections have a bias.
+//! The forward pass of every architecture, on any backend.
 //!
-//! The tokens of all sequences in a step are the rows of one matrix, so nothing is padded. Only attention looks at
-//! each sequence apart.
+//! The tokens of all sequences in a step go through the layers together, so no prompt is padded to another's length.
+//! Only attention looks at each sequence apart.
 
 use anyhow::Result;
-use candle_core::{Device, Tensor};
-use candle_nn::ops::rms_norm;
-use candle_nn::rotary_emb::rope_thd;
-use rayon::prelude::*;
 
-use crate::cache::Cache;
-use crate::config::Config;
-use crate::weights::Weights;
+use crate::backend::{Backend, Linear, Norm, PassSize, Span};
+use crate::cache::{Cache, Pool};
+use crate::config::{Architecture, Config};
+use crate::weights::{Stored, Weights};
 
-/// The most tokens in one pass. More are no faster, and delay the replies that are under way.
-pub const STEP_TOKENS: usize = 256;
+/// A [`Transformer`], whatever its backend.
+pub trait Network: Send + Sync {
+    fn pass_size(&self) -> PassSize;
+    /// `budget` is the pages that its caches are meant to stay within.
+    fn session(&self, budget: usize) -> Box<dyn Session + '_>;
+}
 
-pub struct Network {
-    pub config: Config,
-    pub weight_bytes: usize,
-    embedding: Tensor,
-    layers: Vec<Layer>,
-    norm: Tensor,
-    head: Linear,
+/// Passes whose caches are in one store.
+pub trait Session {
+    fn pool(&mut self) -> &mut Pool;
+    /// Extends each chunk's cache, and returns the logits that the chunks ask for, in order.
+    fn logits(&mut self, chunks: &mut [Chunk]) -> Result<Vec<Vec<f32>>>;
+    /// The last token's attention to each token, in the last layer, as the mean over heads.
+    fn last_attention(&mut self, tokens: &[u32]) -> Result<Vec<f32>>;
 }
 
 /// One sequence's share of a pass.
@@ -34,190 +35,207 @@ pub struct Chunk<'a> {
     pub predictions: usize,
 }
 
-impl Network {
-    pub fn new(config: Config, weights: &mut Weights) -> Result<Self> {
-        let weight_bytes = weights.bytes();
-        let embedding = weights.take("model.embed_tokens.weight", &[config.vocabulary, config.hidden])?;
-        let head = if config.tied_head {
-            Linear { weight: embedding.clone(), bias: None }
-        } else {
-            Linear::new(weights, "lm_head", config.vocabulary, config.hidden)?
-        };
-        let layers = (0..config.layers).map(|index| Layer::new(&config, weights, index)).collect::<Result<_>>()?;
-        let norm = weights.take("model.norm.weight", &[config.hidden])?;
-        Ok(Self { config, weight_bytes, embedding, layers, norm, head })
-    }
-
-    pub fn device(&self) -> &Device {
-        self.embedding.device()
-    }
-
-    /// Extends each chunk's cache, and returns the logits that the chunks ask for, in order.
-    pub fn logits(&self, chunks: &mut [Chunk]) -> Result<Vec<Vec<f32>>> {
-        let (hidden, _) = self.forward(chunks)?;
-        let mut rows: Vec<u32> = Vec::new();
-        let mut end = 0;
-        for chunk in chunks.iter() {
-            end += chunk.tokens.len() as u32;
-            rows.extend(end - chunk.predictions as u32..end);
-        }
-        if rows.is_empty() {
-            return Ok(Vec::new());
-        }
-        let hidden = hidden.index_select(&Tensor::new(rows, self.device())?, 0)?;
-        let normed = rms_norm(&hidden, &self.norm, self.config.norm_epsilon)?;
-        Ok(self.head.of_rows(&normed)?.to_vec2()?)
-    }
-
-    /// The last token's attention to each token, in the last layer, as the mean over heads.
-    pub fn last_attention(&self, tokens: &[u32]) -> Result<Vec<f32>> {
-        let mut cache = Cache::default();
-        let (earlier, last) = tokens.split_at(tokens.len() - 1);
-        for part in earlier.chunks(STEP_TOKENS) {
-            self.forward(&mut [Chunk { tokens: part.to_vec(), cache: &mut cache, predictions: 0 }])?;
-        }
-        let (_, query) = self.forward(&mut [Chunk { tokens: last.to_vec(), cache: &mut cache, predictions: 0 }])?;
-        let weights = cache.weights(self.layers.len() - 1, &query)?;
-        Ok(weights.reshape((self.config.heads, tokens.len()))?.mean(0)?.to_vec1()?)
-    }
-
-    /// The last layer's output and its queries.
-    fn forward(&self, chunks: &mut [Chunk]) -> Result<(Tensor, Tensor)> {
-        let mut tokens: Vec<u32> = Vec::new();
-        let mut positions = Vec::new();
-        for chunk in chunks.iter_mut() {
-            let start = chunk.cache.len();
-            tokens.extend(&chunk.tokens);
-            positions.extend(start..start + chunk.tokens.len());
-            chunk.cache.extend(chunk.tokens.len(), &self.config, self.device())?;
-        }
-        let rotation = Rotation::new(&positions, &self.config.frequencies, self.device())?;
-        let mut hidden = self.embedding.index_select(&Tensor::new(tokens, self.device())?, 0)?;
-        let mut queries = hidden.clone();
-        for layer in &self.layers {
-            (hidden, queries) = layer.attend(&hidden, chunks, &rotation, &self.config)?;
-            hidden = layer.feed_forward(&hidden, &self.config)?;
-        }
-        Ok((hidden, queries))
-    }
+pub struct Transformer<B: Backend> {
+    backend: B,
+    /// Stays in its file on any backend, since a pass needs only a few of its rows.
+    embedding: Stored,
+    layers: Vec<Layer<B>>,
+    norm: Norm<B>,
+    head: Linear<B>,
 }
 
-struct Layer {
-    index: usize,
-    attention_norm: Tensor,
-    query: Linear,
-    key: Linear,
-    value: Linear,
-    output: Linear,
-    feed_forward_norm: Tensor,
-    gate: Linear,
-    up: Linear,
-    down: Linear,
+struct Layer<B: Backend> {
+    attention_norm: Norm<B>,
+    query: Linear<B>,
+    key: Linear<B>,
+    value: Linear<B>,
+    query_norm: Option<Norm<B>>,
+    key_norm: Option<Norm<B>>,
+    output: Linear<B>,
+    feed_forward_norm: Norm<B>,
+    gate: Option<Linear<B>>,
+    up: Linear<B>,
+    down: Linear<B>,
 }
 
-impl Layer {
-    fn new(config: &Config, weights: &mut Weights, index: usize) -> Result<Self> {
-        let Config { hidden, intermediate, .. } = *config;
-        let (queries, keys) = (config.heads * config.head_size, config.kv_heads * config.head_size);
-        let name = |part: &str| format!("model.layers.{index}.{part}");
-        Ok(Self {
-            index,
-            attention_norm: weights.take(&name("input_layernorm.weight"), &[hidden])?,
-            query: Linear::new(weights, &name("self_attn.q_proj"), queries, hidden)?,
-            key: Linear::new(weights, &name("self_attn.k_proj"), keys, hidden)?,
-            value: Linear::new(weights, &name("self_attn.v_proj"), keys, hidden)?,
-            output: Linear::new(weights, &name("self_attn.o_proj"), hidden, queries)?,
-            feed_forward_norm: weights.take(&name("post_attention_layernorm.weight"), &[hidden])?,
-            gate: Linear::new(weights, &name("mlp.gate_proj"), intermediate, hidden)?,
-            up: Linear::new(weights, &name("mlp.up_proj"), intermediate, hidden)?,
-            down: Linear::new(weights, &name("mlp.down_proj"), hidden, intermediate)?,
-        })
-    }
-
-    /// The new hidden state, and the queries.
-    fn attend(
-        &self,
-        hidden: &Tensor,
-        chunks: &mut [Chunk],
-        rotation: &Rotation,
-        config: &Config,
-    ) -> Result<(Tensor, Tensor)> {
-        let normed = rms_norm(hidden, &self.attention_norm, config.norm_epsilon)?;
-        let by_head = (hidden.dim(0)?, (), config.head_size);
-        let queries = rotation.apply(&self.query.of_rows(&normed)?.reshape(by_head)?)?;
-        let keys = rotation.apply(&self.key.of_rows(&normed)?.reshape(by_head)?)?;
-        let values = self.value.of_rows(&normed)?.reshape(by_head)?;
-
-        let mut end = 0;
-        let mut shares = Vec::new();
-        for chunk in chunks {
-            let start = end;
-            end += chunk.tokens.len();
-            shares.push((&mut *chunk.cache, start..end));
-        }
-        let attend_share = |(cache, rows): (&mut Cache, std::ops::Range<usize>)| {
-            let share = |all: &Tensor| all.narrow(0, rows.start, rows.len());
-            cache.store(self.index, &share(&keys)?, &share(&values)?)?;
-            cache.attend(self.index, &share(&queries)?)
-        };
-        let mixed: Vec<Tensor> = if hidden.device().is_cpu() {
-            shares.into_par_iter().map(attend_share).collect::<Result<_>>()?
-        } else {
-            shares.into_iter().map(attend_share).collect::<Result<_>>()?
-        };
-        Ok(((hidden + self.output.of_rows(&Tensor::cat(&mixed, 0)?)?)?, queries))
-    }
-
-    fn feed_forward(&self, hidden: &Tensor, config: &Config) -> Result<Tensor> {
-        let columns = rms_norm(hidden, &self.feed_forward_norm, config.norm_epsilon)?.t()?;
-        let (gate, up) = (self.gate.of_columns(&columns)?, self.up.of_columns(&columns)?);
-        let change = self.down.of_columns(&(gate.silu()? * up)?)?;
-        Ok((hidden + change.t()?.contiguous()?)?)
-    }
+struct Loader<'a, B> {
+    backend: &'a B,
+    config: &'a Config,
+    weights: &'a Weights,
 }
 
-struct Linear {
-    weight: Tensor,
-    bias: Option<Tensor>,
-}
+impl<B: Backend> Loader<'_, B> {
+    fn vector(&self, name: &str, size: usize) -> Result<B::Vector> {
+        self.backend.vector(self.weights.get(name, &[size])?.row(0))
+    }
 
-impl Linear {
-    fn new(weights: &mut Weights, name: &str, outputs: usize, inputs: usize) -> Result<Self> {
-        let weight = weights.take(&format!("{name}.weight"), &[outputs, inputs])?;
+    fn linear(&self, name: &str, outputs: usize, inputs: usize) -> Result<Linear<B>> {
+        let weight = self.backend.matrix(self.weights.get(&format!("{name}.weight"), &[outputs, inputs])?)?;
         let bias = format!("{name}.bias");
-        let bias = if weights.contains(&bias) { Some(weights.take(&bias, &[outputs])?.unsqueeze(1)?) } else { None };
-        Ok(Self { weight, bias })
+        Ok(Linear { weight, bias: self.weights.contains(&bias).then(|| self.vector(&bias, outputs)).transpose()? })
     }
 
-    /// W·xᵀ, a token a column. This way round the product reads W in place; x·Wᵀ would repack all of W at every step.
-    fn of_columns(&self, columns: &Tensor) -> Result<Tensor> {
-        let product = self.weight.matmul(columns)?;
-        Ok(match &self.bias {
-            Some(bias) => product.broadcast_add(bias)?,
-            None => product,
+    fn norm(&self, name: &str, size: usize) -> Result<Norm<B>> {
+        let is_layer_norm = self.config.architecture == Architecture::StarCoder2;
+        let bias = is_layer_norm.then(|| self.vector(&format!("{name}.bias"), size)).transpose()?;
+        Ok(Norm { size, weight: self.vector(&format!("{name}.weight"), size)?, bias })
+    }
+
+    fn layer(&self, index: usize) -> Result<Layer<B>> {
+        let Config { architecture, hidden, intermediate, heads, kv_heads, head_size, .. } = *self.config;
+        let linear = |part, outputs, inputs| self.linear(&format!("model.layers.{index}.{part}"), outputs, inputs);
+        let norm = |part, size| self.norm(&format!("model.layers.{index}.{part}"), size);
+        let head_norm = |part| (architecture == Architecture::Qwen3).then(|| norm(part, head_size)).transpose();
+        let (gate, up, down) = match architecture {
+            Architecture::StarCoder2 => (None, "mlp.c_fc", "mlp.c_proj"),
+            _ => (Some("mlp.gate_proj"), "mlp.up_proj", "mlp.down_proj"),
+        };
+        Ok(Layer {
+            attention_norm: norm("input_layernorm", hidden)?,
+            query: linear("self_attn.q_proj", heads * head_size, hidden)?,
+            key: linear("self_attn.k_proj", kv_heads * head_size, hidden)?,
+            value: linear("self_attn.v_proj", kv_heads * head_size, hidden)?,
+            query_norm: head_norm("self_attn.q_norm")?,
+            key_norm: head_norm("self_attn.k_norm")?,
+            output: linear("self_attn.o_proj", hidden, heads * head_size)?,
+            feed_forward_norm: norm("post_attention_layernorm", hidden)?,
+            gate: gate.map(|gate| linear(gate, intermediate, hidden)).transpose()?,
+            up: linear(up, intermediate, hidden)?,
+            down: linear(down, hidden, intermediate)?,
         })
     }
+}
 
-    fn of_rows(&self, rows: &Tensor) -> Result<Tensor> {
-        Ok(self.of_columns(&rows.t()?)?.t()?.contiguous()?)
+impl<B: Backend> Transformer<B> {
+    pub fn new(backend: B, config: &Config, weights: &Weights) -> Result<Self> {
+        const EMBEDDING: &str = "model.embed_tokens";
+        let loader = Loader { backend: &backend, config, weights };
+        let embedding = weights.get(&format!("{EMBEDDING}.weight"), &[config.vocabulary, config.hidden])?.clone();
+        let head = if config.tied_head { EMBEDDING } else { "lm_head" };
+        let head = loader.linear(head, config.vocabulary, config.hidden)?;
+        let layers = (0..config.layers).map(|index| loader.layer(index)).collect::<Result<_>>()?;
+        let norm = loader.norm("model.norm", config.hidden)?;
+        Ok(Self { backend, embedding, layers, norm, head })
+    }
+
+    /// Queries or keys.
+    fn heads(
+        &self,
+        normed: &B::Values,
+        linear: &Linear<B>,
+        norm: Option<&Norm<B>>,
+        plan: &B::Plan,
+    ) -> Result<B::Values> {
+        let mut heads = self.backend.project(normed, linear)?;
+        if let Some(norm) = norm {
+            heads = self.backend.normalise(&heads, norm)?;
+        }
+        self.backend.rotate(heads, plan)
+    }
+
+    /// The rest of a layer, from its queries on.
+    fn finish_layer(&self, index: usize, store: &B::Store, plan: &B::Plan, state: State<B>) -> Result<B::Values> {
+        let (backend, layer) = (&self.backend, &self.layers[index]);
+        let mixed = backend.attend(store, index, plan, &state.queries)?;
+        let hidden = backend.add(state.hidden, &backend.project(&mixed, &layer.output)?)?;
+        let normed = backend.normalise(&hidden, &layer.feed_forward_norm)?;
+        let gate = layer.gate.as_ref().map(|gate| backend.project(&normed, gate)).transpose()?;
+        let activated = backend.activate(backend.project(&normed, &layer.up)?, gate)?;
+        backend.add(hidden, &backend.project(&activated, &layer.down)?)
     }
 }
 
-/// The rotary embedding of each row's position.
-struct Rotation {
-    cos: Tensor,
-    sin: Tensor,
-}
-
-impl Rotation {
-    fn new(positions: &[usize], frequencies: &[f32], device: &Device) -> Result<Self> {
-        let angles = positions.iter().flat_map(|&at| frequencies.iter().map(move |frequency| at as f32 * frequency));
-        let angles = Tensor::from_iter(angles, device)?.reshape((positions.len(), frequencies.len()))?;
-        Ok(Self { cos: angles.cos()?, sin: angles.sin()? })
+impl<B: Backend> Network for Transformer<B> {
+    fn pass_size(&self) -> PassSize {
+        self.backend.pass_size()
     }
 
-    /// `heads` is (token, head, feature).
-    fn apply(&self, heads: &Tensor) -> Result<Tensor> {
-        Ok(rope_thd(&heads.unsqueeze(0)?, &self.cos, &self.sin)?.squeeze(0)?)
+    fn session(&self, budget: usize) -> Box<dyn Session + '_> {
+        Box::new(Passes { network: self, store: B::Store::default(), pool: Pool::default(), budget })
+    }
+}
+
+/// Tokens in a layer, just before its attention.
+struct State<B: Backend> {
+    hidden: B::Values,
+    queries: B::Values,
+}
+
+struct Passes<'a, B: Backend> {
+    network: &'a Transformer<B>,
+    store: B::Store,
+    pool: Pool,
+    budget: usize,
+}
+
+impl<B: Backend> Passes<'_, B> {
+    /// Stores the keys and values of every layer. Of the last layer nothing else is kept, so only the tokens that need
+    /// logits go on there. Returns those, if there are any, before its attention.
+    fn forward(&mut self, chunks: &mut [Chunk]) -> Result<Option<(B::Plan, State<B>)>> {
+        let Self { network, store, pool, budget } = self;
+        let backend = &network.backend;
+        let (mut rows, mut spans, mut copies) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut predicting, mut predicting_spans) = (Vec::new(), Vec::new());
+        for Chunk { tokens, cache, predictions } in chunks.iter_mut() {
+            cache.reserve(tokens.len(), pool);
+            copies.extend(cache.pending_copy());
+            rows.extend(tokens.iter().map(|&token| network.embedding.row(token as usize)));
+            let end = cache.len() + tokens.len();
+            spans.push(Span { pages: cache.pages(), positions: cache.len()..end });
+            if *predictions > 0 {
+                predicting.extend(rows.len() - *predictions..rows.len());
+                predicting_spans.push(Span { pages: cache.pages(), positions: end - *predictions..end });
+            }
+        }
+        backend.grow(store, pool.issued(), *budget)?;
+
+        let mut plan = backend.plan(spans)?;
+        let mut hidden = backend.values(&rows)?;
+        let mut last = None;
+        for (index, layer) in network.layers.iter().enumerate() {
+            let normed = backend.normalise(&hidden, &layer.attention_norm)?;
+            let keys = network.heads(&normed, &layer.key, layer.key_norm.as_ref(), &plan)?;
+            backend.write(store, index, &plan, [&keys, &backend.project(&normed, &layer.value)?])?;
+            copies.iter().try_for_each(|copy| backend.copy(store, index, copy))?;
+            let queries = |normed, plan| network.heads(normed, &layer.query, layer.query_norm.as_ref(), plan);
+            if index + 1 < network.layers.len() {
+                let queries = queries(&normed, &plan)?;
+                hidden = network.finish_layer(index, store, &plan, State { hidden, queries })?;
+            } else if !predicting.is_empty() {
+                plan = backend.plan(predicting_spans)?;
+                let normed = backend.select(&normed, &predicting)?;
+                let queries = queries(&normed, &plan)?;
+                last = Some((plan, State { hidden: backend.select(&hidden, &predicting)?, queries }));
+                break;
+            }
+        }
+        chunks.iter_mut().for_each(|chunk| chunk.cache.advance(chunk.tokens.len()));
+        Ok(last)
+    }
+}
+
+impl<B: Backend> Session for Passes<'_, B> {
+    fn pool(&mut self) -> &mut Pool {
+        &mut self.pool
+    }
+
+    fn logits(&mut self, chunks: &mut [Chunk]) -> Result<Vec<Vec<f32>>> {
+        let Some((plan, state)) = self.forward(chunks)? else { return Ok(Vec::new()) };
+        let Transformer { backend, layers, norm, head, .. } = self.network;
+        let hidden = self.network.finish_layer(layers.len() - 1, &self.store, &plan, state)?;
+        backend.rows(&backend.project(&backend.normalise(&hidden, norm)?, head)?)
+    }
+
+    fn last_attention(&mut self, tokens: &[u32]) -> Result<Vec<f32>> {
+        let Transformer { backend, layers, .. } = self.network;
+        let mut cache = Cache::default();
+        for part in tokens.chunks(backend.pass_size().most) {
+            let predictions = usize::from(cache.len() + part.len() == tokens.len());
+            let chunk = Chunk { tokens: part.to_vec(), cache: &mut cache, predictions };
+            if let Some((plan, state)) = self.forward(&mut [chunk])? {
+                return backend.weigh(&self.store, layers.len() - 1, &plan, &state.queries);
+            }
+        }
+        Ok(Vec::new())
     }
 }

@@ -42,7 +42,7 @@ impl<'a> Sequence<'a> {
             tokens: prompt.tokens().to_vec(),
             cache: Cache::default(),
             prompt_len,
-            limit: engine.network.config.context.min(prompt_len + request.sampling.max_tokens as usize),
+            limit: engine.config.context.min(prompt_len + request.sampling.max_tokens as usize),
             starts_thinking: prompt.text.trim_end().ends_with("<think>"),
             sampler: Sampler::new(&request.sampling, request.seed),
             started: Instant::now(),

@@ -55,7 +55,7 @@ impl ChatTemplate {
         template.map(Some).with_context(|| format!("cannot read the chat template in {}", folder.display()))
     }
 
-    fn new(source: String, special_tokens: BTreeMap<&'static str, String>) -> Result<Self> {
+    pub fn new(source: String, special_tokens: BTreeMap<&'static str, String>) -> Result<Self> {
         // `strftime_now` stays undefined: templates then use a fixed date, and a prompt is the same on every day.
         let mut environment = Environment::new();
         environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);

@@ -1,6 +1,6 @@
 """Writes the tiny random checkpoints in `checkpoints/`, each with what `transformers` computes from it.
 
-Needs torch and transformers. `--real` also records a real model's values, for the ignored tests.
+Needs torch, transformers and gguf. `--real` also records a real model's values, for the ignored tests.
 """
 
 from __future__ import annotations
@@ -11,9 +11,11 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+import gguf  # type: ignore[import-not-found, unused-ignore]
 import tokenizers  # type: ignore[import-not-found, unused-ignore]
 import torch  # type: ignore[import-not-found, unused-ignore]
 import transformers  # type: ignore[import-not-found, unused-ignore]
+from write_gguf import write_gguf
 
 FOLDER = Path(__file__).parent / "checkpoints"
 REAL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -64,19 +66,20 @@ def make_tokenizer(template: str | None) -> Any:
     )
 
 
-def make_checkpoint(name: str, template: str | None, dtype: torch.dtype, shard_size: str, **settings: Any) -> None:
+def make_checkpoint(
+    name: str, template: str | None, dtype: torch.dtype, shard_size: str, hidden: int = 24, **settings: Any
+) -> None:
     folder = FOLDER / name
     shutil.rmtree(folder, ignore_errors=True)
     tokenizer = make_tokenizer(template)
     config = transformers.AutoConfig.for_model(
         vocab_size=len(tokenizer),
-        hidden_size=24,
-        intermediate_size=20,
+        hidden_size=hidden,
         num_hidden_layers=2,
         max_position_embeddings=512,
         bos_token_id=0,
         eos_token_id=1,
-        **settings,
+        **{"intermediate_size": 20, **settings},
     )
     torch.manual_seed(1)
     model = transformers.AutoModelForCausalLM.from_config(config)
@@ -87,11 +90,31 @@ def make_checkpoint(name: str, template: str | None, dtype: torch.dtype, shard_s
     tokenizer.save_pretrained(folder)
     minified = json.dumps(json.loads((folder / "tokenizer.json").read_text()))
     (folder / "tokenizer.json").write_text(minified + "\n")
-    record(str(folder), tokenizer, folder / "expected.json", logit_stride=1)
+    record(load(str(folder)), tokenizer, folder / "expected.json", logit_stride=1)
 
 
-def record(source: str, tokenizer: Any, path: Path, logit_stride: int) -> None:
-    model = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32, attn_implementation="eager")
+def load(source: str) -> Any:
+    return transformers.AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32, attn_implementation="eager")
+
+
+def make_gguf_files() -> None:
+    """Two checkpoints as they are, and one quantised, for which `transformers` is given the rounded weights."""
+    folder = FOLDER / "gguf"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    kinds = gguf.GGMLQuantizationType
+    for name, formats, most_tensors in [
+        ("llama3", [kinds.BF16], 0),
+        ("starcoder2", [kinds.BF16], 20),
+        ("qwen3", [kinds.Q8_0, kinds.Q4_0, kinds.F16], 0),
+    ]:
+        model, tokenizer = load(str(FOLDER / name)), transformers.AutoTokenizer.from_pretrained(FOLDER / name)
+        write_gguf(model, FOLDER / name, folder / f"{name}.gguf", formats, most_tensors)
+        if len(formats) > 1:
+            record(model, tokenizer, folder / f"{name}.json", logit_stride=1)
+
+
+def record(model: Any, tokenizer: Any, path: Path, logit_stride: int) -> None:
     cases = []
     if tokenizer.chat_template:
         for conversation in CONVERSATIONS:
@@ -166,9 +189,43 @@ def main() -> None:
         tie_word_embeddings=False,
         rope_parameters={"rope_type": "linear", "rope_theta": 1e4, "factor": 4.0},
     )
+    # The windows are shorter than the prompts, and end inside a page of the cache.
+    make_checkpoint(
+        "mistral",
+        TRIMMING_TEMPLATE,
+        torch.bfloat16,
+        "1MB",
+        model_type="mistral",
+        num_attention_heads=4,
+        num_key_value_heads=2,
+        sliding_window=37,
+    )
+    make_checkpoint(
+        "starcoder2",
+        DEFAULT_SYSTEM_TEMPLATE,
+        torch.bfloat16,
+        "1MB",
+        model_type="starcoder2",
+        num_attention_heads=4,
+        num_key_value_heads=1,
+        sliding_window=21,
+    )
+    make_checkpoint(
+        "qwen3",
+        DEFAULT_SYSTEM_TEMPLATE,
+        torch.bfloat16,
+        "1MB",
+        hidden=32,
+        model_type="qwen3",
+        intermediate_size=32,
+        num_attention_heads=4,
+        num_key_value_heads=2,
+        head_dim=24,
+    )
+    make_gguf_files()
     if arguments.real:
         tokenizer = transformers.AutoTokenizer.from_pretrained(REAL_MODEL)
-        record(REAL_MODEL, tokenizer, FOLDER / "smollm2-135m.json", logit_stride=193)
+        record(load(REAL_MODEL), tokenizer, FOLDER / "smollm2-135m.json", logit_stride=193)
 
 
 if __name__ == "__main__":

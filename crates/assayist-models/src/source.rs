@@ -38,8 +38,12 @@ fn command_files(command: &[String]) -> Vec<PathBuf> {
     program.into_iter().chain(words.filter(|word| word.is_absolute())).collect()
 }
 
-fn model_files(folder: &Path) -> Option<Vec<PathBuf>> {
-    let mut files: Vec<_> = folder.read_dir().ok()?.flatten().map(|entry| entry.path()).collect();
+/// A GGUF file, or the files in a model's folder.
+fn model_files(model: &Path) -> Option<Vec<PathBuf>> {
+    if model.is_file() {
+        return Some(vec![model.into()]);
+    }
+    let mut files: Vec<_> = model.read_dir().ok()?.flatten().map(|entry| entry.path()).collect();
     files.retain(|file| {
         file.extension().is_some_and(|kind| ["safetensors", "json", "jinja"].iter().any(|it| kind == *it))
     });

@@ -1,4 +1,7 @@
-//! The whole model against `transformers`, whose values `tests/make_checkpoints.py` records.
+//! The whole model, on the tiny checkpoints that `tests/make_checkpoints.py` writes.
+
+mod agreement;
+mod files;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -6,13 +9,14 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use assayist_core::{Message, Reply, Role, Sampling};
+use candle_core::{DType, Device};
+use pulp::Arch;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::*;
-use crate::cache::Cache;
-use crate::network::Chunk;
+use crate::hardware::Processor;
 use crate::sampling::Sampler;
 
 const REPLY_TOKENS: u32 = 24;
@@ -77,8 +81,23 @@ pub fn checkpoint(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/checkpoints").join(name)
 }
 
-fn open(folder: &Path) -> LocalModel {
-    LocalModel::open(folder.to_str().unwrap()).unwrap()
+fn open(path: &Path) -> LocalModel {
+    LocalModel::open(path.to_str().unwrap()).unwrap()
+}
+
+pub fn cpu() -> Hardware {
+    Hardware { processor: Processor::Cpu(Arch::new()), memory: 8 << 30 }
+}
+
+/// The GPU's code on candle's CPU device. So few numbers at once make it split groups, and the longer prompts too.
+pub fn tensors(dtype: DType) -> Hardware {
+    Hardware { processor: Processor::Gpu { device: Device::Cpu, dtype, attention_numbers: 40_000 }, ..cpu() }
+}
+
+/// Loads the model on `hardware`, whatever this build would choose.
+fn on(hardware: &Hardware, model: LocalModel) -> LocalModel {
+    let engine = Engine::load(&model.location, model.completion, hardware).unwrap();
+    LocalModel { engine: Arc::new(Mutex::new(Some(Arc::new(engine)))), ..model }
 }
 
 fn read_cases(path: &Path) -> Vec<Case> {
@@ -88,7 +107,7 @@ fn read_cases(path: &Path) -> Vec<Case> {
 }
 
 fn tiny(name: &str) -> (LocalModel, Vec<Case>) {
-    (open(&checkpoint(name)), read_cases(&checkpoint(name).join("expected.json")))
+    (on(&cpu(), open(&checkpoint(name))), read_cases(&checkpoint(name).join("expected.json")))
 }
 
 /// A copy of a checkpoint with one setting changed.
@@ -125,66 +144,6 @@ fn texts(replies: Vec<Result<Reply, String>>) -> Vec<String> {
     replies.into_iter().map(|reply| reply.unwrap().text).collect()
 }
 
-fn largest_difference(ours: impl Iterator<Item = f32>, theirs: &[f32]) -> f32 {
-    let ours: Vec<f32> = ours.collect();
-    assert_eq!(ours.len(), theirs.len());
-    assert!(ours.iter().all(|value| value.is_finite()));
-    ours.iter().zip(theirs).map(|(ours, theirs)| (ours - theirs).abs()).fold(0.0, f32::max)
-}
-
-fn check_against_transformers(model: &LocalModel, cases: &[Case], logit_tolerance: f32) {
-    let engine = load_once(&model.engine, &model.location, false).unwrap();
-    for case in cases {
-        assert_eq!(engine.codec.encode(&case.request).unwrap().tokens(), case.tokens);
-        let chunk = Chunk { tokens: case.tokens.clone(), cache: &mut Cache::default(), predictions: 1 };
-        let logits = engine.network.logits(&mut [chunk]).unwrap().remove(0);
-        let logit_error = largest_difference(logits.into_iter().step_by(case.logit_stride), &case.logits);
-        let attention = model.attention(&case.request).unwrap();
-        let attention_error = largest_difference(attention.iter().map(|token| token.weight), &case.attention);
-        println!("largest differences: logits {logit_error:e}, attention {attention_error:e}");
-        assert!(logit_error < logit_tolerance && attention_error < 1e-5);
-    }
-    let requests: Vec<Request> = cases.iter().map(|case| case.request.clone()).collect();
-    let replies = answer(model, &requests);
-    assert_eq!(replies.len(), cases.len());
-    for (reply, case) in replies.into_iter().map(Result::unwrap).zip(cases) {
-        assert_eq!(reply.text, case.reply);
-        assert_eq!(
-            (reply.usage.input_tokens, reply.usage.output_tokens),
-            (case.tokens.len() as u64, case.reply_tokens)
-        );
-        assert_eq!((reply.greedy, reply.continues_prefix), (true, case.request.prefix.is_some()));
-    }
-}
-
-#[test]
-fn llama_with_llama3_scaling_and_a_tied_head_in_bf16_matches_transformers() {
-    let (model, cases) = tiny("llama3");
-    check_against_transformers(&model, &cases, 1e-4);
-}
-
-#[test]
-fn sharded_qwen2_in_f16_matches_transformers() {
-    let (model, cases) = tiny("qwen2");
-    check_against_transformers(&model, &cases, 1e-4);
-}
-
-#[test]
-fn a_base_model_with_linear_scaling_and_biases_in_f32_matches_transformers() {
-    let (model, cases) = tiny("base");
-    check_against_transformers(&model, &cases, 1e-4);
-}
-
-#[test]
-#[ignore = "needs to download HuggingFaceTB/SmolLM2-135M-Instruct"]
-fn a_real_model_matches_transformers() {
-    let model = LocalModel::open("HuggingFaceTB/SmolLM2-135M-Instruct").unwrap();
-    check_against_transformers(&model, &read_cases(&checkpoint("smollm2-135m.json")), 1e-3);
-    let reply = answer_one(&model, ask("What is 1 + 1? Answer in one word.", greedy(64)));
-    assert_eq!(reply.finish_reason, "stop");
-    assert_eq!(reply.sent["revision"].as_str().unwrap().len(), 40);
-}
-
 #[test]
 fn attention_spans_cover_the_last_user_message_and_nothing_else() {
     for (name, covered) in [("llama3", "Now for naïve € sums."), ("qwen2", "  Now for naïve € sums.\n")] {
@@ -217,23 +176,46 @@ fn sampled_requests() -> Vec<Request> {
 
 #[test]
 fn a_sampled_reply_depends_on_its_seed_and_not_on_its_batch() {
-    let (model, cases) = tiny("qwen2");
-    let requests = sampled_requests();
-    let alone: Vec<String> = requests.iter().map(|request| answer_one(&model, request.clone()).text).collect();
-    assert_ne!(alone[0], alone[1]);
-    // The long prompt holds the others back by a step, so that they start from a copy of another's cache.
-    let batch = [&[requests[0].clone(), cases[2].request.clone()], &requests[..]].concat();
-    assert_eq!(texts(answer(&model, &batch))[2..], alone);
+    for (name, hardware) in ["qwen2", "mistral"].into_iter().flat_map(|it| [(it, cpu()), (it, tensors(DType::F32))]) {
+        let (model, cases) = tiny(name);
+        let (model, requests) = (on(&hardware, model), sampled_requests());
+        let alone: Vec<String> = requests.iter().map(|request| answer_one(&model, request.clone()).text).collect();
+        assert_ne!(alone[0], alone[1]);
+        // These share pages that the same pass fills.
+        assert_eq!(texts(answer(&model, &requests)), alone);
+        // The long prompts hold the others back by a step, so that they share pages that are filled already.
+        let long = ["7", "8", "9"].map(|digit| ask(&digit.repeat(400), greedy(2)));
+        let batch = [&[requests[0].clone(), cases[2].request.clone()], &long[..], &requests[..]].concat();
+        assert_eq!(texts(answer(&model, &batch))[5..], alone);
+    }
+}
+
+#[test]
+fn on_the_cpu_logits_are_the_same_to_the_bit_however_a_prompt_is_cut_and_whatever_shares_its_pass() {
+    for name in ["mistral", "starcoder2", "qwen3"] {
+        let (model, cases) = tiny(name);
+        let engine = load_once(&model.engine, &model.location, false).unwrap();
+        for (size, other) in [(1, &cases[0]), (7, &cases[1]), (90, &cases[0])] {
+            let (mut session, mut cache, mut logits) = (engine.network.session(0), Cache::default(), Vec::new());
+            for part in cases[2].tokens.chunks(size) {
+                let beside = Chunk { tokens: other.tokens.clone(), cache: &mut Cache::default(), predictions: 2 };
+                let ours = Chunk { tokens: part.to_vec(), cache: &mut cache, predictions: 1 };
+                logits = session.logits(&mut [beside, ours]).unwrap().remove(2);
+            }
+            assert_eq!(logits, model.logits(&cases[2].request).unwrap());
+        }
+    }
 }
 
 #[test]
 fn replies_survive_losing_their_caches_to_a_small_budget() {
-    let (model, _) = tiny("qwen2");
-    let requests = sampled_requests();
-    let engine = load_once(&model.engine, &model.location, false).unwrap();
-    let recorder = Recorder::default();
-    Scheduler::new(&engine, &recorder, 3 * Cache::bytes(1, &engine.network.config)).run(&requests).unwrap();
-    assert_eq!(texts(recorder.in_order()), texts(answer(&model, &requests)));
+    for hardware in [cpu(), tensors(DType::F32)] {
+        let (model, requests) = (on(&hardware, open(&checkpoint("qwen2"))), sampled_requests());
+        let engine = load_once(&model.engine, &model.location, false).unwrap();
+        let recorder = Recorder::default();
+        Scheduler::new(&engine, &recorder, 12).run(&requests).unwrap();
+        assert_eq!(texts(recorder.in_order()), texts(answer(&model, &requests)));
+    }
 }
 
 #[test]
@@ -246,9 +228,10 @@ fn guesses_save_passes_and_change_no_token() {
 
     let mut sampler = Sampler::new(&request.sampling, request.seed);
     let (mut tokens, mut cache) = (cases[0].tokens.clone(), Cache::default());
+    let mut session = engine.network.session(0);
     for _ in 0..LENGTH {
         let chunk = Chunk { tokens: tokens[cache.len()..].to_vec(), cache: &mut cache, predictions: 1 };
-        tokens.extend(sampler.pick(&engine.network.logits(&mut [chunk]).unwrap()[0]));
+        tokens.extend(sampler.pick(&session.logits(&mut [chunk]).unwrap()[0]));
     }
     let recorder = Recorder::default();
     Scheduler::new(&engine, &recorder, usize::MAX).run(&[request]).unwrap();
@@ -318,32 +301,4 @@ fn completion_sets_a_chat_template_aside() {
     let reply = answer_one(&open(with_template.path()).completion(true), case.request.clone());
     assert_eq!((reply.continues_prefix, reply.text), (true, case.reply));
     assert!(!answer_one(&open(with_template.path()), ask("a", greedy(1))).continues_prefix);
-}
-
-#[test]
-fn the_fingerprint_follows_the_weights_and_not_the_path() {
-    let fingerprint = |folder: &Path| answer_one(&open(folder), ask("a", greedy(1))).sent["weights"].clone();
-    let copy = altered("llama3", folder::CONFIG, "note", json!("a copy"));
-    assert_eq!(fingerprint(copy.path()), fingerprint(&checkpoint("llama3")));
-    let path = copy.path().join(folder::WEIGHTS);
-    let mut bytes = fs::read(&path).unwrap();
-    *bytes.last_mut().unwrap() ^= 1;
-    fs::write(&path, bytes).unwrap();
-    assert_ne!(fingerprint(copy.path()), fingerprint(&checkpoint("llama3")));
-}
-
-#[test]
-fn a_broken_folder_is_named_with_its_fault() {
-    let halt = |folder: &Path| open(folder).answer(&[ask("a", greedy(1))], &Recorder::default()).unwrap_err().0;
-    let refusal = |name: &str| format!("{:#}", LocalModel::open(name).err().unwrap());
-
-    let copy = altered("qwen2", folder::CONFIG, "intermediate_size", json!(21));
-    assert!(halt(copy.path()).contains("gate_proj.weight has the shape [20, 24]"));
-    let copy = altered("llama3", folder::CONFIG, "tie_word_embeddings", json!(false));
-    assert!(halt(copy.path()).contains("lack lm_head.weight"));
-    fs::write(copy.path().join(folder::WEIGHTS), "version 1, a pointer to the real file").unwrap();
-    assert!(halt(copy.path()).contains("model.safetensors: it is damaged"));
-    fs::remove_file(copy.path().join(folder::WEIGHTS)).unwrap();
-    assert!(refusal(copy.path().to_str().unwrap()).contains("has no model.safetensors"));
-    assert!(refusal("./no/such/folder").contains("neither a folder nor a hub id"));
 }
