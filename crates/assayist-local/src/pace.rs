@@ -4,8 +4,8 @@
 
 use std::time::Duration;
 
-/// Measured with the default model on two cores: 63 tokens a second read, and 37 written.
-const WRITING_COST: f64 = 1.7;
+/// Measured with the default model: 8 ms of CPU time for a token read, and 11 for one written.
+const WRITING_COST: f64 = 1.4;
 /// However few tokens a pass has, it waits about this long for the weights to come from memory.
 const LEAST_STEP_COST: f64 = 10.0;
 /// What is assumed of replies without a limit, and how many replies that assumption counts for.
@@ -81,7 +81,7 @@ mod tests {
                     (*length, *room, written) = (*length - 1, *room - 1, written + 1);
                 }
             }
-            clock += slowness * f64::max(read as f64 / 70.0 + written as f64 / 36.0, 0.12);
+            clock += slowness * f64::max(read as f64 / 70.0 + written as f64 / 44.0, 0.12);
             pace.note_step(read, written, written);
             pace.ended += left.iter().filter(|[_, length, _]| *length == 0).count();
             left.retain(|[_, length, room]| *length > 0 && *room > 0);
