@@ -40,7 +40,7 @@ BODIES = [
     ("os.kill(os.getpid(), signal.SIGKILL)", 0.0, 1),
     ("os.fork() or time.sleep(99); return n + {step}", 1.0, 1),
     ("[threading.Thread(target=time.sleep, args=[99]).start() for _ in range(200)]", 0.0, 0.2),
-    ("[os.fork() for _ in range(12)]; time.sleep(99)", 0.0, 0.2),
+    ("[os.fork() for _ in range(8)]; time.sleep(99)", 0.0, 0.2),
     ("while True: print('x' * 100_000)", 0.0, 0.2),
     ("while True: pass", 0.0, 0.2),
     ("time.sleep(99)", 0.0, 0.2),
