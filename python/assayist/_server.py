@@ -124,8 +124,11 @@ class Client:
             try:
                 reply = loads(bytes(server.exchange(line)))
                 break
-            except OSError as error:
+            except BaseException as error:
                 if not is_lost(error, server):
+                    # The server gives up only between two samples, and after a Ctrl-C nobody wants to wait for one.
+                    if len(server.idle) == len(server.sockets):
+                        self.drop(server)
                     raise
                 self.drop(server)
                 if self.closings != closings:
@@ -156,9 +159,9 @@ class Client:
             stop_all(self.running)
 
 
-def is_lost(error: OSError, server: Server) -> bool:
+def is_lost(error: BaseException, server: Server) -> bool:
     """As against an error of the caller's own, such as the `TimeoutError` that its alarm raises."""
-    return isinstance(error, ConnectionError) or server.control.fileno() < 0
+    return isinstance(error, ConnectionError) or (isinstance(error, OSError) and server.control.fileno() < 0)
 
 
 def stop_all(running: list[Server]) -> None:

@@ -12,7 +12,8 @@ A fault of the harness raises `HarnessError`, and a task without tests `InputErr
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, overload
 
 from assayist._command import InputError
@@ -28,7 +29,6 @@ TEST_COLUMNS = (
     "reward_model",
     "test",
     "test_code",
-    "test_list",
     "public_tests",
     "private_tests",
     "generated_tests",
@@ -118,9 +118,9 @@ def code_reward(
     if prompts is not None:
         given["prompt"] = list(map(_statement, _one_each("prompts", prompts, completions)))
     rows = [dict(zip(given, values)) for values in zip(*given.values())]
-    timeouts = _one_each("timeout", timeout if isinstance(timeout, Sequence) else [timeout] * len(rows), completions)
+    timeouts = _one_each("timeout", timeout if isinstance(timeout, Collection) else [timeout] * len(rows), completions)
 
-    coded = [at for at, row in enumerate(rows) if any(row.get(name) is not None for name in TEST_COLUMNS)]
+    coded = [at for at, row in enumerate(rows) if not all(_is_gap(row.get(name)) for name in TEST_COLUMNS)]
     tasks, replies = [rows[at] for at in coded], [_reply(completions[at]) for at in coded]
     found = _rewards(tasks, replies, [timeouts[at] for at in coded], partial, withhold_hard_coded, grader)
     by_place = dict(zip(coded, found))
@@ -150,6 +150,10 @@ def _rewards(
     return list(map(float, grader._client.ask(request))) if listed else []
 
 
+def _is_gap(cell: object) -> bool:
+    return cell is None or (isinstance(cell, float) and math.isnan(cell))
+
+
 def _is_same(one: Row, other: Row) -> bool:
     """Other values than text are not compared: `1 == True`, and arrays give no plain answer."""
     pairs = zip(one.values(), other.values())
@@ -164,7 +168,9 @@ def _one_each(name: str, values: Any, replies: Sequence[object]) -> list[Any]:
 
 def _described(extra_info: Mapping[str, Any]) -> Row:
     statements = [extra_info[name] for name in STATEMENTS if extra_info.get(name) is not None]
-    described = {name: extra_info[name] for name in DESCRIBING_COLUMNS if isinstance(extra_info.get(name), str)}
+    described = {
+        name: extra_info[name] for name in ("starter_code", "entry_point") if isinstance(extra_info.get(name), str)
+    }
     return {**described, "prompt": _statement(statements[0]) if statements else ""}
 
 

@@ -70,6 +70,10 @@ print(2 * int(input()) * is_clean)"""
         shares = {line + "print('b\\na')": 1, line: 0, line + "print('a\\nb')": 0, line + "print('B\\nA')": 0}
         shares |= {"print(0.667, 9000000, '\\nb\\na')": 0, "print(2 / 3, 9000001, '\\nb\\na')": 0}
         self.expect(truth, shares)
+        self.expect({"inputs": [""], "outputs": ["987654.32"]}, {"print(987654.32)": 1, "print('987654.00')": 0})
+
+    def test_line_ends_of_windows_do_not_reach_the_program(self):
+        self.expect({"inputs": ["abc\r\n"], "outputs": ["3\r\n"]}, {"print(len(input()))": 1})
 
     def test_code_contests_goes_by_words_and_lets_only_yes_and_no_change_case(self):
         contest = lambda output: {"public_tests": {"input": [""], "output": [output]}}
@@ -78,6 +82,8 @@ print(2 * int(input()) * is_clean)"""
 
     def test_the_names_that_testers_import_are_there(self):
         shares = {"print(math.prod([2, int(input())]))": 1, "print(eval('reduce(mul, [2, int(input())])'))": 1}
+        shares["mean = mean([3 * (n := int(input())), n])\nprint(mean)"] = 1
+        shares["def deep(n): return n and deep(n - 1) + 1\nprint(int(input()) * deep(4000) // 2000)"] = 1
         self.expect(DOUBLING, shares)
 
 
@@ -93,6 +99,8 @@ class Functions(Rewarded):
     def test_verl_spells_arguments_as_lines_and_the_name_must_be_right(self):
         truth = calls(['"ab"\n2', '"c"\n1'], ['"abab"', '"c"'])
         method = "class Solution:\n    def f(self, text: str, n: Optional[int]): return text * n"
+        listed = [{"testtype": "functional", "metadata": {"func_name": "f"}, "input": '"ab"\n2', "output": '"abab"'}]
+        self.expect(listed, {method: 1})
         self.expect(truth, {method: 1, "def f(text, n): return text": 0.5, "def g(text, n): return text * n": 0})
 
     def test_keys_become_integers_only_where_all_cases_agree(self):
@@ -149,10 +157,23 @@ def test_text():
             [result] = grader.grade([{"task_id": "t", "test": self.FILE}], [sample])
         self.assertEqual((result["passed"], result["separation"]), (True, "apart"))
 
+    def test_classes_and_functions_in_blocks_of_their_own_are_found(self):
+        stack = "class Stack(list):\n    def push(self, item): self.append(item)\n    def size(self): return len(self)"
+        test = "def test_it():\n    stack = Stack()\n    stack.push(1)\n    assert stack.size() == 1\n"
+        for truth in (test, "from solution import *\n" + test, {"assert_case": [test]}):
+            self.expect(truth, {stack: 1, stack.replace("len(self)", "0"): 0})
+        reply = fenced("def up(n): return n + 1") + "\n" + fenced("def down(n): return n - 1")
+        self.assertEqual(compute_score("any", reply, "assert up(1) == 2 and down(1) == 0"), 1)
+
+    def test_asserts_under_a_main_guard_run(self):
+        self.expect(
+            'if __name__ == "__main__":\n    assert f(1) == 2', {"def f(n): return 2": 1, "def f(n): return 0": 0}
+        )
+
     def test_a_built_in_name_is_the_programs_if_it_is_imported(self):
         for names in ("sum", "*"):
-            file = f"from solution import {names}\ndef test_it():\n    assert sum([1, 2]) == 3\n"
-            self.expect(file, {"def sum(values): return 0": 0, "def sum(values): return values[0] + values[1]": 1})
+            file = f"from solution import {names}\ndef test_it():\n    assert sum(1, 2) == 3\n"
+            self.expect(file, {"def sum(a, b): return 0": 0, "def sum(a, b): return a + b": 1})
 
     def test_each_assert_counts(self):
         asserts = ["assert f(1) == 2", "x = f(2)\nassert x == 4", "assert f(3) == 6", "assert f(4) == 8"]
@@ -181,6 +202,12 @@ class NoReward(unittest.TestCase):
         ]:
             with self.subTest(truth), self.assertRaisesRegex(assayist.InputError, words):
                 compute_score("any", "I cannot.", truth)
+
+    def test_tests_that_ask_nothing_give_no_reward(self):
+        own_copy = "from solution import f\ndef f(): return 1\ndef test_it():\n    assert f() == 1"
+        for tests in ("def check(candidate):\n    assert candidate() == 1", "# assert f() == 1", own_copy):
+            with self.subTest(tests), self.assertRaisesRegex(assayist.HarnessError, "does nothing"):
+                compute_score("any", fenced("def f(): return 0"), tests)
 
     def test_a_fault_of_the_tests_is_no_zero(self):
         for tests in ("def test_it(:\n    assert f()", "import no_such_package_here\ndef test_it():\n    assert f()"):

@@ -118,7 +118,7 @@ class Life(unittest.TestCase):
         os.kill(server, signal.SIGKILL)
         self.assertTrue(passes(self.grader, 2))
 
-    def test_an_interrupted_call_leaves_no_reply_for_the_next(self):
+    def test_an_interrupted_call_leaves_no_work_and_no_reply_for_the_next(self):
         def interrupt(*_):
             raise TimeoutError
 
@@ -126,7 +126,8 @@ class Life(unittest.TestCase):
         self.addCleanup(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, interrupt))
         signal.setitimer(signal.ITIMER_REAL, 0.1)
         with self.assertRaises(TimeoutError):
-            self.grader.grade([TASK], [{"task_id": "double", "solution": f"import time\ntime.sleep(0.5)\n{RIGHT}"}])
+            self.grader.grade([TASK], [{"task_id": "double", "solution": f"import time\ntime.sleep(5)\n{RIGHT}"}])
+        self.assertEqual(self.started(), set())
         self.assertFalse(passes(self.grader, 1))
 
     def test_nothing_outlives_a_killed_owner(self):

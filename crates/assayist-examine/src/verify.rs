@@ -41,6 +41,17 @@ impl Examiner {
                 all_shown: None,
             });
         }
+        if grader.passes_anything(task, &tests) {
+            let (task, constant) = (Arc::clone(task), Some(Verdict::new(Outcome::Passed, "")));
+            return Ok(Verification {
+                task,
+                has_tests: true,
+                reference: None,
+                constant,
+                untouched: None,
+                all_shown: None,
+            });
+        }
         let reference = task
             .reference
             .as_ref()

@@ -104,13 +104,31 @@ impl Grader {
     pub fn grade_on(&self, terms: Terms, task: &Arc<Task>, tests: &Arc<Tests>, program: &Submission) -> Verdict {
         let facts = self.memo.facts(task, tests);
         let grade = || {
-            let verdict = self.grade_afresh(terms, task, tests, &facts, program);
+            let mut verdict = self.grade_afresh(terms, task, tests, &facts, program);
+            if verdict.outcome == Outcome::Passed && self.passes_anything(task, tests) {
+                verdict = Verdict::new(Outcome::HarnessError, "the task's tests pass a program that does nothing");
+            }
             if self.sandbox.is_stopping() { interrupted() } else { verdict }
         };
         if !self.options.cache {
             return grade();
         }
         self.memo.verdict(&format!("{} {terms:?}", facts.id(task, tests)), program, grade)
+    }
+
+    /// Whether a training set's test code asks nothing of a program: it is never called, or has its own copy of the answer.
+    pub fn passes_anything(&self, task: &Arc<Task>, tests: &Arc<Tests>) -> bool {
+        if !task.for_training || !matches!(**tests, Tests::Check { .. } | Tests::Asserts { .. } | Tests::Unit { .. }) {
+            return false;
+        }
+        let facts = self.memo.facts(task, tests);
+        *facts.is_vacuous.get_or_init(|| {
+            let code =
+                task.entry_point.iter().map(|name| format!("def {name}(*_, **__): raise SystemExit\n")).collect();
+            let nothing = Submission { code, ..Submission::default() };
+            let terms = Terms { timeout: Some(REFERENCE_SECONDS), partial: false };
+            self.grade_afresh(terms, task, tests, &facts, &nothing).outcome == Outcome::Passed
+        })
     }
 
     /// Runs all the tests of a Python task, right or wrong, and says how much of `program` they reach.

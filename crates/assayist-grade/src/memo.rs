@@ -18,6 +18,8 @@ pub(crate) struct TaskFacts {
     id: OnceLock<String>,
     /// For tests that are Python source.
     pub separation: OnceLock<Separation>,
+    /// Whether the tests pass a program that does nothing.
+    pub is_vacuous: OnceLock<bool>,
     /// Held while the reference's results are computed.
     pub computing_expected: Mutex<()>,
 }

@@ -10,6 +10,7 @@ import os
 import struct
 import sys
 from collections.abc import Callable
+from resource import RUSAGE_CHILDREN, getrusage
 from typing import NoReturn
 
 PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 4, 36
@@ -112,9 +113,16 @@ def repeat(channel_fd: int, run: Callable[[int], NoReturn]) -> NoReturn:
     os._exit(0)
 
 
+def microseconds_of_children() -> int:
+    usage = getrusage(RUSAGE_CHILDREN)
+    return int((usage[0] + usage[1]) * 1e6)
+
+
 def report(fork: int, channel_fd: int) -> None:
-    _, status, usage = os.wait4(fork, 0)
-    stragglers = has_children()
-    os.write(channel_fd, REPORT.pack(status, int((usage.ru_utime + usage.ru_stime) * 1e6), stragglers))
+    # `wait4` would give the time too, but it goes through the import system, whose pages must then be copied.
+    before = microseconds_of_children()
+    status = os.waitpid(fork, 0)[1]
+    spent, stragglers = microseconds_of_children() - before, has_children()
+    os.write(channel_fd, REPORT.pack(status, spent, stragglers))
     while stragglers:
         _signal.pause()

@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 
 import fork_server  # type: ignore[import-not-found, unused-ignore]
 
+import contest
 import ending
 import processes
 from ending import failure, flush, run_script
@@ -25,24 +26,6 @@ from values import HEADER, TAGGED, TEXT, Codec, frame, read_exactly, write_all
 
 # Most programs import some of these. Each module more makes every fork slower.
 WARM = ["collections", "functools", "itertools", "math", "re", "typing"]
-LCB_MODULES = [
-    "string",
-    "re",
-    "datetime",
-    "collections",
-    "heapq",
-    "bisect",
-    "copy",
-    "math",
-    "random",
-    "statistics",
-    "itertools",
-    "functools",
-    "operator",
-    "io",
-    "sys",
-    "json",
-]
 # Importing these does nothing that a program could tell from its own import.
 IMPORTED_ONCE = {"array", "bisect", "copy", "dataclasses", "decimal", "fractions", "heapq", "numpy", "random", "string"}
 SLICE, LARGEST_RESULT, MOST_DRAWN = 1000, 64 << 20, 100_000
@@ -103,12 +86,8 @@ def import_lcb_prelude() -> None:
     register, os.register_at_fork = os.register_at_fork, lambda **_: None
     seed_generators("random")
     os.register_at_fork = register
-    for name in [*LCB_MODULES, "builtins", "typing"]:
-        exec(f"from {name} import *", prelude)
-    prelude.update({name: sys.modules[name] for name in LCB_MODULES})
-    sys.setrecursionlimit(50_000)
-    if hasattr(sys, "set_int_max_str_digits"):
-        sys.set_int_max_str_digits(50_000)
+    prelude.update(contest.given_names())
+    contest.raise_limits()
 
 
 def read_value(fd: int) -> Any:
@@ -209,6 +188,8 @@ def run(files: list[int]) -> NoReturn:
     try:
         requests, replies = files[:2]
         mode, submission, entry, switches, mentions, first_case = read_value(requests)
+        if "contest" in switches:
+            contest.raise_limits()
         if "repeat" in switches:
             repeat_script(submission, switches, mentions, requests, replies)
         program = Program(*submission)

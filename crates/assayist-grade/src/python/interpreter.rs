@@ -30,9 +30,10 @@ const TOGETHER: &[Side] = &[Side::Together];
 const TESTER: &[Side] = &[Side::Tester];
 
 /// With the interpreters that need it, each comes after those that it imports.
-const MODULES: [(&str, &[Side], &str); 26] = [
+const MODULES: [(&str, &[Side], &str); 27] = [
     ("values", ALL, include_str!("values.py")),
     ("peer", ALL, include_str!("peer.py")),
+    ("contest", ALL, include_str!("contest.py")),
     ("pytest_stand_in", RUNNERS, include_str!("pytest_stand_in.py")),
     ("fixtures", RUNNERS, include_str!("fixtures.py")),
     ("suites", RUNNERS, include_str!("suites.py")),
@@ -136,8 +137,6 @@ impl Interpreter {
             .env("MPLBACKEND", "Agg")
             // Otherwise numpy starts a thread for each core, which a big machine would count against the program.
             .envs([("OMP_NUM_THREADS", "1"), ("OPENBLAS_NUM_THREADS", "1"), ("MKL_NUM_THREADS", "1")])
-            // Symbols are bound once, and not again in every fork.
-            .env("LD_BIND_NOW", "1")
             .envs(libraries)
     }
 

@@ -29,6 +29,8 @@ pub enum Switch {
     AnyExit,
     /// Results are sent as `str` shows them.
     AsText,
+    /// The limits on recursion and on digits are LiveCodeBench's.
+    Contest,
     /// One `Solution` serves all the cases.
     OneInstance,
     Probes,

@@ -54,12 +54,17 @@ impl Sample<'_> {
     fn job(&self, mode: Mode) -> Job<'_> {
         let mut job = Job::new(mode, self.program);
         job.entry_point = job.entry_point.or(self.task.entry_point.as_deref());
+        // Tests that name no function use the program's own names, and what was inferred may be a mere method.
+        if self.task.for_training && self.task.entry_point.is_none() {
+            job.entry_point = None;
+        }
         job
     }
 
     fn flavour(&self) -> Flavour {
         match self.tests {
-            Tests::Calls { rules, .. } | Tests::Stdin { rules, .. } if rules.lcb_prelude => Flavour::Lcb,
+            // A script goes there only if it needs to.
+            Tests::Calls { rules, .. } if rules.lcb_prelude => Flavour::Lcb,
             _ => Flavour::Plain,
         }
     }

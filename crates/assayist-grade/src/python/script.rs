@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::frames::Frame;
 use super::job::{Job, Mode, Switch};
-use super::worker::{Session, Step, Stop, failure_in, failure_of, tail};
+use super::worker::{Flavour, Session, Step, Stop, failure_in, failure_of, tail};
 use super::{OUTPUT_BYTES, Sample};
 use crate::{REFERENCE_SECONDS, accepts_output, clip};
 
@@ -121,9 +121,17 @@ pub fn grade(
     notes: Option<&File>,
 ) -> Step<()> {
     let any_exit = session.setup.options.compat == Some(Compat::Lcb);
-    let job = sample.job(Mode::Script).with(Switch::AnyExit, any_exit).noting(notes);
+    let job =
+        sample.job(Mode::Script).with(Switch::AnyExit, any_exit).with(Switch::Contest, rules.lcb_prelude).noting(notes);
     sample.tally.begin(cases.len());
     let mut runs = Runs::new(session, job, cases.len() >= WORTH_REPEATING && notes.is_none(), sample.seconds)?;
+    if rules.lcb_prelude {
+        session.allow(REFERENCE_SECONDS);
+        let [is_needed] = session.ask(&json!({"operation": "needs_prelude", "job": runs.job}), &[])?;
+        if serde_json::from_slice(&is_needed)? {
+            session.switch_to(Flavour::Lcb)?;
+        }
+    }
     let result = run_cases(session, &mut runs, sample, cases, rules);
     if session.is_repeating() && !session.is_asking() {
         session.finish()?;

@@ -19,6 +19,7 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
+import contest
 import evalplus_rules
 import scripted
 import untrusted
@@ -78,6 +79,16 @@ def make_job(job: Request, tests: str = "") -> tuple[bytes, list[int]]:
 def compile_program(request: Request, _: list[bytes], __: list[int]) -> Reply:
     job, probes = make_job(request["job"])
     return PASSED, [job, json.dumps(probes).encode()]
+
+
+def needs_prelude(request: Request, _: list[bytes], __: list[int]) -> Reply:
+    """For a program that is known to compile."""
+    job = request["job"]
+    source = job["source"].removeprefix("\ufeff")
+    is_open = job["files"] or not LOOK_UPS.isdisjoint(
+        re.findall(r"\w+", source.replace('"__main__"', "").replace("'__main__'", ""))
+    )
+    return PASSED, [json.dumps(bool(is_open or contest.may_use_given_names(source))).encode()]
 
 
 def choose_separation(request: Request, _: list[bytes], __: list[int]) -> Reply:
@@ -182,6 +193,7 @@ OPERATIONS: dict[str, Callable[[Request, list[bytes], list[int]], Reply]] = {
     "choose_separation": choose_separation,
     "compile": compile_program,
     "judge": Judge(),
+    "needs_prelude": needs_prelude,
     "prepare_calls": prepare_calls,
     "prepare_inputs": prepare_inputs,
     "run_tests": run_tests,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use assayist_core::Language;
 
 use super::demos::talks;
-use super::entry::Wanted;
+use super::entry::{Wanted, is_driver};
 use super::reply::Snippet;
 use super::stub::Stub;
 use crate::text::{filled_lines, indent};
@@ -60,7 +60,14 @@ pub(super) fn complete(
             Offer { part, step: (is_earlier_step && runs && !is_demo).then_some(position) }
         }));
     }
-    let borrowed = borrow(answer, &inherited, &offers, entry.is_none());
+    // A training set's tests may call several functions, which a reply can give in a block each.
+    let steps = after.iter().chain(before).filter(|snippet| !is_rival(wanted, snippet, entry));
+    let definitions = steps.flat_map(|snippet| &snippet.outline.items).filter(|item| {
+        wanted.task.for_training && entry.is_some() && matches!(item.kind, ItemKind::Function | ItemKind::Type)
+    });
+    let may_be_tested = definitions.flat_map(|item| &item.defines).filter(|name| !is_driver(name));
+    let needed = answer.outline.items.iter().flat_map(|item| &item.uses).chain(may_be_tested).collect();
+    let borrowed = borrow(answer, needed, &inherited, &offers, entry.is_none());
     let is_imports = |snippet: &&Snippet| snippet.outline.items.iter().all(|item| item.kind == ItemKind::Import);
     inherited.extend(before.iter().filter(is_imports).flat_map(|snippet| parts(&snippet.code, &snippet.outline.items)));
     inherited.extend(borrowed);
@@ -114,9 +121,15 @@ fn from_stub<'a>(wanted: &'a Wanted<'_>, answer: &Snippet) -> Vec<Part<'a>> {
     inherited
 }
 
-/// The offers that define names which the answer uses and lacks, directly or through one another. A variable
+/// The offers that define `pending` names which the answer lacks, directly or through one another. A variable
 /// brings the statements of its step that fill it or, where the order of reading input matters, all of them.
-fn borrow<'a>(answer: &Snippet, inherited: &[Part<'_>], offers: &[Offer<'a>], reads_input: bool) -> Vec<Part<'a>> {
+fn borrow<'a: 'b, 'b>(
+    answer: &Snippet,
+    mut pending: Vec<&'b String>,
+    inherited: &[Part<'_>],
+    offers: &[Offer<'a>],
+    reads_input: bool,
+) -> Vec<Part<'a>> {
     let mut offered: BTreeMap<&str, usize> = BTreeMap::new();
     let mut steps: BTreeMap<(usize, Option<&String>), Vec<usize>> = BTreeMap::new();
     for (index, Offer { part, step }) in offers.iter().enumerate() {
@@ -133,7 +146,6 @@ fn borrow<'a>(answer: &Snippet, inherited: &[Part<'_>], offers: &[Offer<'a>], re
     for name in present.flat_map(|item| &item.defines).chain(answer.outline.functions.iter().map(|own| &own.name)) {
         offered.remove(name.as_str());
     }
-    let mut pending: Vec<&String> = answer.outline.items.iter().flat_map(|item| &item.uses).collect();
     let mut taken = BTreeSet::new();
     while let Some(name) = pending.pop() {
         let Some(definer) = offered.remove(name.as_str()) else { continue };

@@ -9,20 +9,19 @@ use assayist_io::{Fields, Json};
 
 use super::literal;
 
-/// The columns that hold tests. The last three all count; of the others, the first that is there.
-pub const COLUMNS: [&str; 10] = [
+/// The columns that hold tests. The last three all count; of the others, the first that holds any.
+pub const COLUMNS: [&str; 9] = [
     "input_output",
     "verification_info",
     "ground_truth",
     "reward_model",
     "test",
     "test_code",
-    "test_list",
     "public_tests",
     "private_tests",
     "generated_tests",
 ];
-const CONTEST_COLUMNS: &[&str] = COLUMNS.split_at(7).1;
+const CONTEST_COLUMNS: &[&str] = COLUMNS.split_at(6).1;
 /// The names of two lists that run side by side.
 const SIDES: [(&str, &str); 3] = [("inputs", "outputs"), ("input", "output"), ("stdin", "stdout")];
 
@@ -52,10 +51,11 @@ impl Found {
         for name in COLUMNS {
             let Some(value) = fields.get(name) else { continue };
             self.read(value).with_context(|| format!("`{name}`"))?;
-            if !CONTEST_COLUMNS.contains(&name) {
+            self.is_code_contests |= CONTEST_COLUMNS.contains(&name);
+            let has_any = !self.cases.is_empty() || !self.asserts.is_empty() || self.source.is_some();
+            if has_any && !CONTEST_COLUMNS.contains(&name) {
                 break;
             }
-            self.is_code_contests = true;
         }
         Ok(())
     }
@@ -128,11 +128,9 @@ impl Found {
         let shared = self.function.clone();
         for (index, item) in items.iter().enumerate() {
             let case = item.fields()?;
-            let kind: Option<String> = case.field("type")?;
-            let function = function_in(&case)?.or(shared.clone()).filter(|_| kind.as_deref() != Some("stdin_stdout"));
-            if (index > 0 && function != self.function)
-                || (function.is_none() && kind.as_deref() == Some("function_call"))
-            {
+            let kind: String = case.field("type")?.or(case.field("testtype")?).unwrap_or_default();
+            let function = function_in(&case)?.or(shared.clone()).filter(|_| !kind.starts_with("stdin"));
+            if (index > 0 && function != self.function) || (function.is_none() && kind.starts_with("function")) {
                 self.flaw = Some("their cases do not name one function".to_owned());
             }
             self.function = function;
@@ -154,7 +152,10 @@ impl Found {
 }
 
 fn function_in(fields: &Fields) -> Result<Option<String>> {
-    Ok(fields.field::<String>("fn_name")?.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()))
+    // Sets that were made from LiveCodeBench keep its way of naming it.
+    let metadata = fields.get("metadata").and_then(|metadata| metadata.fields().ok()).unwrap_or_default();
+    let name: Option<String> = fields.field("fn_name")?.or(metadata.field("func_name")?);
+    Ok(name.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()))
 }
 
 /// APPS gives the list of arguments and the value. verl gives a line of JSON for each argument, and JSON text.
@@ -174,7 +175,8 @@ fn value_in(text: &str) -> Result<String> {
 }
 
 fn run(input: Json, output: Json) -> Result<Case> {
-    Ok(Case { input: stream(input)?, output: stream(output)? })
+    // These judges ran on Windows, where a program never sees the carriage returns.
+    Ok(Case { input: stream(input)?.replace("\r\n", "\n"), output: stream(output)? })
 }
 
 /// Text, or a list of lines.

@@ -38,7 +38,7 @@ const FACTS: [&str; 4] = ["difficulty", "source", "data_source", "date"];
 /// Starts an id that was made from a task's content, where its set has none.
 const MADE: &str = "sha-";
 /// CodeContests' number for Python 3.
-const PYTHON_3: &str = "3";
+const PYTHON_3: f64 = 3.0;
 
 /// A task for a reward: a row's tests, with its statement if that is known. Other columns are not looked at.
 pub fn for_reward(fields: &Fields) -> Result<(Arc<Task>, Arc<Tests>)> {
@@ -137,7 +137,7 @@ fn reference(fields: &Fields) -> Option<String> {
     }
     let in_python = |solutions: Json| {
         let InLanguages { language, solution } = solutions.parse().ok()?;
-        let is_python = |name: &str| name == PYTHON_3 || name.eq_ignore_ascii_case("python3");
+        let is_python = |name: &str| name.parse() == Ok(PYTHON_3) || name.eq_ignore_ascii_case("python3");
         language.iter().zip(solution).find(|(name, _)| is_python(name)).map(|(_, code)| code)
     };
     let first = |solutions: Json| solutions.parse::<Vec<String>>().ok()?.into_iter().next();

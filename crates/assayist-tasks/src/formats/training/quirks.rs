@@ -22,11 +22,19 @@ static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^from solution import +(\*|\([\w\s,]+\)|[\w, ]+?) *(?:#.*)?\r?$").expect("a valid pattern")
 });
 
+static TEST_FUNCTION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"def test\w*\((self)?\)").expect("a valid pattern"));
+static MAIN_GUARD: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?m)^if +__name__ *== *['"]__main__['"] *:"#).expect("a valid pattern"));
+
 pub fn tests(found: Found, statement: &str, entry_point: Option<&str>) -> Tests {
     match found {
         Found { flaw: Some(_), .. } => Tests::None,
+        Found { asserts, .. } if asserts.iter().any(|entry| TEST_FUNCTION.is_match(entry)) => {
+            scripted(&asserts.join("\n"), entry_point)
+        }
         Found { asserts, .. } if asserts.iter().any(|entry| entry.contains("assert")) => {
-            Tests::Asserts { setup: String::new(), asserts }
+            Tests::Asserts { setup: String::new(), asserts: asserts.iter().map(|entry| as_main(entry)).collect() }
         }
         Found { source: Some(source), .. } => scripted(&source, entry_point),
         Found { cases, .. } if cases.is_empty() => Tests::None,
@@ -39,13 +47,19 @@ pub fn tests(found: Found, statement: &str, entry_point: Option<&str>) -> Tests 
             let mut rules =
                 CaseRules { lcb_prelude: true, by_words: is_code_contests, ..stated::rules(statement, Style::Stdin) };
             if rules.tolerance == 0.0 {
-                (rules.tolerance, rules.absolute_only) = (PRINTED_FLOATS, false);
+                // Where outputs have a few fixed decimals, as money has, the last of them matters however large the number.
+                (rules.tolerance, rules.absolute_only) = (PRINTED_FLOATS, most_decimals(&cases) <= 5);
             }
             // Its own tester ignores case always, which would let any program pass a task about capitals.
             rules.ignore_case |= is_code_contests && says_only_yes_or_no(&cases);
             Tests::Stdin { cases, rules }
         }
     }
+}
+
+fn most_decimals(cases: &[Case]) -> usize {
+    let fractions = cases.iter().flat_map(|case| case.output.split('.').skip(1));
+    fractions.map(|rest| rest.bytes().take_while(u8::is_ascii_digit).count()).max().unwrap_or(0)
 }
 
 fn says_only_yes_or_no(cases: &[Case]) -> bool {
@@ -84,8 +98,13 @@ fn scripted(source: &str, entry_point: Option<&str>) -> Tests {
     }
     match check_function(&source) {
         Ok((tests, _)) if entry_point.is_some() && source.contains("def check(") => tests,
-        _ => Tests::Asserts { setup: String::new(), asserts: vec![source] },
+        _ => Tests::Asserts { setup: String::new(), asserts: vec![as_main(&source)] },
     }
+}
+
+/// Loose asserts were written to run as a script.
+fn as_main(source: &str) -> String {
+    MAIN_GUARD.replace_all(source, "if True:").into_owned()
 }
 
 /// Whether the tests are a `check` function with a driver, as in MultiPL-E's Python.
