@@ -1,11 +1,13 @@
-"""What the grading benchmarks share: rows in files, and the cost of a command with all its processes (Linux only)."""
+"""What the benchmarks share: rows in files, and the cost of a command with all its processes (Linux only)."""
 
 from __future__ import annotations
 
 import gzip
 import json
+import os
 import resource
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -69,3 +71,21 @@ def measure(command: Sequence[object], environment: Mapping[str, str] | None = N
     return Cost(
         time.perf_counter() - started, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, peak
     )
+
+
+def run_for_json(
+    command: Sequence[object], environment: Mapping[str, str] | None = None, text: str = ""
+) -> tuple[Any, Cost]:
+    """What one process prints when it is given `text`, and its cost, with its peak resident memory."""
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
+        given.write(text.encode())
+        given.seek(0)
+        started = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), env=environment, stdin=given, stdout=out, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        cost = Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        out.seek(0)
+        errors.seek(0)
+        if status != 0:
+            raise SystemExit(f"`{command[0]}` failed: {errors.read()[-2000:].decode(errors='replace')}")
+        return json.load(out), cost

@@ -215,3 +215,23 @@ impl<'a> Scheduler<'a> {
 fn pages_of(sequence: &Sequence) -> usize {
     sequence.tokens.len().div_ceil(PAGE)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::Location;
+    use crate::tests::{Recorder, ask, checkpoint, cpu, greedy};
+
+    #[test]
+    fn a_prompt_that_is_asked_again_in_the_same_pass_is_read_and_stored_once() {
+        let engine = Engine::load(&Location::Disk(checkpoint("qwen2")), false, &cpu()).unwrap();
+        let (request, recorder) = (ask(&"7".repeat(60), greedy(9)), Recorder::default());
+        let length = engine.codec.encode(&request).unwrap().tokens().len();
+        let mut scheduler = Scheduler::new(&engine, &recorder, usize::MAX);
+        (0..8).for_each(|index| scheduler.admit(index, &request).unwrap());
+        scheduler.step().unwrap();
+        assert_eq!(scheduler.pace.tokens_read, length - 1);
+        // Each needs a last page of its own, to write on.
+        assert_eq!(scheduler.session.pool().issued(), (length - 1) / PAGE + 8);
+    }
+}

@@ -62,3 +62,20 @@ fn hash(path: &Path, most_pieces: u64) -> Option<String> {
     }
     Some(hash)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gguf_file_that_is_replaced_is_another_model() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("model.gguf");
+        let spec: Spec = format!("local:{}", path.display()).parse().unwrap();
+        let [before, after] = ["GGUF 1", "GGUF 2"].map(|bytes| {
+            std::fs::write(&path, bytes).unwrap();
+            spec.source_hash(&BTreeMap::new()).unwrap()
+        });
+        assert_ne!(before, after);
+    }
+}

@@ -19,6 +19,9 @@ use crate::raw::{CACHE_LINE, prefetch};
 /// The most queries whose sums fit AVX2's registers.
 const MOST_QUERIES: usize = 6;
 
+/// A page takes about half as long to go through as to come from memory.
+const PAGES_AHEAD: usize = 2;
+
 /// A number for each of a page's positions, or of a block's features.
 type Row = [f32; PAGE];
 
@@ -127,21 +130,37 @@ impl Job<'_> {
     }
 
     /// Which of the sequence's pages any of the queries may see.
+    #[inline(always)]
     fn seen_pages(self) -> Range<usize> {
         let (first, last) = (self.queries[0], self.queries[self.queries.len() - 1]);
         self.attention.config.visible(first.position).start / PAGE..last.position / PAGE + 1
+    }
+
+    /// The seen pages' keys are read in turn, and then their values. These are the blocks to prefetch at a turn.
+    #[inline(always)]
+    fn later(&self, turn: usize) -> &[Block] {
+        let (pages, turn) = (&self.pages[self.seen_pages()], turn + PAGES_AHEAD);
+        let (side, page) = match turn.checked_sub(pages.len()) {
+            None => (KEYS, pages[turn]),
+            Some(turn) => (VALUES, pages[turn.min(pages.len() - 1)]),
+        };
+        let (blocks, scales) = self.attention.store.head(page, self.attention.layer, self.kv_head, side);
+        prefetch_all(scales);
+        blocks
     }
 
     #[inline(always)]
     fn mix<S: Simd, const Q: usize, const V: usize>(self, simd: S) -> Vec<Row> {
         let Attention { store, layer, .. } = self.attention;
         let mut mixed = vec![[[0.0; PAGE]; Q]; store.blocks_in_head()];
-        for (mut weights, &page) in self.weights::<S, Q, V>(simd).into_iter().zip(&self.pages[self.seen_pages()]) {
+        let pages = &self.pages[self.seen_pages()];
+        for (index, (mut weights, &page)) in self.weights::<S, Q, V>(simd).into_iter().zip(pages).enumerate() {
             let (blocks, scales) = store.head(page, layer, self.kv_head, VALUES);
             for row in &mut weights {
                 row.iter_mut().zip(scales).for_each(|(weight, scale)| *weight *= scale);
             }
-            for (sums, block) in mixed.iter_mut().zip(blocks) {
+            for ((sums, block), later) in mixed.iter_mut().zip(blocks).zip(self.later(pages.len() + index)) {
+                prefetch_all(later);
                 add_rows::<S, Q, V>(simd, sums, block, &weights);
             }
         }
@@ -165,13 +184,9 @@ impl Job<'_> {
         let mut scores = vec![[[0.0; PAGE]; Q]; pages.len()];
         for (index, (scores, &page)) in scores.iter_mut().zip(pages).enumerate() {
             let (blocks, scales) = store.head(page, layer, self.kv_head, KEYS);
-            let values = store.head(page, layer, self.kv_head, VALUES).0;
-            let next_keys = store.head(*pages.get(index + 1).unwrap_or(&page), layer, self.kv_head, KEYS).0;
-            for ((block, features), later) in blocks.iter().zip(&features).zip(next_keys.iter().zip(values)) {
-                for offset in (0..size_of::<Block>()).step_by(CACHE_LINE) {
-                    prefetch(std::ptr::from_ref(later.0).cast::<u8>().wrapping_add(offset));
-                    prefetch(std::ptr::from_ref(later.1).cast::<u8>().wrapping_add(offset));
-                }
+            let later = self.later(index);
+            for ((block, features), later) in blocks.iter().zip(&features).zip(later) {
+                prefetch_all(later);
                 add_rows::<S, Q, V>(simd, scores, block, features);
             }
             for row in scores {
@@ -187,6 +202,13 @@ impl Job<'_> {
             softmax(&mut scores, index);
         }
         scores
+    }
+}
+
+#[inline(always)]
+fn prefetch_all<T>(value: &T) {
+    for offset in (0..size_of::<T>()).step_by(CACHE_LINE) {
+        prefetch(std::ptr::from_ref(value).cast::<u8>().wrapping_add(offset));
     }
 }
 
@@ -217,15 +239,13 @@ fn softmax<const Q: usize>(scores: &mut [[Row; Q]], query: usize) {
 fn add_rows<S: Simd, const Q: usize, const V: usize>(simd: S, sums: &mut [Row; Q], block: &Block, factors: &[Row; Q]) {
     let mut held = [[simd.splat_f32s(0.0); V]; Q];
     held.as_flattened_mut().copy_from_slice(S::as_simd_f32s(sums.as_flattened()).0);
-    for index in 0..PAGE {
-        let mut widened = [0.0; PAGE];
-        for (column, number) in widened.iter_mut().enumerate() {
-            *number = block.get(index, column) as f32;
-        }
-        for (sums, factors) in held.iter_mut().zip(factors) {
-            let factor = simd.splat_f32s(factors[index]);
-            for (sum, &vector) in sums.iter_mut().zip(S::as_simd_f32s(&widened).0) {
-                *sum = simd.mul_add_e_f32s(factor, vector, *sum);
+    for pair in 0..PAGE / 2 {
+        for (index, widened) in (2 * pair..).zip(block.two_rows(pair)) {
+            for (sums, factors) in held.iter_mut().zip(factors) {
+                let factor = simd.splat_f32s(factors[index]);
+                for (sum, &vector) in sums.iter_mut().zip(S::as_simd_f32s(&widened).0) {
+                    *sum = simd.mul_add_e_f32s(factor, vector, *sum);
+                }
             }
         }
     }

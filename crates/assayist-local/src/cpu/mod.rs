@@ -37,6 +37,14 @@ pub struct Plan {
     sin: Columns,
 }
 
+impl Cpu {
+    /// Compiles `work`, and whatever is always inlined into it, for each instruction set. Given to `dispatch` directly,
+    /// a closure is called through a wrapper that is not inlined, and gets none of them.
+    fn vectorised(&self, work: impl FnOnce()) {
+        self.arch.dispatch(work);
+    }
+}
+
 /// How many numbers a vector holds.
 fn lanes(arch: Arch) -> usize {
     struct Lanes;
@@ -89,7 +97,7 @@ impl Backend for Cpu {
     fn normalise(&self, values: &Columns, norm: &Norm<Self>) -> Result<Columns> {
         let mut normed = values.clone();
         for features in normed.numbers.chunks_mut(norm.size * values.width) {
-            self.arch.dispatch(
+            self.vectorised(
                 #[inline(always)]
                 || normalise(features, values.width, norm, self.config.norm_epsilon),
             );
@@ -104,7 +112,7 @@ impl Backend for Cpu {
     fn activate(&self, mut up: Columns, gate: Option<Columns>) -> Result<Columns> {
         up.numbers.par_chunks_mut(SHARE).enumerate().for_each(|(index, up)| {
             let gate = gate.as_ref().map(|gate| &gate.numbers[index * SHARE..]);
-            self.arch.dispatch(
+            self.vectorised(
                 #[inline(always)]
                 || activate(up, gate),
             );
@@ -139,7 +147,7 @@ impl Backend for Cpu {
     }
 
     fn write(&self, store: &mut Store, layer: usize, plan: &Plan, new: [&Columns; 2]) -> Result<()> {
-        self.arch.dispatch(
+        self.vectorised(
             #[inline(always)]
             || store.write(layer, &plan.spans, new),
         );

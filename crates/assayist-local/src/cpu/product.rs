@@ -81,10 +81,8 @@ impl WithSimd for Stripe<'_> {
         let (row_size, part_size) = (weight.size_of(weight.row_length()), weight.size_of(DEPTH));
         let panel = &mut panel[..sums.len() / vectors];
 
-        // There is a prefetch for every two features of every tile, and together they cover the next stripe.
-        let pairs_at_once = S::REGISTER_COUNT >= 32;
-        let runs = panel.len() / ROWS * if pairs_at_once { vectors.div_ceil(2) } else { vectors };
-        let step = (2 * bytes.len()).div_ceil(runs * weight.row_length());
+        // Each tile prefetches once for every `ROWS` weights, and together they cover the next stripe.
+        let step = bytes.len().div_ceil(panel.len() / ROWS * weight.row_length() * vectors.div_ceil(2));
         let mut ahead = Ahead { address: bytes.as_ptr_range().end, step };
 
         for (part, tiles) in tiles.chunks(DEPTH * vectors).enumerate() {
@@ -96,11 +94,11 @@ impl WithSimd for Stripe<'_> {
             for (index, tile) in tiles.chunks(2 * depth).enumerate() {
                 let sums = &mut sums[2 * index..];
                 if tile.len() == depth {
-                    multiply::<S, ROWS, 1>(simd, panel, tile, sums, vectors, &mut ahead);
-                } else if pairs_at_once {
-                    multiply::<S, ROWS, 2>(simd, panel, tile, sums, vectors, &mut ahead);
+                    multiply::<S, ROWS, 1, 1>(simd, panel, tile, sums, vectors, &mut ahead);
+                } else if S::REGISTER_COUNT >= 32 {
+                    multiply::<S, ROWS, 2, 1>(simd, panel, tile, sums, vectors, &mut ahead);
                 } else {
-                    multiply::<S, { ROWS / 2 }, 2>(simd, panel, tile, sums, vectors, &mut ahead);
+                    multiply::<S, { ROWS / 2 }, 2, 2>(simd, panel, tile, sums, vectors, &mut ahead);
                 }
             }
         }
@@ -113,9 +111,10 @@ struct Ahead {
     step: usize,
 }
 
-/// Adds the panel times a tile of `V` vectors to the sums, `R` rows at a time. A row's sums are `stride` after the last's.
+/// Adds the panel times a tile of `V` vectors to the sums, `R` rows and `F` features at a time. A row's sums are
+/// `stride` after the last's.
 #[inline(always)]
-fn multiply<S: Simd, const R: usize, const V: usize>(
+fn multiply<S: Simd, const R: usize, const V: usize, const F: usize>(
     simd: S,
     panel: &[PanelRow],
     tile: &[S::f32s],
@@ -123,18 +122,19 @@ fn multiply<S: Simd, const R: usize, const V: usize>(
     stride: usize,
     ahead: &mut Ahead,
 ) {
-    let (twos, odd) = tile.as_chunks::<V>().0.as_chunks::<2>();
+    let (turns, odd) = tile.as_chunks::<V>().0.as_chunks::<F>();
     for (group, rows) in panel.as_chunks::<R>().0.iter().enumerate() {
         let sums = &mut sums[group * R * stride..];
         let mut held = [[simd.splat_f32s(0.0); V]; R];
-        for (two, index) in twos.iter().zip(0..DEPTH / 2) {
+        for (features, turn) in turns.iter().zip(0..DEPTH / F) {
             prefetch(ahead.address);
             ahead.address = ahead.address.wrapping_add(ahead.step);
-            add_feature(simd, &mut held, rows, 2 * index, two[0]);
-            add_feature(simd, &mut held, rows, 2 * index + 1, two[1]);
+            for (index, inputs) in features.iter().enumerate() {
+                add_feature(simd, &mut held, rows, F * turn + index, *inputs);
+            }
         }
         if let [last] = odd {
-            add_feature(simd, &mut held, rows, 2 * twos.len(), *last);
+            add_feature(simd, &mut held, rows, F * turns.len(), *last);
         }
         for row in 0..R {
             for vector in 0..V {

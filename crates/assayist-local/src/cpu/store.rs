@@ -22,8 +22,20 @@ pub struct Block {
 const LARGEST: f32 = ((1 << 19) - 1) as f32;
 
 impl Block {
+    /// The rows `2 * pair` and `2 * pair + 1`.
     #[inline(always)]
-    pub fn get(&self, row: usize, column: usize) -> i32 {
+    pub fn two_rows(&self, pair: usize) -> [[f32; PAGE]; 2] {
+        let mut rows = [[0.0; PAGE]; 2];
+        for (half, row) in rows.iter_mut().enumerate() {
+            for (column, number) in row.iter_mut().enumerate() {
+                *number = self.get(2 * pair + half, column) as f32;
+            }
+        }
+        rows
+    }
+
+    #[inline(always)]
+    fn get(&self, row: usize, column: usize) -> i32 {
         i32::from(self.high[row][column]) << 4 | i32::from(self.low[row / 2][column]) >> (row % 2 * 4) & 15
     }
 

@@ -157,3 +157,55 @@ fn list<T: for<'de> Deserialize<'de>>(metadata: &Metadata, key: &str) -> Result<
     let key = format!("tokenizer.ggml.{key}");
     serde_json::from_value(metadata.get(&key)).with_context(|| format!("it lacks the list {key}"))
 }
+
+#[cfg(test)]
+mod tests {
+    use candle_core::quantized::gguf_file::Value as Entry;
+
+    use super::*;
+
+    fn texts(texts: &[&str]) -> Entry {
+        Entry::Array(texts.iter().map(|text| Entry::String((*text).into())).collect())
+    }
+
+    fn tokenizer<const N: usize>(entries: [(&str, Entry); N]) -> Tokenizer {
+        let metadata = Metadata(entries.map(|(key, entry)| (format!("tokenizer.ggml.{key}"), entry)).into());
+        Vocabulary::read(&metadata).unwrap().tokenizer().unwrap()
+    }
+
+    #[test]
+    fn sentence_piece_joins_by_score_falls_back_to_bytes_and_keeps_added_tokens_whole() {
+        let tokens = ["<s>", "<0xC3>", "<0xA9>", "▁", "a", "b", "c", "ab", "bc", "▁a", "<think>"];
+        let types = [CONTROL, 6, 6, 1, 1, 1, 1, 1, 1, 1, USER_DEFINED].map(Entry::I64);
+        let scores = [0, 0, 0, -9, -9, -9, -9, -2, -1, -3, 0].map(|score| Entry::F32(score as f32));
+        let tokenizer = tokenizer([
+            ("model", Entry::String("llama".into())),
+            ("tokens", texts(&tokens)),
+            ("token_type", Entry::Array(types.into())),
+            ("scores", Entry::Array(scores.into())),
+            ("bos_token_id", Entry::U32(0)),
+        ]);
+        let encoding = tokenizer.encode("abc abé<think>", true).unwrap();
+        assert_eq!(encoding.get_ids(), [0, 9, 8, 3, 7, 1, 2, 10]);
+        assert_eq!(tokenizer.decode(encoding.get_ids(), true).unwrap(), "abc abé<think>");
+    }
+
+    #[test]
+    fn each_rule_splits_numbers_and_names_in_its_own_way() {
+        for (rule, expected) in [
+            ("gpt-2", "1111 . a"),
+            ("llama-bpe", "111 1 .a"),
+            ("qwen2", "1 1 1 1 .a"),
+            ("smollm", "1 1 1 1 . a"),
+            ("deepseek-coder", "1 1 1 1 . a"),
+        ] {
+            let tokenizer = tokenizer([
+                ("model", Entry::String("gpt2".into())),
+                ("pre", Entry::String(rule.into())),
+                ("tokens", texts(&["1", "11", "111", "1111", ".", "a", ".a"])),
+                ("merges", texts(&["1 1", "11 11", "11 1", ". a"])),
+            ]);
+            assert_eq!(tokenizer.encode("1111.a", false).unwrap().get_tokens().join(" "), expected, "{rule}");
+        }
+    }
+}

@@ -33,7 +33,7 @@ struct Case {
 }
 
 #[derive(Default)]
-struct Recorder {
+pub struct Recorder {
     replies: Mutex<Vec<(usize, Result<Reply, String>)>>,
     admitted: AtomicUsize,
     /// How often `stopping` was asked, which is once a pass.
@@ -122,11 +122,11 @@ fn altered(name: &str, file: &str, key: &str, value: Value) -> TempDir {
     copy
 }
 
-fn ask(text: &str, sampling: Sampling) -> Request {
+pub fn ask(text: &str, sampling: Sampling) -> Request {
     Request { messages: vec![Message::new(Role::User, text)], sampling, ..Request::default() }
 }
 
-fn greedy(max_tokens: u32) -> Sampling {
+pub fn greedy(max_tokens: u32) -> Sampling {
     Sampling { max_tokens, ..Sampling::default() }
 }
 
