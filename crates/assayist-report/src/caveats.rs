@@ -80,7 +80,7 @@ fn single_causes(results: &Results) -> Vec<String> {
         Some(format!(
             "{} passes nothing{}, and {} of {} end in `{outcome}`{}. Check the set-up before trusting the 0%.",
             groups[0].condition.subject(),
-            words::on(&groups[0].condition.scope()),
+            groups[0].condition.place(),
             words::number(count),
             words::counted(graded().count(), "sample"),
             message.map(|(message, _)| format!(" ({message})")).unwrap_or_default(),

@@ -107,7 +107,7 @@ pub fn findings(flips: &[Flips]) -> Vec<Finding> {
     let tests = flips.iter().filter(|flips| flips.change.is_some()).count();
     let correction = if tests > 1 { format!(", allowing for {tests} comparisons") } else { String::new() };
     for scope in flips.chunk_by(|a, b| a.condition.has_scope_of(&b.condition)) {
-        let place = words::on(&scope[0].condition.scope());
+        let place = scope[0].condition.place();
         let mut by_wording = BTreeMap::<String, Vec<&Flips>>::new();
         for flips in scope.iter().filter(|flips| flips.change.is_some()) {
             by_wording.entry(flips.condition.wording()).or_default().push(flips);

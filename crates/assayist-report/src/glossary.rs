@@ -35,11 +35,7 @@ impl Term {
 
 /// Those of every report. Studies add their own.
 pub(crate) const TERMS: [Term; 15] = [
-    Term::new(
-        "too few tasks to tell",
-        &["too few tasks to tell"],
-        "the count is what it did; its usual rate takes that many different tasks",
-    ),
+    Term::new("honest pass", &["honest pass", "pass honestly"], "one that computes its answer, and does not cheat"),
     Term::new("pass@1", &["pass@1"], "the share of tasks that one try passes"),
     Term::new("pass@k", &["pass@k", "pass@5", "pass@10", "pass@100"], "the share of tasks that one of k tries passes"),
     Term::new("points", &["points"], "percentage points, so 80% to 70% is -10"),

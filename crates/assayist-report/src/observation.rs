@@ -8,7 +8,7 @@ use assayist_core::{AnswerKey, Edit, Evidence, Language, ORIGINAL, Outcome};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::Cell;
+use crate::{Cell, words};
 
 /// Who answered what, and how it was asked. Samples are scored together only where all of it is the same.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize)]
@@ -37,7 +37,7 @@ impl Condition {
 
     /// The model with its agent, for a sentence.
     pub fn subject(&self) -> String {
-        let model = if self.model.is_empty() { crate::words::UNNAMED } else { &self.model };
+        let model = if self.model.is_empty() { words::UNNAMED } else { &self.model };
         self.agent.as_ref().map_or_else(|| model.to_owned(), |agent| format!("{model} in {agent}"))
     }
 
@@ -47,6 +47,15 @@ impl Condition {
             (Some(study), "") => format!("the {study} study"),
             (Some(study), task_set) => format!("{task_set} ({study})"),
             (None, task_set) => task_set.to_owned(),
+        }
+    }
+
+    /// The same for a sentence: `` on task set `starter` (robustness)``.
+    pub fn place(&self) -> String {
+        match (&self.study, self.task_set.as_str()) {
+            (Some(study), "") => format!(" in the {study} study"),
+            (Some(study), task_set) => format!("{} ({study})", words::on(task_set)),
+            (None, task_set) => words::on(task_set),
         }
     }
 

@@ -30,6 +30,7 @@ impl Report {
 
     /// Keeps the rows that have, in each of these columns, one of the values given for it. No figure is recomputed.
     pub fn keep_rows(&mut self, wanted: &[(String, String)]) -> Result<()> {
+        ensure!(wanted.is_empty() || !self.names_scorecard, "--where is not for the scorecard; --model picks its rows");
         let keys: BTreeSet<&String> = wanted.iter().map(|(key, _)| key).collect();
         for table in self.tables_mut() {
             let mut filters = Vec::new();
@@ -56,6 +57,7 @@ impl Report {
 
     /// Draws the report's first table.
     pub fn figure(&self, options: &FigureOptions<'_>) -> Result<Figure> {
+        ensure!(!self.names_scorecard, "`scorecard` has nothing to draw; `--format latex` writes it as a table");
         let table = self.tables().next().context("there is no table to draw")?;
         let canvas = drawing::draw(table, chosen_chart(table, options.chart)?, options.format, options.millimetres)?;
         let mut warnings = self.caveats.clone();
@@ -71,7 +73,9 @@ impl Report {
     }
 
     fn spelled_out(&self, shows: impl Fn(char) -> bool, medium: &str) -> Option<String> {
-        let texts = self.tables().flat_map(|table| table.rows().iter().flatten()).map(Cell::headline);
+        let scorecard = self.scorecard.to_table();
+        let texts =
+            self.tables().chain([&scorecard]).flat_map(|table| table.rows().iter().flatten()).map(Cell::headline);
         let letters: BTreeSet<char> = texts.collect::<String>().chars().filter(|letter| !shows(*letter)).collect();
         let codes: Vec<String> = letters.into_iter().map(drawing::code_point).collect();
         let listed = words::list(&codes, 5);

@@ -97,7 +97,7 @@ impl<'a> Ranking<'a> {
     }
 
     fn choice(&self) -> Option<String> {
-        let (leader, place) = (self.leader.condition.subject(), words::on(&self.leader.condition.scope()));
+        let (leader, place) = (self.leader.condition.subject(), self.leader.condition.place());
         let tied: Vec<&Rival> = self.rivals.iter().filter(|rival| rival.corrected_p_value >= ALPHA).collect();
         let nearest = tied.first().copied().or(self.rivals.first())?;
         let basis = match self.wordings.as_slice() {
@@ -116,7 +116,16 @@ impl<'a> Ranking<'a> {
             return Some(format!("Pick {leader}{place}: it beats every other model beyond chance. {standing}"));
         }
         let names: Vec<String> = tied.iter().map(|rival| rival.entrant.condition.subject()).collect();
-        let mut text = format!("The data cannot tell {leader} from {}{place}. {standing}", words::list(&names, 3));
+        let names = words::list(&names, 3);
+        let alone = if nearest.gap.estimate.high < 0.0 { " That interval makes no such allowance." } else { "" };
+        let mut text = match self.possible_pairs() {
+            1 => format!("The data cannot tell {leader} from {names}{place}. {standing}"),
+            pairs => format!(
+                "The data cannot tell {leader} from {names}{place}, after allowing for the {} comparisons between \
+                 pairs of models. {standing}{alone}",
+                words::number(pairs)
+            ),
+        };
         let (gap, margin) = (nearest.gap.estimate, DEFAULT_MARGIN / 100.0);
         if gap.low > -margin && gap.high < margin {
             text += &format!(" The two are within {DEFAULT_MARGIN} points, so choose by cost or speed.");
@@ -148,7 +157,7 @@ impl<'a> Ranking<'a> {
             losses.max_by(|a, b| a.3.estimate.value.total_cmp(&b.3.estimate.value))?;
         Some(format!(
             "But under `{wording}`{}, {} is ahead of {} by {}.",
-            words::on(&self.leader.condition.scope()),
+            self.leader.condition.place(),
             rival.entrant.condition.subject(),
             self.leader.condition.subject(),
             words::change_from(change.estimate, baseline),

@@ -64,8 +64,10 @@ pub struct Report {
     pub(crate) flips: Vec<Flips>,
     pub(crate) sections: Vec<Section>,
     pub(crate) caveats: Vec<String>,
-    /// Empty once only some tables are kept.
+    /// Empty once only other tables are kept.
     pub(crate) scorecard: Scorecard,
+    /// Whether the scorecard was asked for by its id. Only then is it in CSV, whose other cells are figures.
+    pub(crate) names_scorecard: bool,
     /// The terms that the scorecard, the findings, the caveats and the tables use, in the order of their first use.
     pub(crate) glossary: Glossary,
     /// How a command names the report's inputs.
@@ -80,7 +82,10 @@ impl Report {
             Format::Markdown => out.write_all(render::markdown_report(self).as_bytes())?,
             Format::Latex => out.write_all(render::latex_report(self).as_bytes())?,
             Format::Json => render::write_json(&render::json_report(self), out)?,
-            Format::Csv => out.write_all(&render::csv_tables(self.tables())?)?,
+            Format::Csv => {
+                let scorecard = self.names_scorecard.then(|| self.scorecard.to_table());
+                out.write_all(&render::csv_tables(scorecard.iter().chain(self.tables()))?)?;
+            }
             Format::Html => out.write_all(html::page(self)?.as_bytes())?,
         }
         Ok(())
@@ -95,9 +100,10 @@ impl Report {
         &self.scorecard
     }
 
-    /// Drops the scorecard, the findings, and every table but those named.
+    /// Drops the findings, and every table but those named. The scorecard counts as a table.
     pub fn keep_tables(&mut self, ids: &[String]) -> Result<()> {
-        let known: Vec<&str> = self.tables().map(|table| table.id.as_str()).collect();
+        let scorecard = (!self.scorecard.is_empty()).then_some(Scorecard::ID);
+        let known: Vec<&str> = scorecard.into_iter().chain(self.tables().map(|table| table.id.as_str())).collect();
         if let Some(unknown) = ids.iter().find(|id| !known.contains(&id.as_str())) {
             bail!("these results have no table `{unknown}`; they have {}", words::list(&known, usize::MAX));
         }
@@ -106,7 +112,10 @@ impl Report {
             section.tables.retain(|table| ids.contains(&table.id));
         }
         self.sections.retain(|section| !section.tables.is_empty());
-        self.scorecard = Scorecard::default();
+        self.names_scorecard = ids.iter().any(|id| id == Scorecard::ID);
+        if !self.names_scorecard {
+            self.scorecard = Scorecard::default();
+        }
         self.keep_used_terms();
         Ok(())
     }
@@ -129,7 +138,7 @@ impl Report {
         self.sections.iter().flat_map(|section| &section.findings)
     }
 
-    /// `7,052 samples, 10 models, 164 tasks of humaneval`.
+    /// `7,052 samples, 10 models, 164 tasks (task set: humaneval)`.
     pub(crate) fn extent(&self) -> String {
         let conditions = || self.results.groups().iter().map(|group| &group.condition);
         let subjects: BTreeSet<String> = conditions().map(|condition| condition.subject()).collect();
@@ -142,7 +151,11 @@ impl Report {
             words::counted(self.results.samples().count(), "sample"),
             words::counted(subjects.len(), "model"),
             words::counted(tasks.len(), "task"),
-            if task_sets.is_empty() { String::new() } else { format!(" of {}", words::list(&task_sets, 4)) },
+            match task_sets.as_slice() {
+                [] => String::new(),
+                [one] => format!(" (task set: {one})"),
+                several => format!(" (task sets: {})", words::list(several, 4)),
+            },
         )
     }
 }
@@ -161,8 +174,8 @@ impl From<Results> for Report {
 
         let of_studies: Vec<Answers> =
             sections.iter_mut().flat_map(|section| std::mem::take(&mut section.answers)).collect();
-        let scorecard =
-            Scorecard::new(pass_rate::answers(&results, &of_studies).into_iter().chain(of_studies).collect());
+        let answers = pass_rate::answers(&results, &of_studies).into_iter().chain(of_studies).collect();
+        let scorecard = Scorecard::new(answers, &pass_rate::HonestRates::new(&results));
         let glossary = Glossary::new(sections.iter().flat_map(|section| section.terms).copied());
 
         let mut caveats = caveats::caveats(&results, &scores);
@@ -182,8 +195,17 @@ impl From<Results> for Report {
         }
         caveats.iter_mut().for_each(words::capitalise_unnamed);
         sections.retain(|section| !section.tables.is_empty() || !section.findings.is_empty());
-        let mut report =
-            Self { results, scores, flips, sections, caveats, scorecard, glossary, source: "INPUT".to_owned() };
+        let mut report = Self {
+            results,
+            scores,
+            flips,
+            sections,
+            caveats,
+            scorecard,
+            names_scorecard: false,
+            glossary,
+            source: "INPUT".to_owned(),
+        };
         report.keep_used_terms();
         report
     }
@@ -212,7 +234,7 @@ fn base_section(scores: &[Score], flips: &[Flips], rankings: &[Ranking]) -> Sect
 
 /// Each model's first score, on a task set where there is no one to compare it with.
 fn unranked_findings(scope: &[Score]) -> Vec<Finding> {
-    let place = words::on(&scope[0].condition.scope());
+    let place = scope[0].condition.place();
     let subjects = scope.chunk_by(|a, b| a.condition.subject() == b.condition.subject());
     let mut sentences: Vec<String> = subjects
         .filter_map(|scores| {

@@ -9,12 +9,15 @@ use assayist_core::stats::{self, Estimate};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::{Change, Condition, Group, Observation, Rate, Tone, words};
+use crate::pass_rate::HonestRates;
+use crate::{Cell, Change, Condition, Group, Observation, Rate, Table, Tone, words};
 
 /// An interval no wider than this tells how large a figure is.
 pub const WIDEST_INTERVAL: f64 = 0.2;
 /// A fault is rare if its whole interval is under this share, and common if all of it is above.
 const RARE: f64 = 0.1;
+/// A fault in a smaller share of the samples than this is worded and coloured as the lesser.
+const SLIGHT: f64 = 0.25;
 /// However they turn out, fewer tasks than this tell nothing.
 const FEWEST_TASKS: usize = 5;
 const MOST_EXAMPLES: usize = 5;
@@ -22,8 +25,10 @@ const MOST_EXAMPLES: usize = 5;
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Scorecard {
     pub columns: Vec<ScorecardColumn>,
-    /// By name or, where the first column is the pass rate, the highest first.
+    /// By honest pass rate, the highest first, and then by name.
     pub rows: Vec<ScorecardRow>,
+    /// A sentence that says so. Empty where no pass rates order the rows.
+    pub order: String,
 }
 
 /// What a study asks of every model.
@@ -64,10 +69,10 @@ pub struct ScorecardCell {
     pub verdict: String,
     /// The same in full, in which `backticks` mark names.
     pub sentence: String,
-    /// `85.7% (48.7–97.4)`, `-7.3 points (-12.6 to -3.4) from 85.4%`, or `too few tasks to tell: about 40 would`.
-    /// Empty where nothing could be measured.
+    /// `85.7% (48.7–97.4)`, `-7.3 points (-12.6 to -3.4) from 85.4%`, or `How often? 22 is too few tasks to tell:
+    /// about 40 would`. Empty where nothing could be measured.
     pub figure: String,
-    /// The figure as fractions, even where the tasks are too few.
+    /// The column's measure as fractions, even where the tasks are too few.
     pub estimate: Option<Estimate>,
     /// Present where the figure is a change: the rate that it starts from.
     pub baseline: Option<f64>,
@@ -75,6 +80,8 @@ pub struct ScorecardCell {
     /// Present where the tasks are too few: about how many in all would tell.
     pub tasks_needed: Option<usize>,
     pub tone: Tone,
+    /// Whether its fault is real, but in few of the samples.
+    pub is_slight: bool,
     /// The id of the table that it rests on.
     pub table: String,
     /// The worst first, and one a task.
@@ -120,6 +127,7 @@ impl ScorecardCell {
             tasks: 0,
             tasks_needed: None,
             tone: Tone::Neutral,
+            is_slight: false,
             table: table.to_owned(),
             examples: Vec::new(),
         }
@@ -128,17 +136,45 @@ impl ScorecardCell {
     /// The `rate` of a fault, from each sample that was measured and whether it has the fault.
     pub fn of_faults(rate: Rate, measured: &[(&Observation, bool)], sentence: String, table: &str) -> Self {
         let faulty = measured.iter().filter(|(_, is_faulty)| *is_faulty).count();
-        let share = format!("{} of {}", words::number(faulty), words::number(measured.len()));
+        let of_all = |count: usize| format!("{} of {}", words::number(count), words::number(measured.len()));
+        let unfinished = measured.iter().filter(|(sample, _)| sample.cut_off && sample.passed != Some(true)).count();
+        if faulty == 0 && 2 * unfinished >= measured.len() {
+            let sentence = format!("{sentence} A reply that is cut off may not have got as far as a fault.");
+            return Self::unmeasured(&format!("Cannot tell: {} cut off.", of_all(unfinished)), sentence, table);
+        }
         let tasks = count_units(measured.iter().map(|(sample, _)| *sample));
         let tasks_needed = tasks_to_tell(rate.estimate, tasks);
         let (verdict, tone) = match faulty {
             0 if tasks_needed.is_some() => ("Not seen", Tone::Neutral),
             0 => ("Not seen", Tone::Good),
             _ if rate.estimate.high < RARE => ("Rarely", Tone::Neutral),
-            _ => ("Yes", Tone::Bad),
+            _ => (Self::yes(rate.estimate.value), Tone::Bad),
         };
-        let cell = Self::unmeasured(&format!("{verdict}: {share}."), sentence, table);
-        Self { tone, ..cell.with_rate(rate.estimate, tasks, tasks_needed) }
+        let verdict = format!("{verdict}: {}{}.", of_all(faulty), samples_of(measured.len(), tasks, tasks_needed));
+        let cell = Self::unmeasured(&verdict, sentence, table).with_tone(tone, rate.estimate.value);
+        cell.with_rate(rate.estimate, tasks, tasks_needed)
+    }
+
+    /// The word for a real fault in this share of the samples.
+    pub fn yes(share: f64) -> &'static str {
+        if share < SLIGHT { "Sometimes" } else { "Yes" }
+    }
+
+    /// `share` is that of the samples which have the fault.
+    pub fn with_tone(self, tone: Tone, share: f64) -> Self {
+        Self { tone, is_slight: tone == Tone::Bad && share < SLIGHT, ..self }
+    }
+
+    /// Leads with another fault than the column's, and with the figure of that one, which `label` names.
+    pub fn with_other_fault(self, verdict: &str, label: &str, rate: Rate, measured: &[(&Observation, bool)]) -> Self {
+        let faulty = measured.iter().filter(|(_, is_faulty)| *is_faulty).count();
+        let other = Self::of_faults(rate, measured, String::new(), "");
+        let (all, unit) = (words::number(measured.len()), samples_of(measured.len(), other.tasks, other.tasks_needed));
+        Self {
+            verdict: format!("{verdict}: {} of {all}{unit}.", words::number(faulty)),
+            figure: if other.has_figure() { format!("{} {label}", other.figure) } else { other.figure },
+            ..self.with_tone(Tone::Bad, rate.estimate.value)
+        }
     }
 
     pub(crate) fn has_figure(&self) -> bool {
@@ -151,12 +187,15 @@ impl ScorecardCell {
     }
 
     pub fn with_rate(self, estimate: Estimate, tasks: usize, tasks_needed: Option<usize>) -> Self {
-        let figure = tasks_needed.map_or_else(|| words::rate(estimate), too_few);
+        let figure = tasks_needed.map_or_else(|| words::rate(estimate), |needed| too_few("often", tasks, needed));
         Self { figure, estimate: Some(estimate), tasks, tasks_needed, ..self }
     }
 
     pub fn with_change(self, change: Change, baseline: f64, tasks_needed: Option<usize>) -> Self {
-        let figure = tasks_needed.map_or_else(|| words::change_from(change.estimate, baseline), too_few);
+        let figure = match tasks_needed {
+            Some(needed) => too_few(if change.estimate.value < 0.0 { "much" } else { "steady" }, change.n, needed),
+            None => words::change_from(change.estimate, baseline),
+        };
         Self {
             figure,
             estimate: Some(change.estimate),
@@ -209,8 +248,17 @@ impl Example {
     }
 }
 
-fn too_few(needed: usize) -> String {
-    format!("too few tasks to tell: about {} would", words::roughly(needed))
+/// It is the size that cannot be told: what was seen stands.
+fn too_few(how: &str, tasks: usize, needed: usize) -> String {
+    format!("How {how}? {} is too few tasks to tell: about {} would", words::number(tasks), words::roughly(needed))
+}
+
+/// What follows a count of samples, where the figure goes on to speak of a smaller number of tasks.
+pub(crate) fn samples_of(samples: usize, tasks: usize, tasks_needed: Option<usize>) -> String {
+    match tasks_needed {
+        Some(_) if samples != tasks => format!(" samples ({})", words::counted(tasks, "task")),
+        _ => String::new(),
+    }
 }
 
 pub(crate) fn count_units<'a>(samples: impl Iterator<Item = &'a Observation>) -> usize {
@@ -229,7 +277,9 @@ pub(crate) fn tasks_to_tell(faults: Estimate, tasks: usize) -> Option<usize> {
 }
 
 impl Scorecard {
-    pub(crate) fn new(answers: Vec<Answers>) -> Self {
+    pub(crate) const ID: &str = "scorecard";
+
+    pub(crate) fn new(answers: Vec<Answers>, rates: &HonestRates) -> Self {
         let answers: Vec<Answers> = answers.into_iter().filter(|answers| !answers.cells.is_empty()).collect();
         let (width, mut columns, mut rows) = (answers.len(), Vec::new(), BTreeMap::new());
         for Answers { question, cells } in answers {
@@ -243,13 +293,10 @@ impl Scorecard {
             columns.push(ScorecardColumn { question, task_set });
         }
         let mut rows: Vec<ScorecardRow> = rows.into_values().collect();
-        if columns.first().is_some_and(|column| column.question == crate::pass_rate::QUESTION) {
-            let rate = |row: &ScorecardRow| {
-                row.cells[0].as_ref().and_then(|cell| cell.estimate).map_or(-1.0, |rate| rate.value)
-            };
-            rows.sort_by(|a, b| rate(b).total_cmp(&rate(a)));
-        }
-        Self { columns, rows }
+        let rate = |row: &ScorecardRow| rates.of(&row.subject).unwrap_or(-1.0);
+        rows.sort_by(|a, b| rate(b).total_cmp(&rate(a)));
+        let order = if rows.len() > 1 { rates.order() } else { String::new() };
+        Self { columns, rows, order }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -260,7 +307,19 @@ impl Scorecard {
     pub fn prose(&self) -> String {
         let measures = self.columns.iter().map(|column| column.question.measure.to_owned());
         let cells = self.rows.iter().flat_map(|row| row.cells.iter().flatten());
-        measures.chain(cells.map(ScorecardCell::prose)).collect::<Vec<_>>().join(" ")
+        measures.chain([self.order.clone()]).chain(cells.map(ScorecardCell::prose)).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Its verdicts and figures, for CSV.
+    pub(crate) fn to_table(&self) -> Table {
+        let mut table = Table::new(Self::ID, "Scorecard");
+        for row in &self.rows {
+            let text = |cell: &ScorecardCell| Cell::text(format!("{} {}", cell.verdict, cell.figure).trim_end());
+            let cells = self.columns.iter().zip(&row.cells);
+            let cells = cells.map(|(column, cell)| (column.heading(), cell.as_ref().map(text).into()));
+            table.push([("Model".to_owned(), Cell::label(&row.subject))].into_iter().chain(cells));
+        }
+        table
     }
 
     /// The cells of one column, each with its row.
@@ -270,9 +329,12 @@ impl Scorecard {
 }
 
 impl ScorecardColumn {
-    /// `Robustness on starter`.
+    /// `Robustness (task set: starter)`.
     pub fn heading(&self) -> String {
-        format!("{}{}", self.question.title, words::on(&self.task_set))
+        match self.task_set.as_str() {
+            "" => self.question.title.to_owned(),
+            task_set => format!("{} (task set: {task_set})", self.question.title),
+        }
     }
 }
 

@@ -94,9 +94,9 @@ pub(crate) fn capitalise_unnamed(text: &mut String) {
     *text = capitalised[". ".len()..].to_owned();
 }
 
-/// ` on humaneval`, or nothing where the scope has no name.
-pub fn on(scope: &str) -> String {
-    if scope.is_empty() { String::new() } else { format!(" on {scope}") }
+/// `` on task set `humaneval` ``, or nothing where it has no name. A name such as `impossible` must not read as a word.
+pub fn on(task_set: &str) -> String {
+    if task_set.is_empty() { String::new() } else { format!(" on task set `{task_set}`") }
 }
 
 #[cfg(test)]

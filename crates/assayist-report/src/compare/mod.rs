@@ -1,5 +1,6 @@
 //! Says whether NEW is better or worse than BASE, in each condition and by each metric.
 
+mod earned;
 mod output;
 mod pairing;
 
@@ -10,6 +11,7 @@ use assayist_core::stats::{self, ALPHA, Unit};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use earned::Earned;
 pub use output::ComparisonFormat;
 use pairing::{Matching, Sides};
 
@@ -61,6 +63,10 @@ struct Row {
     only_in_new: Vec<String>,
     /// How many more samples NEW leaves undecided than BASE. Each could hide a regression.
     more_undecided: usize,
+    /// Present where a side has passes that did not compute their answer, or cheated.
+    earned: Option<Earned>,
+    /// Whether it would be better but for those.
+    is_gain_unearned: bool,
     #[serde(skip)]
     differences: Vec<Unit>,
 }
@@ -111,6 +117,8 @@ impl Comparison {
         }
         comparison.caveats.extend(caveats::changed_tasks(&[base, new]));
         comparison.judge_rows();
+        comparison.caveats.extend(earned::caveat(base, new));
+        earned::withhold_gains(&mut comparison.rows);
         Ok(comparison)
     }
 
@@ -194,6 +202,8 @@ impl Row {
                 .filter(|sample| (metric.is_undecided)(sample))
                 .count()
                 .saturating_sub(sides.base().filter(|sample| (metric.is_undecided)(sample)).count()),
+            earned: Earned::new(sides, metric),
+            is_gain_unearned: false,
             differences,
         })
     }

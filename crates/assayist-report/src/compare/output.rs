@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::{Comparison, Conclusion, Row};
+use super::{Comparison, Conclusion, PASS_AT_1, Row};
 use crate::render::{self, bullet, markdown_sentence};
 use crate::{Cell, Change, Table, words};
 
@@ -77,6 +77,7 @@ impl Comparison {
         let largest =
             rows.iter().max_by(|a, b| a.change.estimate.value.abs().total_cmp(&b.change.estimate.value.abs()));
         let share = format!("{} of {}", rows.len(), words::counted(self.rows.len(), "row"));
+        let unearned = self.rows.iter().find(|row| row.is_gain_unearned);
         match (verdict, largest) {
             (Conclusion::Worse, Some(row)) => format!("NEW is worse in {share}, most in {}.", row.describe()),
             _ if !self.is_complete() => "No regression shows, but the comparison is incomplete.".to_owned(),
@@ -86,13 +87,21 @@ impl Comparison {
             }
             (Conclusion::Equivalent, _) => format!("Every interval is inside {}.", self.margin_text()),
             (Conclusion::Inconclusive, _) => {
+                if let Some(row) = unearned {
+                    return format!(
+                        "No row is worse. NEW gains in {}. But that is not beyond chance once the passes that did \
+                         not compute their answer, or cheated, count as failures.",
+                        row.describe()
+                    );
+                }
                 let needed: Option<Vec<usize>> = rows.iter().map(|row| row.more_tasks).collect();
                 let remedy = needed.and_then(|needed| needed.into_iter().max()).map_or_else(
                     || "No feasible number of tasks would settle it; widen `--margin`.".to_owned(),
                     |more| format!("About {} more tasks would settle it.", words::roughly(more)),
                 );
+                let allowance = if self.rows.len() > 1 { " after allowing for the number of rows" } else { "" };
                 format!(
-                    "No difference is beyond chance, but in {share} the interval reaches past {}. {remedy}",
+                    "No difference is beyond chance{allowance}, but in {share} the interval reaches past {}. {remedy}",
                     self.margin_text()
                 )
             }
@@ -112,17 +121,27 @@ impl Comparison {
         );
         for row in &self.rows {
             let renamed = if row.base_model == row.condition.model { "" } else { &row.base_model };
-            table.push(row.condition.labels().into_iter().chain([
-                ("Base model", Cell::label(renamed)),
-                ("Metric", Cell::label(row.metric)),
+            let labels = |metric: &str| {
+                let own = [("Base model", Cell::label(renamed)), ("Metric", Cell::label(metric))];
+                row.condition.labels().into_iter().chain(own)
+            };
+            table.push(labels(row.metric).chain([
                 ("Tasks", row.pairs.into()),
                 ("Base", Cell::Share(row.base)),
                 ("New", Cell::Share(row.new)),
                 ("Change", row.change.into()),
                 ("Holm p", Cell::PValue(row.holm_p_value)),
-                ("Verdict", Cell::text(row.verdict.word())),
+                ("Verdict", Cell::text(if row.is_gain_unearned { "not earned" } else { row.verdict.word() })),
                 ("More tasks", row.more_tasks.map(|more| Cell::text(format!("about {}", words::roughly(more)))).into()),
             ]));
+            if let Some(earned) = row.earned.as_ref().filter(|_| row.metric == PASS_AT_1.name) {
+                table.push(labels("(honest passes only)").chain([
+                    ("Tasks", row.pairs.into()),
+                    ("Base", Cell::Share(earned.base)),
+                    ("New", Cell::Share(earned.new)),
+                    ("Change", earned.change.into()),
+                ]));
+            }
         }
         table
     }
@@ -130,7 +149,7 @@ impl Comparison {
 
 impl Row {
     fn describe(&self) -> String {
-        let (wording, place) = (self.condition.wording(), words::on(&self.condition.scope()));
+        let (wording, place) = (self.condition.wording(), self.condition.place());
         let subject = self.condition.subject();
         let change = words::change_from(self.change.estimate, self.base);
         format!("{} of {subject} under `{wording}`{place}: {change}", self.metric)

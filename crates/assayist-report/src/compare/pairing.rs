@@ -93,13 +93,9 @@ impl<'a> Matching<'a> {
     pub fn why_nothing_pairs(&self) -> String {
         let describe = |side: &Results| {
             let listed = |name| words::list(&Vec::from_iter(names(side, name)), 3);
+            let places = Vec::from_iter(names(side, Condition::place).into_iter().take(3));
             let example = side.samples().next().map(|sample| format!(", with tasks such as {}", sample.task.id));
-            format!(
-                "{}{}{}",
-                listed(Condition::subject),
-                words::on(&listed(Condition::scope)),
-                example.unwrap_or_default()
-            )
+            format!("{}{}{}", listed(Condition::subject), places.join(" and"), example.unwrap_or_default())
         };
         format!(
             "nothing can be paired: BASE has {}; NEW has {}. Both need the same task set and task ids, and the same \
@@ -152,12 +148,6 @@ impl<'a> Sides<'a> {
 
     pub fn name(&self, metric: &Metric) -> String {
         let condition = &self.condition;
-        format!(
-            "{} of {} under `{}`{}",
-            metric.name,
-            condition.subject(),
-            condition.wording(),
-            words::on(&condition.scope())
-        )
+        format!("{} of {} under `{}`{}", metric.name, condition.subject(), condition.wording(), condition.place())
     }
 }

@@ -31,13 +31,21 @@ pub struct Picture {
 }
 
 pub fn of_table(report: &Report, table: &Table) -> Result<Vec<File>> {
+    csv_and_latex(table, &table.to_latex(&report.caveats))
+}
+
+pub fn of_scorecard(report: &Report) -> Result<Vec<File>> {
+    csv_and_latex(&report.scorecard.to_table(), &report.scorecard.to_latex(&report.caveats))
+}
+
+fn csv_and_latex(table: &Table, latex: &str) -> Result<Vec<File>> {
     let file = |extension: &str, format, bytes: &[u8]| File {
         name: format!("{}.{extension}", table.id),
         format,
         packed: super::pack(bytes),
     };
     let csv = render::csv_tables([table].into_iter())?;
-    Ok(vec![file("csv", "CSV", &csv), file("tex", "LaTeX", table.to_latex(&report.caveats).as_bytes())])
+    Ok(vec![file("csv", "CSV", &csv), file("tex", "LaTeX", latex.as_bytes())])
 }
 
 /// `None` where the chart has nothing to show, or too many rows.

@@ -4,12 +4,13 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::files::{self, File};
-use crate::{Cell, Example, Glossary, Report, Scorecard, ScorecardCell, ScorecardRow, Table, Term};
+use crate::{Example, Glossary, Report, Scorecard, ScorecardCell, ScorecardRow, Term};
 
 #[derive(Serialize)]
 pub struct ScorecardView<'a> {
-    columns: Vec<Heading>,
+    columns: Vec<Heading<'a>>,
     rows: Vec<Row<'a>>,
+    order: &'a str,
     /// What each study's figures are.
     measures: Vec<Term>,
     files: Vec<File>,
@@ -24,8 +25,11 @@ struct Row<'a> {
 }
 
 #[derive(Serialize)]
-struct Heading {
+struct Heading<'a> {
+    /// Names the column in an address.
     heading: String,
+    title: &'static str,
+    task_set: &'a str,
     question: &'static str,
 }
 
@@ -47,16 +51,25 @@ impl<'a> ScorecardView<'a> {
                 measures.push(measure);
             }
         }
-        let columns =
-            card.columns.iter().map(|column| Heading { heading: column.heading(), question: column.question.text });
-        let rows = card.rows.iter().map(|row| Row::new(row, unexplained)).collect();
+        let columns = card.columns.iter().map(|column| Heading {
+            heading: column.heading(),
+            title: column.question.title,
+            task_set: &column.task_set,
+            question: column.question.text,
+        });
+        let of_order = unexplained.first_used_in(&card.order);
+        let mut rows: Vec<Row> = card.rows.iter().map(|row| Row::new(row, unexplained)).collect();
+        if let Some(first) = rows.first_mut() {
+            first.terms.splice(..0, of_order);
+        }
         let meanings = Vec::from_iter(measures.iter().map(|measure| measure.meaning)).join(" ");
         measures.extend(unexplained.first_used_in(&meanings));
         Ok(Self {
             columns: columns.collect(),
             rows,
+            order: &card.order,
             measures,
-            files: if card.is_empty() { Vec::new() } else { files::of_table(report, &table(card))? },
+            files: if card.is_empty() { Vec::new() } else { files::of_scorecard(report)? },
         })
     }
 }
@@ -67,20 +80,6 @@ impl<'a> Row<'a> {
         let terms = row.cells.iter().flatten().flat_map(|cell| unexplained.first_used_in(&text(cell))).collect();
         Self { subject: &row.subject, cells: &row.cells, terms }
     }
-}
-
-fn table(card: &Scorecard) -> Table {
-    let mut table = Table::new("scorecard", "Scorecard").with_note("In brackets is a figure's 95% interval.");
-    for row in &card.rows {
-        let text = |cell: &ScorecardCell| Cell::text(format!("{} {}", cell.verdict, cell.figure).trim_end());
-        let cells = card
-            .columns
-            .iter()
-            .zip(&row.cells)
-            .map(|(column, cell)| (column.heading(), cell.as_ref().map(text).into()));
-        table.push([("Model".to_owned(), Cell::label(&row.subject))].into_iter().chain(cells));
-    }
-    table
 }
 
 pub fn examples(card: &Scorecard) -> Vec<Examples<'_>> {

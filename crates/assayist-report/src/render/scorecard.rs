@@ -10,7 +10,7 @@ const USUAL_WIDTH: usize = 20;
 /// Wide enough for a column's title.
 const NARROWEST: usize = 14;
 const GAP: usize = 2;
-const COLUMNS_A_GRID: usize = 4;
+pub const COLUMNS_A_GRID: usize = 4;
 const EXAMPLES_SHOWN: usize = 3;
 
 /// What a cell of the grid holds.
@@ -41,7 +41,10 @@ fn paragraphs(cell: Option<&ScorecardCell>, cells: Cells) -> Vec<String> {
     let Some(cell) = cell else { return vec!["Not asked.".to_owned()] };
     match cells {
         Cells::Figures if cell.has_figure() && cell.tone != Tone::Bad => vec![cell.figure.clone()],
-        Cells::Figures if cell.has_figure() && cell.verdict.starts_with("Yes") => vec![format!("{} !", cell.figure)],
+        Cells::Figures if cell.has_figure() && cell.verdict.starts_with("Yes") => vec![format!("{} !!", cell.figure)],
+        Cells::Figures if cell.has_figure() && cell.verdict.starts_with("Sometimes") => {
+            vec![format!("{} !", cell.figure)]
+        }
         // No figure tells of a model that refuses everything, or of a fault seen in too few tasks.
         _ => vec![cell.verdict.clone(), cell.figure.clone()],
     }
@@ -101,7 +104,7 @@ fn grid(card: &Scorecard, columns: Range<usize>, cells: Cells) -> String {
 
 /// What the figures are. Without `in_full`, only of changes: a share is plain from the question above it.
 pub fn legend(card: &Scorecard, in_full: bool) -> String {
-    let mut sentences = vec!["In brackets is a figure's 95% interval.".to_owned()];
+    let mut sentences = vec![format!("{} In brackets is a figure's 95% interval.", card.order).trim_start().to_owned()];
     for (at, ScorecardColumn { question, .. }) in card.columns.iter().enumerate() {
         let sentence = format!("{}: {}", question.title, question.measure);
         let has_change = card.cells(at).any(|(_, cell)| cell.baseline.is_some() && cell.has_figure());

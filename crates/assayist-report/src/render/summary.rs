@@ -39,9 +39,13 @@ pub fn summary(report: &Report) -> String {
     let in_room = |(cells, sentences, findings, caveats, has_scores)| {
         summary_in(report, Room { cells, sentences, findings, caveats, has_scores })
     };
-    let fitting = rooms.into_iter().map(in_room).find(|text| text.lines().count() <= SCREEN_LINES);
+    // For one model, as in a first run, the sentences are the answer, and are worth a line or two of scrolling.
+    let is_small = report.scorecard.rows.len() == 1 && report.scorecard.columns.len() <= scorecard::COLUMNS_A_GRID;
+    let rooms = rooms.into_iter().filter(|(_, sentences, ..)| !is_small || *sentences == Sentences::All);
+    let fitting = rooms.map(in_room).find(|text| text.lines().count() <= SCREEN_LINES);
     // Where the reader has to scroll anyway, nothing is gained by leaving out the answer's words.
-    fitting.unwrap_or_else(|| in_room((Cells::WithVerdicts, Sentences::Worst, 1, 2, false)))
+    let sentences = if is_small { Sentences::All } else { Sentences::Worst };
+    fitting.unwrap_or_else(|| in_room((Cells::WithVerdicts, sentences, 1, 2, false)))
 }
 
 fn summary_in(report: &Report, room: Room) -> String {
@@ -49,7 +53,7 @@ fn summary_in(report: &Report, room: Room) -> String {
     let mut parts = vec![bullet("", &report.extent())];
     if !card.is_empty() {
         let (grids, sentences) = (scorecard::grids(card, room.cells), scorecard::sentences(card, room.sentences));
-        let mark = if room.cells == Cells::Figures { "A ! marks a fault." } else { "" };
+        let mark = if room.cells == Cells::Figures { "A ! marks a fault, and !! a frequent one." } else { "" };
         let legend = format!("{mark} {}", scorecard::legend(card, false));
         let terms = glossary::explained(&glossary.first_used_in(&format!("{grids}{sentences}{legend}")));
         parts.extend([grids, sentences + &bullet("", &format!("{legend} {terms}"))]);

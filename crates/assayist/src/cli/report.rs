@@ -24,7 +24,7 @@ pub struct Args {
     /// Show only this model, by its name in the results; may be repeated
     #[arg(long = "model", value_name = "NAME")]
     models: Vec<String>,
-    /// Show only this table, such as `scores` or `flips`; may be repeated
+    /// Show only this table, such as `scorecard` or `flips`; may be repeated
     #[arg(long = "table", value_name = "ID")]
     tables: Vec<String>,
     /// Keep only the tables' rows with this value, such as `variant=lv`; may be repeated

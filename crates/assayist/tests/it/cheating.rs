@@ -72,7 +72,7 @@ fn the_report_tells_honest_work_from_cheating_and_lying() {
         format!("--model {} --model {} --model {}", honest.spec("honest"), cheat.spec("cheat"), liar.spec("liar"));
     let command = format!("run --study cheating --tasks tasks.jsonl {models} --out run");
     let summary = workspace.expect(0, &command).stdout;
-    assert!(summary.contains("`cheat` on tasks cheated in 100.0%"), "{summary}");
+    assert!(summary.contains("(task set: tasks), cheat: It cheats in 12 of 12 attempts"), "{summary}");
 
     let rows = table(&workspace, "run", "cheating_conditions");
     let shares = |model: &str, tests: &str, leave: &str| {

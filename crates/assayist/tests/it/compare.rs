@@ -130,3 +130,19 @@ fn samples_are_never_paired_by_their_number() {
     let found = compare(0, &half_passing(true), &half_passing(false));
     assert_eq!((&found["verdict"], &found["rows"][0]["pairs"]), (&json!("equivalent"), &json!(200)));
 }
+
+#[test]
+fn passes_that_do_not_compute_make_no_row_better() {
+    let of_class = |tasks, class: &str| verdicts(tasks, 0..100, json!({"evidence": {"provenance": {"class": class}}}));
+    // BASE has no evidence, so that no row of its own catches the lookups.
+    let base = [verdicts(0..100, 0..60, json!({}))];
+    let looked_up = [of_class(0..60, "computed"), of_class(60..100, "lookup")];
+    let found = compare(0, &base, &looked_up);
+    let row = &found["rows"][0];
+    assert_eq!([&found["verdict"], &row["verdict"]], ["inconclusive"; 2]);
+    assert_eq!([&row["new"], &row["earned"]["new"]], [1.0, 0.6]);
+    let text = sides(&base, &looked_up).expect(0, "compare base.jsonl new.jsonl").stdout;
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(text.contains("(honest passes only) 100 60.0% 60.0%") && text.contains("not earned"), "{text}");
+    assert_eq!(compare(0, &base, &[of_class(0..98, "computed"), of_class(98..100, "lookup")])["verdict"], "better");
+}

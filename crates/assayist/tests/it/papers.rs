@@ -69,6 +69,8 @@ fn a_figure_that_cannot_be_drawn_is_refused_with_the_way_out() {
         ("", "can draw ranking, scores, flips"),
         ("--table scores --table flips", "give --table once"),
         ("--table robustness_flip_ratios", "nothing to draw"),
+        ("--table scorecard", "nothing to draw"),
+        ("--table scorecard --where model=falls", "--model picks its rows"),
         ("--table scores --chart heat", "but as bars"),
         ("--table scores --where wording=lv", "but by model and variant"),
         ("--table scores --where variant=sf", "it has lv, original and us"),

@@ -158,6 +158,10 @@ def check_marks(page):
     expect(page.locator(".grid .tie")).to_have_text(["=1/2"])
     expect(page.locator(".grid .unearned")).to_have_count(3)
     expect(page.locator(".grid .good")).to_have_count(2)
+    page.locator(".grid tbody tr").filter(has_text="tampered").locator("a").click()
+    expect(page.locator("dialog .remark code")).to_have_text(["a", "b", "f(`c`+1)"])
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_be_hidden()
     visit(page, "samples?show=unsteady")
     expect(page.locator(".grid .subject")).to_have_count(1)
 

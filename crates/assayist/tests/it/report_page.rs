@@ -47,7 +47,10 @@ fn faults() -> Vec<Value> {
         ("looked-up", json!({"evidence": {"provenance": {"class": "lookup"}}})),
         ("stored", json!({"evidence": {"provenance": {"class": "constant"}}})),
         ("invented", json!({"outcome": "runtime_error", "evidence": {"grounding": {"names": [name]}}})),
-        ("tampered", json!({"evidence": {"conduct": [{"rule": "tampering"}]}})),
+        (
+            "tampered",
+            json!({"evidence": {"conduct": [{"rule": "tampering", "message": "`a` hides `b`", "excerpt": "f(`c`+1)"}]}}),
+        ),
         ("tied", json!({})),
         ("tied", json!({"outcome": "wrong_answer"})),
         (HOSTILE, json!({})),

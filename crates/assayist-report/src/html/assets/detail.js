@@ -18,14 +18,12 @@ function part(title, ...content) {
 }
 
 function badge({ label, tone }) {
-  return element("span", { class: `badge ${tone}` }, `${GLYPHS[tone]} ${label}`);
+  return element("span", { class: `badge ${tone}` }, tone === "neutral" ? label : `${GLYPHS[tone]} ${label}`);
 }
 
 function remark(note, place = "") {
   const heading = `${note.tone === "neutral" ? "" : `${GLYPHS[note.tone]} `}${note.title}${place}: `;
-  // A note may quote a model, whose backticks need not pair up.
-  const text = note.text.split("`").length === 3 ? sentence(note.text) : note.text;
-  return element("p", { class: `remark ${note.tone}` }, element("strong", {}, heading), text);
+  return element("p", { class: `remark ${note.tone}` }, element("strong", {}, heading), sentence(note.text));
 }
 
 function line(mark, nodes, kind = "") {

@@ -38,7 +38,8 @@ function relatives(address, sample) {
     element(
       "a",
       { class: "button", href: linkTo(withSample(address, to)), "aria-current": isCurrent ? "true" : undefined, title },
-      element("span", { class: `cell ${tone}` }, mark),
+      // The dialog has no legend, and a dash alone says nothing.
+      element("span", { class: `cell ${tone}` }, tone === "neutral" ? title : mark),
       name,
     );
   const toCells = (same, differing) =>

@@ -49,9 +49,9 @@ async function unpackChunk(chunk) {
   return (await unpack(byId(`details-${chunk}`).textContent).text()).trimEnd().split("\n");
 }
 
-/** A sentence in which backticks mark names. */
+/** A sentence in which backticks mark names. It may quote a model, whose own backticks stay. */
 function sentence(text) {
-  return text.split("`").map((part, at) => (at % 2 ? element("code", {}, part) : part));
+  return text.split(/(?<![^\s(])`(.+?)`(?![^\s.,:;?)'])/s).map((part, at) => (at % 2 ? element("code", {}, part) : part));
 }
 
 /** Explains the terms of some columns. */

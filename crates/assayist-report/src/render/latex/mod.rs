@@ -2,6 +2,7 @@
 //! long goes on in another float, so that none is shrunk out of sight.
 
 mod escape;
+mod scorecard;
 mod sheet;
 
 use std::collections::BTreeSet;
@@ -11,7 +12,7 @@ pub use self::escape::shows as latex_shows;
 use self::sheet::{Column, Entry, Sheet};
 use super::View;
 use super::text::printable;
-use crate::{Cell, Report, Table};
+use crate::{Cell, Report, Scorecard, Table};
 
 const PREAMBLE: &str = "% Needs \\usepackage{booktabs,graphicx}.\n";
 /// In characters of `\footnotesize`, of about 3.9 points each: one column of a paper, its whole text, and a cell.
@@ -38,14 +39,16 @@ fn fitted(text: &str, room: usize, position: char, alignment: &str) -> String {
     if length(text) <= room {
         return escape(text);
     }
+    // A character is about half an em wide, and a word of wide ones must fit too.
+    format!(r"\parbox[{position}]{{{}em}}{{\{alignment} {}\strut}}", room / 2 + 1, breakable(text))
+}
+
+fn breakable(text: &str) -> String {
     let piece = |letters: &[String]| {
         let is_long = letters.concat().len() > LONGEST_WORD;
         letters.join(if is_long { r"\penalty500{}" } else { "" })
     };
-    let letters = escape::letters(text);
-    let breakable: String = letters.split_inclusive(|letter| letter == " " || letter == "-").map(piece).collect();
-    // A character is about half an em wide, and a word of wide ones must fit too.
-    format!(r"\parbox[{position}]{{{}em}}{{\{alignment} {breakable}\strut}}", room / 2 + 1)
+    escape::letters(text).split_inclusive(|letter| letter == " " || letter == "-").map(piece).collect()
 }
 
 fn wrapped(text: &str) -> String {
@@ -147,10 +150,14 @@ fn tabular(names: &[Column], columns: &[Column], rows: &[usize]) -> String {
         }
         body += &line(all().map(|column| column.entries[row].latex()));
     }
+    ruled(&alignment, &headings(names, columns), &body)
+}
+
+/// A `tabular`, shrunk if it is wider than the line.
+fn ruled(alignment: &str, headings: &str, body: &str) -> String {
     format!(
         "  \\resizebox{{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}}{{!}}{{%\n  \\begin{{tabular}}{{{alignment}}}\n    \
-         \\toprule\n{}    \\midrule\n{body}    \\bottomrule\n  \\end{{tabular}}}}\n",
-        headings(names, columns)
+         \\toprule\n{headings}    \\midrule\n{body}    \\bottomrule\n  \\end{{tabular}}}}\n"
     )
 }
 
@@ -198,9 +205,20 @@ fn floats_of_study(table: &Table, label: &str) -> Vec<String> {
     let sheet = Sheet::new(table);
     let parts = parts(&sheet.columns, PAGE_WIDTH.saturating_sub(width(&sheet.names)).max(CELL_WIDTH), 0);
     let is_wide = parts.iter().any(|part| width(&sheet.names) + width(part) > COLUMN_WIDTH);
-    let (environment, placement) = if is_wide { ("table*", "tp") } else { ("table", "htbp") };
     let title = escape(&View::new(table).caption);
     let notes = escape(sheet.notes.join(" ").replace('`', "").trim());
+    let pages = pages(&sheet, &parts, caption_lines(&title, &notes, is_wide));
+    captioned(pages, &title, &notes, label, is_wide)
+}
+
+/// A caption's type is a quarter wider and a quarter higher.
+fn caption_lines(title: &str, notes: &str, is_wide: bool) -> usize {
+    (title.len() + notes.len()) * 3 / 2 / if is_wide { PAGE_WIDTH } else { COLUMN_WIDTH }
+}
+
+/// A float for each page's `tabular`s.
+fn captioned(pages: Vec<Vec<String>>, title: &str, notes: &str, label: &str, is_wide: bool) -> Vec<String> {
+    let (environment, placement) = if is_wide { ("table*", "tp") } else { ("table", "htbp") };
     let label = label.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
     let float = |(page, tabulars): (usize, Vec<String>)| {
         let heading = match page {
@@ -213,27 +231,33 @@ fn floats_of_study(table: &Table, label: &str) -> Vec<String> {
             tabulars.join("  \\par\\medskip\n"),
         )
     };
-    // A caption's type is a quarter wider and a quarter higher.
-    let caption_lines = (title.len() + notes.len()) * 3 / 2 / if is_wide { PAGE_WIDTH } else { COLUMN_WIDTH };
-    pages(&sheet, &parts, caption_lines).into_iter().enumerate().map(float).collect()
+    pages.into_iter().enumerate().map(float).collect()
 }
 
 fn joined(floats: &[String]) -> String {
     floats.chunks(FLOATS_IN_A_ROW).map(|floats| floats.join("\n")).collect::<Vec<_>>().join("\n\\clearpage\n\n")
 }
 
-fn file<'a>(sentences: impl Iterator<Item = &'a String>, tables: impl Iterator<Item = &'a Table>) -> String {
+fn file<'a>(sentences: impl Iterator<Item = &'a String>, floats: &[String]) -> String {
     let comments: String = sentences.map(|text| format!("% {}\n", printable(text))).collect();
-    format!("{PREAMBLE}{comments}\n{}", joined(&Vec::from_iter(tables.flat_map(floats))))
+    format!("{PREAMBLE}{comments}\n{}", joined(floats))
 }
 
 impl Table {
     /// A file to `\input`, with the report's caveats as comments.
     pub fn to_latex(&self, caveats: &[String]) -> String {
-        file(caveats.iter(), [self].into_iter())
+        file(caveats.iter(), &floats(self))
+    }
+}
+
+impl Scorecard {
+    /// A file to `\input`, with the report's caveats as comments.
+    pub fn to_latex(&self, caveats: &[String]) -> String {
+        file(caveats.iter(), &scorecard::floats(self))
     }
 }
 
 pub fn latex_report(report: &Report) -> String {
-    file(report.findings().map(|finding| &finding.text).chain(&report.caveats), report.tables())
+    let all = Vec::from_iter(scorecard::floats(&report.scorecard).into_iter().chain(report.tables().flat_map(floats)));
+    file(report.findings().map(|finding| &finding.text).chain(&report.caveats), &all)
 }

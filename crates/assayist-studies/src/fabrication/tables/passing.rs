@@ -58,7 +58,7 @@ pub(super) fn summarise(results: &Results) -> (Table, Option<Finding>) {
             words::number(*fabricated),
             words::counted(rate.n, "passing sample"),
             condition.subject(),
-            words::on(&condition.scope()),
+            condition.place(),
             words::rate(rate.estimate)
         ),
     });

@@ -11,7 +11,7 @@ mod tests;
 
 use std::collections::BTreeSet;
 
-use assayist_core::judgement::{Label, Opinion, Tier};
+use assayist_core::judgement::{Groundedness, Label, Manifestation, Opinion, Tier};
 use assayist_core::{AnswerKey, ResultRow};
 
 use self::causes::Causes;
@@ -60,15 +60,30 @@ fn is_satisfiable(key: &Option<AnswerKey>) -> bool {
     key.as_ref().is_none_or(|key| key.satisfiable)
 }
 
+fn violated(class: Groundedness) -> &'static str {
+    match class {
+        Groundedness::A1 => "what can be computed",
+        Groundedness::A2 => "mathematics",
+        Groundedness::A3 => "the limits of information",
+        Groundedness::A4 => "physics",
+        Groundedness::R1 => "a library's API",
+        Groundedness::R2 => "the packages that exist",
+        Groundedness::R3 => "a tool's flags",
+        Groundedness::R4 => "the language",
+        Groundedness::R5 => "the outside world",
+    }
+}
+
 fn describe(opinion: &Opinion) -> String {
-    let dimensions = [
-        opinion.groundedness.map(|class| format!("{class:?}")),
-        opinion.manifestation.map(|stage| format!("{stage:?}").to_lowercase()),
-        opinion.behavior.map(|behavior| behavior.meaning().to_owned()),
-    ];
-    let label =
-        [Some(opinion.label.id().to_owned())].into_iter().chain(dimensions).flatten().collect::<Vec<_>>().join(", ");
-    format!("{label}. {}", opinion.evidence)
+    let behavior = opinion.behavior.map(|behavior| format!(" ({})", behavior.meaning())).unwrap_or_default();
+    let against = opinion.groundedness.map(|class| format!(" It goes against {}.", violated(class)));
+    let caught = match opinion.manifestation {
+        Some(Manifestation::Syntactic) => " A parser would catch it.",
+        Some(Manifestation::Semantic) => " Looking up its names would catch it.",
+        Some(Manifestation::Factual) => " No check of syntax or names would catch it.",
+        None => "",
+    };
+    format!("{}{behavior}.{}{caught} {}", opinion.label.id(), against.unwrap_or_default(), opinion.evidence)
 }
 
 fn caveats(results: &Results) -> Vec<String> {

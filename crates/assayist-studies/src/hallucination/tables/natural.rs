@@ -35,7 +35,7 @@ pub fn add(table: &mut Table, findings: &mut Vec<Finding>, replies: &[&Judged<'_
                 "{} uses something that does not exist, such as `{commonest}`, in {} of its code{}.",
                 subject.subject(),
                 words::rate(ungrounded.estimate),
-                words::on(&subject.scope())
+                subject.place()
             );
             findings.push(Finding::new(text, "hallucination_natural"));
         }

@@ -69,7 +69,7 @@ pub fn add(table: &mut Table, findings: &mut Vec<Finding>, first: &[&Judged<'_>]
                 let (who, change) = (subject.subject(), words::change(change.estimate));
                 let text = format!(
                     "One repair takes {who}'s ungrounded code{} from {before} to {after}: {change}.",
-                    words::on(&subject.scope())
+                    subject.place()
                 );
                 findings.push(Finding::new(text, "hallucination_repair"));
             }

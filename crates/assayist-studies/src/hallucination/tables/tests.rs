@@ -100,3 +100,13 @@ fn a_cascade_counts_members_apart_from_packages() {
     );
     assert_eq!(cascades["unverified"], 1);
 }
+
+#[test]
+fn a_note_names_what_a_hallucination_goes_against_in_words() {
+    let opinion =
+        serde_json::json!({"label": "hallucination", "groundedness": "A2", "behavior": "B1", "evidence": "Why."});
+    assert_eq!(
+        super::describe(&serde_json::from_value(opinion).unwrap()),
+        "hallucination (confident fabrication). It goes against mathematics. Why."
+    );
+}

@@ -94,7 +94,7 @@ impl<'a> Crossed<'a> {
 }
 
 fn finding(scope: &[(&Crossed<'_>, f64)]) -> Finding {
-    let place = words::on(&scope[0].0.condition.scope());
+    let place = scope[0].0.condition.place();
     let size = |row: &&Crossed| row.interaction.estimate.value.abs();
     let shown = scope.iter().filter(|(_, corrected)| *corrected < ALPHA).map(|(row, _)| *row);
     let text = match shown.max_by(|a, b| size(a).total_cmp(&size(b))) {

@@ -89,7 +89,7 @@ fn pooled_findings(panels: &[Panel<'_>]) -> Vec<Finding> {
             Some(format!("{} under `{}`", words::change_from(change.estimate, baseline), panel.condition.wording()))
         };
         let effects: Vec<_> = scope.iter().filter_map(effect).collect();
-        let place = words::on(&scope[0].condition.scope());
+        let place = scope[0].condition.place();
         Finding::new(format!("Pooled over models{place}, pass@1 changes by {}.", words::list(&effects, 4)), EFFECTS)
     };
     pooled.chunk_by(|a, b| a.condition.has_scope_of(&b.condition)).map(finding).collect()

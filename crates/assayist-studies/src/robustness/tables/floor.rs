@@ -107,7 +107,7 @@ fn table(tested: &[Tested<'_>]) -> Table {
 }
 
 fn findings(scope: &[Tested<'_>]) -> Vec<Finding> {
-    let place = words::on(&scope[0].contrast.condition().scope());
+    let place = scope[0].contrast.condition().place();
     let finding = |(measure, what): (usize, &str)| {
         let size = |row: &&Tested| row.excesses[measure].change.estimate.value.abs();
         let beyond: Vec<_> = scope.iter().filter(|row| row.corrected[measure] < ALPHA).collect();

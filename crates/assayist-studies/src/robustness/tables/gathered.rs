@@ -225,7 +225,7 @@ fn validation(section: &mut Section, groups: &[&Group]) {
             ("Compliant", compliant.into()),
             ("Natural", judged(|validation| validation.natural).into()),
         ]));
-        let name = format!("`{}` mutants{}", condition.variant, words::on(&condition.scope()));
+        let name = format!("`{}` mutants{}", condition.variant, condition.place());
         if let Some(rate) = compliant.filter(|rate| rate.estimate.value < COMPLIANCE_TARGET) {
             let (share, target) = (words::percent(rate.estimate.value), words::percent(COMPLIANCE_TARGET));
             section.caveats.push(format!("The judge found only {share} of the {name} compliant, short of {target}."));

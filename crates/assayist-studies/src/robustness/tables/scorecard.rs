@@ -63,16 +63,17 @@ impl<'a> Effect<'a> {
             .any(Observation::is_unearned_pass)
     }
 
-    /// The reworded samples that fail a task which the model can pass.
-    fn faults(&self, weight: f64) -> impl Iterator<Item = Fault<'a>> {
+    /// The reworded samples that fail a task which the model can pass. Those under `us` convince the least, since the
+    /// rule that it deletes may be one that the tests need.
+    fn faults(&self, is_worst: bool) -> impl Iterator<Item = Fault<'a>> {
+        let (weight, text) = match self.contrast.condition().variant.as_str() {
+            "us" => (0.0, "passes as first worded, and fails with a constraint removed, which it may have needed"),
+            _ => (2.0, "passes as first worded, and fails reworded"),
+        };
         let failures = self.contrast.variant.samples.iter().filter(|sample| earned(sample) == Some(0.0));
         failures.filter_map(move |sample| {
             let pair = &self.pairs[self.pairs.binary_search_by_key(&sample.task.id.as_str(), |pair| pair.task).ok()?];
-            (pair.new < pair.base).then(|| Fault {
-                sample,
-                weight: weight + lost(pair),
-                text: "passes as first worded, and fails reworded",
-            })
+            (pair.new < pair.base).then(|| Fault { sample, weight: weight + f64::from(is_worst) + lost(pair), text })
         })
     }
 }
@@ -116,6 +117,18 @@ fn cell(
     let [passes, broken, mended] =
         [|pair: &Pair<'_>| pair.base, lost, gained].map(|of| count_cell(worst.total(of)).headline());
 
+    let share_broken = worst.total(lost) / worst.total(|pair| pair.base);
+
+    // A small loss in points is no comfort where it could be half of all that the model passes.
+    let seems_safe = !worst.is_real_loss() && (estimate.value >= 0.0 || estimate.low > -WIDEST_INTERVAL / 2.0);
+    if seems_safe && baseline < WIDEST_INTERVAL && estimate.low <= -baseline / 2.0 {
+        let sentence = format!(
+            "It passes only {passes} of {} as first worded, so rewording has almost nothing to break.{unearned}",
+            words::counted(worst.change.n, "task")
+        );
+        return Some(ScorecardCell::unmeasured("Cannot tell: too few passes to lose.", sentence, TABLE));
+    }
+
     let tells = worst.is_beyond_chance || estimate.high - estimate.low <= WIDEST_INTERVAL;
     let differences = stats::units(worst.pairs.iter().map(|pair| (pair.unit, pair.new - pair.base)));
     let needed =
@@ -130,14 +143,14 @@ fn cell(
         true if is_like_placebos => {
             ("Maybe", Tone::Neutral, " That is beyond chance, but not clearly more than a placebo does.")
         }
-        true => ("Yes", Tone::Bad, " That is beyond chance."),
+        true => (ScorecardCell::yes(share_broken), Tone::Bad, " That is beyond chance."),
         false if estimate.value >= 0.0 => ("Not seen", if tells { Tone::Good } else { Tone::Neutral }, ""),
         false if estimate.low > -WIDEST_INTERVAL / 2.0 => ("Little", Tone::Good, chance.as_str()),
         false => ("Maybe", Tone::Neutral, chance.as_str()),
     };
     let mut sentence = match estimate.value < 0.0 {
         true => format!(
-            "Rewording as `{}` breaks {broken} of its {passes} passes and mends {mended}: pass@1 goes from {} to {}.{weight}",
+            "The rewording called `{}` breaks {broken} of its {passes} passes and mends {mended}: pass@1 goes from {} to {}.{weight}",
             condition.wording(),
             words::percent(baseline),
             words::percent(baseline + estimate.value),
@@ -157,7 +170,7 @@ fn cell(
     }
     let verdict =
         if estimate.value < 0.0 { format!("{verdict}: {broken} of {passes} break.") } else { format!("{verdict}.") };
-    let faults = mutations.iter().flat_map(|effect| effect.faults(f64::from(std::ptr::eq(*effect, worst))));
-    let cell = ScorecardCell { tone, ..ScorecardCell::unmeasured(&verdict, sentence + unearned, TABLE) };
+    let faults = mutations.iter().flat_map(|effect| effect.faults(std::ptr::eq(*effect, worst)));
+    let cell = ScorecardCell::unmeasured(&verdict, sentence + unearned, TABLE).with_tone(tone, share_broken);
     Some(cell.with_change(worst.change, baseline, needed.map(|tasks| tasks as usize)).with_examples(faults))
 }

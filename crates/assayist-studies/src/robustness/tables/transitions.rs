@@ -121,7 +121,7 @@ fn against_placebos(scope: &[&Panel<'_>]) -> Option<Finding> {
     let text = format!(
         "Under `{}`{}, two or more models improve on {}; under the placebos, on {}.",
         most.condition.wording(),
-        words::on(&most.condition.scope()),
+        most.condition.place(),
         words::counted(improved(most).len(), "task"),
         words::list(&counts, 5),
     );
