@@ -219,7 +219,8 @@ fn a_mutator_tries_again_and_its_failures_are_not_inapplicable() {
     workspace.expect(3, &command);
     assert_eq!(counts(), [2, 1, 1, 1, 2]);
     is_down.store(false, Ordering::SeqCst);
-    assert!(workspace.expect(0, &command).stdout.contains("short of 85"));
+    let summary = workspace.expect(0, &command).stdout;
+    assert!(summary.split_whitespace().collect::<Vec<_>>().join(" ").contains("short of 85"), "{summary}");
     assert_eq!(counts(), [3, 1, 1, 0, 2]);
     assert_eq!(mutator.requests().len(), 1 + 2 + 2 + 3 + 1);
     assert_eq!(table(&workspace, "out", "robustness_effects")[0]["pairs"], 3);
