@@ -11,7 +11,8 @@ use assayist_sandbox::memory_file;
 
 use super::frames::{Frame, Kind};
 use super::job::Job;
-use super::worker::{Session, Step, Stop, failure_in};
+use super::stop::{Step, Stop, failure_in};
+use super::worker::Session;
 
 const PIPE_BYTES: usize = 64 << 10;
 /// Waking up for each of a thousand small results would cost more than computing them.

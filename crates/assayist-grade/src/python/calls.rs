@@ -11,7 +11,8 @@ use serde_json::json;
 use super::batch::Batch;
 use super::frames::{Frame, Kind};
 use super::job::{Job, Mode, Switch};
-use super::worker::{Session, Step, Stop, failure_in};
+use super::stop::{Step, Stop, failure_in};
+use super::worker::Session;
 use super::{OUTPUT_BYTES, Sample};
 use crate::REFERENCE_SECONDS;
 

@@ -20,7 +20,8 @@ use super::batch::Batch;
 use super::calls::Prepared;
 use super::frames::{Frame, Kind};
 use super::job::{Job, Mode};
-use super::worker::{Session, Step, Stop, failure_in};
+use super::stop::{Step, Stop, failure_in};
+use super::worker::Session;
 use crate::REFERENCE_SECONDS;
 use crate::memo::lock;
 

@@ -7,7 +7,8 @@ use assayist_core::Submission;
 use serde::Serialize;
 use serde_json::json;
 
-use super::worker::{Session, Step};
+use super::stop::Step;
+use super::worker::Session;
 
 #[derive(Debug, Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]

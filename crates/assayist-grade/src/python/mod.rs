@@ -12,6 +12,7 @@ mod script;
 mod scripted;
 mod self_test;
 mod singly;
+mod stop;
 mod worker;
 
 use std::collections::{BTreeSet, HashSet};
@@ -29,7 +30,8 @@ use self::interpreter::Interpreter;
 use self::job::{Job, Mode, Switch};
 use self::script::Streams;
 use self::scripted::Form;
-use self::worker::{Flavour, Session, Step, Stop, Worker, failure_in, tail};
+use self::stop::{Step, Stop, failure_in};
+use self::worker::{Flavour, Session, Worker, tail};
 use crate::memo::{TaskFacts, lock};
 use crate::tally::Tally;
 use crate::{Execution, Options};

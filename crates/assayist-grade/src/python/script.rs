@@ -11,7 +11,8 @@ use serde_json::json;
 
 use super::frames::Frame;
 use super::job::{Job, Mode, Switch};
-use super::worker::{Flavour, Session, Step, Stop, failure_in, failure_of, tail};
+use super::stop::{Step, Stop, failure_in, failure_of};
+use super::worker::{Flavour, Session, tail};
 use super::{OUTPUT_BYTES, Sample};
 use crate::{REFERENCE_SECONDS, accepts_output, clip};
 

@@ -9,7 +9,8 @@ use serde::Serialize;
 
 use super::Sample;
 use super::job::{Job, Mode};
-use super::worker::{Flavour, Session, Step, Stop};
+use super::stop::{Step, Stop};
+use super::worker::{Flavour, Session};
 
 /// What there is to do once the test code has run.
 #[derive(Clone, Copy, Serialize)]

@@ -91,3 +91,17 @@ fn verify_names_the_tasks_that_would_poison_training() {
         ]
     );
 }
+
+#[test]
+#[ignore = "needs g++"]
+fn a_compiled_program_gets_its_share_too() {
+    let workspace = Workspace::new();
+    let case = |input: &str, output: &str| json!({"type": "stdin_stdout", "input": input, "output": output});
+    let tests = json!({"language": "cpp", "test_cases": [case("0", "0"), case("3", "6"), case("2", "4")]});
+    workspace.write_rows("tasks.jsonl", [json!({"task_id": "t", "verification_info": tests})]);
+    let code = "#include <iostream>\nint main() { int n; std::cin >> n; std::cout << n * n; return n == 0; }";
+    workspace.write_rows("samples.jsonl", [json!({"task_id": "t", "solution": code})]);
+    let result = workspace.expect(0, "grade --tasks tasks.jsonl --samples samples.jsonl --partial").json();
+    assert_eq!(result["outcome"], "runtime_error");
+    assert_eq!(result["evidence"]["tests"]["count"], json!({"passed": 1, "total": 3}));
+}
