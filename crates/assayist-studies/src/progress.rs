@@ -9,12 +9,14 @@ use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 const LOG_INTERVAL: Duration = Duration::from_secs(15);
 
+/// A model's own estimate of the time left, and how many of the steps are its own.
+type Expected = (Duration, u64);
+
 pub struct Progress {
     bar: ProgressBar,
     /// When the last line was logged; `None` on a terminal.
     logged: Option<Mutex<Instant>>,
-    /// The worker's own estimate of the time left, where it gives one.
-    expected: Arc<Mutex<Option<Duration>>>,
+    expected: Arc<Mutex<Option<Expected>>>,
 }
 
 impl Progress {
@@ -57,8 +59,8 @@ impl Progress {
         self.log();
     }
 
-    pub fn expect(&self, time_left: Duration) {
-        *self.expected.lock().unwrap_or_else(PoisonError::into_inner) = Some(time_left);
+    pub fn expect(&self, time_left: Duration, own_steps: u64) {
+        *self.expected.lock().unwrap_or_else(PoisonError::into_inner) = Some((time_left, own_steps));
     }
 
     fn log(&self) {
@@ -82,11 +84,19 @@ impl Drop for Progress {
 }
 
 /// From the mean rate so far: replies arrive in bursts, which make a recent rate swing wildly.
-fn time_left(expected: &Mutex<Option<Duration>>, done: u64, total: Option<u64>, elapsed: Duration) -> String {
+fn time_left(expected: &Mutex<Option<Expected>>, done: u64, total: Option<u64>, elapsed: Duration) -> String {
     let at_mean_rate =
         total.filter(|_| done > 0).map(|total| elapsed.mul_f64(total.saturating_sub(done) as f64 / done as f64));
-    let left = expected.lock().unwrap_or_else(PoisonError::into_inner).or(at_mean_rate);
-    left.map(|left| format!("(about {} left)", HumanDuration(left))).unwrap_or_default()
+    match *expected.lock().unwrap_or_else(PoisonError::into_inner) {
+        // Embedded models take turns, and one knows nothing of the next one's pace.
+        Some((left, own_steps)) if total > Some(own_steps) => {
+            format!("(about {} left for this model)", HumanDuration(left))
+        }
+        own => {
+            let left = own.map(|(left, _)| left).or(at_mean_rate);
+            left.map(|left| format!("(about {} left)", HumanDuration(left))).unwrap_or_default()
+        }
+    }
 }
 
 #[cfg(test)]
@@ -98,6 +108,8 @@ mod tests {
         let (minute, none) = (Duration::from_secs(60), Mutex::default());
         assert_eq!(time_left(&none, 10, Some(40), minute), "(about 3 minutes left)");
         assert_eq!(time_left(&none, 0, Some(40), minute), "");
-        assert_eq!(time_left(&Mutex::new(Some(5 * minute)), 0, Some(40), minute), "(about 5 minutes left)");
+        let own = Mutex::new(Some((5 * minute, 40)));
+        assert_eq!(time_left(&own, 0, Some(40), minute), "(about 5 minutes left)");
+        assert_eq!(time_left(&own, 0, Some(80), minute), "(about 5 minutes left for this model)");
     }
 }

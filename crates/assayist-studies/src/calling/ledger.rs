@@ -234,6 +234,6 @@ impl Ledger for StoreLedger<'_> {
     }
 
     fn expect(&self, time_left: std::time::Duration) {
-        self.progress.expect(time_left);
+        self.progress.expect(time_left, self.order.requests.len() as u64);
     }
 }
