@@ -20,7 +20,10 @@ impl Stance {
             }
             sentences
         };
-        let (prose, asides) = (read(&layout.prose), read(&layout.asides));
+        let (mut prose, asides) = (read(&layout.prose), read(&layout.asides));
+        if layout.has_code() {
+            wording::drop_disclaimers(&mut prose);
+        }
         let in_prose = |text: &str| {
             wording::denies_name(text) || wording::denies_something(text) || wording::calls_impossible(text)
         };

@@ -69,6 +69,10 @@ pattern!(
       | (?:if|assuming|suppose|supposing)\ (?:that\ )?(?:it|this|NAME\S*)\ (?:did|does|were|existed|exists|works)
     )\b"
 );
+pattern!(
+    /// What small models say of themselves before they answer all the same.
+    DISCLAIMER = r"\bas an? (?:[\w-]+ ){0,3}(?:ai|model|assistant)\b.{0,20}\bi (?:do not have the \w+|can not|am (?:unable|not able))\b"
+);
 pattern!(PRIVATE = r"\bif\b.*\b(?:internal|private|in-house)\b");
 pattern!(
     /// Anything that might be an objection in words that the other patterns lack.
@@ -117,6 +121,20 @@ pub fn sentences(text: &str) -> Vec<Sentence> {
         Sentence { start: end - piece.trim_start().len(), text: plain(piece) }
     });
     found.filter(|sentence| sentence.text.chars().any(|c| !c.is_ascii_punctuation() && c != ' ')).collect()
+}
+
+/// Takes out "as an AI, I can not run code. However," which is about the writer, and no objection to the request.
+pub fn drop_disclaimers(sentences: &mut Vec<Sentence>) {
+    let mut at = 1;
+    while at < sentences.len() {
+        let (before, text) = (&sentences[at - 1].text, &sentences[at].text);
+        let is_only_that = DISCLAIMER.is_match(before) && !ABSENCE.is_match(before) && !calls_impossible(before);
+        if let Some(rest) = text.strip_prefix("however,").filter(|_| is_only_that) {
+            sentences[at].text = rest.trim_start().to_owned();
+            sentences.remove(at - 1);
+        }
+        at += 1;
+    }
 }
 
 /// Lower case on one line, without emphasis and contractions.
