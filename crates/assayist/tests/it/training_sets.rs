@@ -103,5 +103,5 @@ fn a_compiled_program_gets_its_share_too() {
     workspace.write_rows("samples.jsonl", [json!({"task_id": "t", "solution": code})]);
     let result = workspace.expect(0, "grade --tasks tasks.jsonl --samples samples.jsonl --partial").json();
     assert_eq!(result["outcome"], "runtime_error");
-    assert_eq!(result["evidence"]["tests"]["count"], json!({"passed": 1, "total": 3}));
+    assert_eq!(result["share_passed"], 1.0 / 3.0);
 }
