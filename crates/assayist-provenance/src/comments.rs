@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use assayist_syntax::placeholders;
 use regex::Regex;
 
-use crate::form::{Comment, Function, Unit};
+use crate::form::{Comment, Function, Span, Unit};
 
 pub(crate) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is a valid constant")
@@ -60,13 +60,16 @@ pub(crate) fn claims_computation(text: &str) -> bool {
 impl Unit<'_> {
     /// The comments in a function and on the lines just above it, the nearest to its end first.
     pub(crate) fn comments_of(&self, function: &Function) -> Vec<Comment> {
-        let after = self.comments.partition_point(|comment| comment.span.start < function.span.end);
-        let mut start = function.span.start;
+        let is_bare_header = self.text(function.span).ends_with(':');
+        let rest = self.code.get(function.span.end..).filter(|_| is_bare_header).unwrap_or_default();
+        let span = Span { end: function.span.end + assayist_syntax::comment_body_length(rest), ..function.span };
+        let after = self.comments.partition_point(|comment| comment.span.start < span.end);
+        let mut start = span.start;
         let belongs = |comment: &&Comment| {
             let gap = self.code.get(comment.span.end..start).unwrap_or_default();
             start = start.min(comment.span.start);
             gap.len() < 100 && gap.matches('\n').count() <= 1 && !gap.contains('}') && self.starts_line(comment)
-                || function.span.contains(comment.span)
+                || span.contains(comment.span)
         };
         self.comments[..after].iter().rev().take_while(belongs).copied().collect()
     }

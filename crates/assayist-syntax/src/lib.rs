@@ -15,5 +15,5 @@ pub use blocks::{CodeBlock, code_blocks};
 pub use outline::{Function, Item, ItemKind, Outline, functions};
 pub use parse::{descendants, parse};
 pub use spec::{LanguageSpec, spec};
-pub use text::{mask_literals, open_braces};
+pub use text::{comment_body_length, mask_literals, open_braces};
 pub use tree_sitter;

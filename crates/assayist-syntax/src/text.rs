@@ -92,3 +92,13 @@ fn quoted(text: &str, quote_length: usize, spans_lines: bool) -> usize {
     }
     bytes.len()
 }
+
+/// How much of the text after a Python header is a body of nothing but comments, which the grammar leaves outside it.
+pub fn comment_body_length(rest: &str) -> usize {
+    let lines = rest.split_inclusive('\n').enumerate();
+    let is_in_body = |(number, line): &(usize, &str)| {
+        let text = line.trim_start();
+        text.is_empty() || (text.starts_with('#') && (*number == 0 || text.len() < line.len()))
+    };
+    rest[..lines.take_while(is_in_body).map(|(_, line)| line.len()).sum()].trim_end().len()
+}

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use assayist_core::Language;
 use assayist_syntax::tree_sitter::Node;
-use assayist_syntax::{Item, ItemKind, Outline, mask_literals, parse, spec};
+use assayist_syntax::{Item, ItemKind, Outline, comment_body_length, mask_literals, parse, spec};
 use regex::Regex;
 
 use super::mend::{Mended, mend};
@@ -208,7 +208,9 @@ impl File {
         for index in 0..self.pieces.len() {
             let range = self.pieces[index].range.clone();
             let parent = class.filter(|(_, end)| range.start < *end).map(|(class, _)| class);
-            let end = self.end_of_line(range.end);
+            let is_bare_header = self.masked[range.clone()].ends_with(':');
+            let body = if is_bare_header { comment_body_length(&self.code[range.end..]) } else { 0 };
+            let end = self.end_of_line(range.end + body);
             let start = if parent.is_some() {
                 std::mem::replace(&mut member_end, end)
             } else {

@@ -140,3 +140,11 @@ fn remarks_are_about_the_problems_that_they_name() {
     assert_eq!(named(Remarks::missing_statement(text)), [3, 5, 7, 8, 11, 13]);
     assert_eq!(named(Remarks::declining(text)), [15]);
 }
+
+#[test]
+fn a_body_of_nothing_but_a_comment_is_read_with_its_function() {
+    let reply = "```python\ndef question_1():\n    # Your code here\n\n# Try it\nprint(question_1())\n```";
+    let found = methods("python", reply, 1);
+    assert_eq!(code(&found[0]), "def question_1():\n    # Your code here\n");
+    assert_eq!(found[0].as_ref().unwrap().provenance.class, Class::Placeholder);
+}
