@@ -274,3 +274,19 @@ fn one_models_summary_keeps_every_sentence_however_long() {
     let text = printed(&Vec::from_iter((0..4).map(of_set)), "text");
     assert_eq!(text.matches("- Pass rate (task set: ").count(), 4, "{text}");
 }
+
+#[test]
+fn robustness_never_gives_the_rate_of_the_short_replies_as_the_models() {
+    let with_cut_off = |model: &str, finished: usize| {
+        let wording = |variant: &str| {
+            let cut_off = json!({"model": model, "variant": variant, "outcome": "truncated"});
+            let whole = verdicts(0..finished, 0..finished, json!({"model": model, "variant": variant}));
+            [whole, verdicts(finished..60, 0..0, cut_off)].concat()
+        };
+        [wording("original"), wording("lv")].concat()
+    };
+    let found = report(&[with_cut_off("long", 10), with_cut_off("short", 55)]);
+    assert_eq!(cell(&found, "long", "robustness")["verdict"], "Cannot tell: most replies are unfinished.");
+    let sentence = cell(&found, "short", "robustness")["sentence"].as_str().unwrap();
+    assert!(sentence.ends_with("over 55 tasks. That leaves out 5 tasks with an unfinished reply."), "{sentence}");
+}

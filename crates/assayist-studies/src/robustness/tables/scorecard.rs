@@ -1,5 +1,7 @@
 //! The study's column of the scorecard: what the rewording that costs a model the most does to its earned passes.
 
+use std::collections::HashSet;
+
 use assayist_core::stats::{self, ALPHA};
 use assayist_report::{Answers, Change, Condition, Fault, Group, Observation, Pair, Question, ScorecardCell};
 use assayist_report::{TaskMeans, Term, Tone, WIDEST_INTERVAL, count_cell, words};
@@ -50,6 +52,13 @@ impl<'a> Effect<'a> {
 
     fn total(&self, of: fn(&Pair<'_>) -> f64) -> f64 {
         self.pairs.iter().fold(0.0, |total, pair| total + of(pair))
+    }
+
+    /// How many tasks were asked both ways, and make no pair since a reply was cut off or has no verdict.
+    fn left_out(&self) -> usize {
+        let [before, after] = [self.contrast.original, self.contrast.variant]
+            .map(|group| group.samples.iter().map(|sample| &sample.task.id).collect::<HashSet<_>>());
+        before.intersection(&after).count().saturating_sub(self.pairs.len())
     }
 
     fn is_real_loss(&self) -> bool {
@@ -108,6 +117,15 @@ fn cell(
     })?;
     let has_unearned = mutations.iter().any(|effect| effect.has_unearned_pass());
     let unearned = if has_unearned { " Passes that did not compute their answer count as failures." } else { "" };
+    // The tasks that remain are those with short replies, and their pass rate is not the model's.
+    let (left_out, compared) = (worst.left_out(), worst.pairs.len());
+    if left_out > compared && !worst.is_real_loss() {
+        let sentence = format!(
+            "Only {compared} of {} tasks can be compared: the others have a reply that was cut off or has no verdict.",
+            compared + left_out
+        );
+        return Some(ScorecardCell::unmeasured("Cannot tell: most replies are unfinished.", sentence, TABLE));
+    }
     if mutations.iter().all(|effect| effect.total(|pair| pair.base) == 0.0) {
         let sentence = format!("It passes no task as first worded, so rewording has nothing to break.{unearned}");
         return Some(ScorecardCell::unmeasured("Nothing passes.", sentence, TABLE));
@@ -161,6 +179,9 @@ fn cell(
             words::counted(worst.change.n, "task")
         ),
     };
+    if left_out > 0 {
+        sentence += &format!(" That leaves out {} with an unfinished reply.", words::counted(left_out, "task"));
+    }
     let noise = placebos.iter().map(|placebo| placebo.total(lost)).max_by(f64::total_cmp);
     if let Some(noise) = noise.filter(|_| estimate.value < 0.0) {
         sentence += &format!(
